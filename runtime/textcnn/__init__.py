@@ -1,0 +1,27 @@
+"""Text classification with a folded TextCNN, on ONNX Runtime, without torch.
+
+The names in `__all__`, `textcnn.ray` and `textcnn.spark` are the public interface.
+
+>>> load().classify("A wonderful film.").label
+'positive'
+"""
+
+from importlib import import_module
+from typing import Any
+
+from textcnn.errors import TextCNNError
+from textcnn.explanation import Explanation
+from textcnn.extras import needs_extra
+from textcnn.model import Model, load
+from textcnn.prediction import Prediction
+
+__version__ = "0.1.0"
+# TextCNNClassifier is public too; it is left out so that `import *` works without torch.
+__all__ = ["Explanation", "Model", "Prediction", "TextCNNError", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "TextCNNClassifier":
+        raise AttributeError(f"module 'textcnn' has no attribute {name!r}")
+    with needs_extra("train", "TextCNNClassifier"):
+        return import_module("textcnn_export.estimator").TextCNNClassifier

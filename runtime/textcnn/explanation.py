@@ -1,0 +1,92 @@
+"""Why a text got its score."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcnn.labels import Label
+
+if TYPE_CHECKING:
+    from textcnn.tracing import Trace
+
+_CANDIDATE_PHRASES = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of the text, `text[start:end]`, and what it adds to the logit.
+
+    `filter` numbers the filter that this window won; it is None for a share of a mean branch,
+    and for a phrase, which sums several filters.
+    """
+
+    start: int
+    end: int
+    contribution: float
+    filter: int | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`logit` is exactly `bias` plus the contributions of `spans`, which come strongest first.
+
+    With two labels, `logit` is the margin of `label` over the other. A notebook shows the
+    coloured text and the feature maps.
+    """
+
+    text: str
+    label: Label
+    score: float
+    logit: float
+    bias: float
+    spans: list[Span] = field(repr=False)
+    _trace: "Trace" = field(repr=False, compare=False)
+
+    def phrases(self, count: int = 3, *, against: bool = False) -> list[Span]:
+        """Return the strongest phrases for the label, or against it, with no two overlapping.
+
+        A phrase is a window, with the contributions of all the windows that lie inside it.
+
+        >>> import textcnn
+        >>> why = textcnn.load().explain("We sat down at eight. It was superb.")
+        >>> "superb" in [why.text[span.start : span.end] for span in why.phrases(1)][0]
+        True
+        """
+        sign = -1 if against else 1
+        totals: defaultdict[tuple[int, int], float] = defaultdict(float)
+        for span in self.spans:
+            if span.end > span.start:
+                totals[span.start, span.end] += span.contribution
+        if not totals:
+            return []
+        (starts, ends), values = np.array(list(totals)).T, np.array(list(totals.values()))
+        strongest = np.argsort(-sign * values, kind="stable")[: max(_CANDIDATE_PHRASES, count)]
+        candidates = [
+            Span(start, end, float(values[(starts >= start) & (ends <= end)].sum()), None)
+            for start, end in zip(starts[strongest].tolist(), ends[strongest].tolist(), strict=True)
+        ]
+        chosen: list[Span] = []
+        for phrase in sorted(candidates, key=lambda span: -sign * span.contribution):
+            if len(chosen) >= count or sign * phrase.contribution <= 0:
+                break
+            if all(phrase.end <= other.start or other.end <= phrase.start for other in chosen):
+                chosen.append(phrase)
+        return chosen
+
+    def _repr_html_(self) -> str:
+        from textcnn.reports.explanation_page import explanation_fragment
+
+        return explanation_fragment(self)
+
+
+def character_weights(explanation: Explanation) -> NDArray[np.float64]:
+    """Spread each contribution evenly over its characters, for colouring."""
+    steps = np.zeros(len(explanation.text) + 1)
+    for span in explanation.spans:
+        if span.end > span.start:
+            steps[span.start] += span.contribution / (span.end - span.start)
+            steps[span.end] -= span.contribution / (span.end - span.start)
+    return np.cumsum(steps)[:-1]

@@ -1,0 +1,35 @@
+"""Labels keep their type, and are compared by name, so that `1` in JSON matches "1" in a CSV."""
+
+import json
+from typing import TypeAlias
+
+from textcnn.errors import InputError
+
+Label: TypeAlias = str | int | float | bool
+
+
+def label_name(label: Label) -> str:
+    """Spell a label as a spreadsheet or a command line would hold it."""
+    if isinstance(label, str):
+        return label
+    if isinstance(label, float) and label.is_integer():
+        return str(int(label))
+    return json.dumps(label)
+
+
+def find_label(labels: tuple[Label, ...], wanted: Label) -> int | None:
+    """Return a label's position. Another letter case or `1.0` for `1` will do if only one fits."""
+    names, name = [label_name(label) for label in labels], label_name(wanted).strip()
+    if name in names:
+        return names.index(name)
+    loose = {name.casefold(), name.removesuffix(".0")}
+    near = [at for at, known in enumerate(names) if known.casefold() in loose]
+    return near[0] if len(near) == 1 else None
+
+
+def require_label(labels: tuple[Label, ...], wanted: Label) -> int:
+    position = find_label(labels, wanted)
+    if position is None:
+        known = ", ".join(f'"{label_name(label)}"' for label in labels)
+        raise InputError(f'the model has no label "{label_name(wanted)}"; it has {known}.')
+    return position

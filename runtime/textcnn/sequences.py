@@ -1,0 +1,68 @@
+"""Many token sequences in one flat array, and padded batches cut from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int32]
+Indices = NDArray[np.int64]
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Token ids of several texts, end to end, with each text's length."""
+
+    ids: Ids
+    lengths: Indices
+    starts: Indices = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "starts", np.cumsum(self.lengths) - self.lengths)
+
+    @classmethod
+    def of(cls, rows: list[Ids]) -> Self:
+        ids = np.concatenate(rows) if rows else np.empty(0, np.int32)
+        return cls(ids, np.array([len(row) for row in rows], np.int64))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, row: int) -> Ids:
+        return self.ids[self.starts[row] : self.starts[row] + self.lengths[row]]
+
+    def __add__(self, other: "Sequences") -> "Sequences":
+        return Sequences(
+            np.concatenate([self.ids, other.ids]), np.concatenate([self.lengths, other.lengths])
+        )
+
+    def spans(self, starts: Indices, lengths: Indices) -> "Sequences":
+        """Copy out stretches of the flat array, as sequences of their own."""
+        shift = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        return Sequences(self.ids[shift + np.arange(len(shift))], lengths)
+
+    def take(self, rows: Indices) -> "Sequences":
+        return self.spans(self.starts[rows], self.lengths[rows])
+
+    def padded(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Return `input_ids` and `padding_mask` for these rows, both [rows, longest].
+
+        The ids under the padding are whatever follows in the array: the mask alone hides them.
+        """
+        lengths = self.lengths[rows]
+        steps = np.arange(lengths.max())
+        input_ids = self.ids.take(self.starts[rows, None] + steps, mode="clip")
+        return input_ids.astype(np.int64), (steps < lengths[:, None]).astype(np.int64)
+
+
+def batches_by_length(lengths: Indices, tokens: int) -> Iterator[Indices]:
+    """Group rows of like length into batches of at most `tokens`, padding included, or one row."""
+    order = np.argsort(-lengths, kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(tokens // max(int(lengths[order[start]]), 1), 1)
+        yield order[start : start + size]
+        start += size

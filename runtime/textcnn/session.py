@@ -1,0 +1,26 @@
+"""ONNX Runtime, set up to behave inside someone else's process."""
+
+import os
+from typing import Any
+
+from textcnn.errors import ModelFileError
+
+# Read once, when the library loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+
+def open_session(graph: bytes, name: str) -> Any:
+    options = onnxruntime.SessionOptions()
+    # With a pool of its own a session spins after each call, and does not survive fork.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # Shapes differ from call to call, so remembered allocation plans would only pile up.
+    options.enable_mem_pattern = False
+    try:
+        return onnxruntime.InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
+        )
+    except Exception as error:  # its errors share no base class
+        raise ModelFileError(f"{name} is damaged ({error}). Export the model again.") from error

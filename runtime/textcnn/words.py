@@ -1,0 +1,71 @@
+"""Normalising a text and splitting it into words, as the model format fixes them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+MAX_WORD = 64
+BLOCK = 8192
+
+# Explicit ranges, because \w and \s differ between regex engines and Unicode versions.
+_SPACE = "\\x00-\\x20\\x7f-\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff"
+_LETTER = (
+    "0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u0588\u058b-\u060b\u060e-\u061a\u0620-\u06d3\u06d5-\u0963"
+    "\u0966-\u135f\u1369-\u167f\u1681-\u1fff\u2c00-\u2dff\u3041-\u30fa\u30fc-\u30ff"
+    "\ua000-\ud7a3\U00010000-\U0001efff"
+)
+WORD_PATTERN = f"[{_LETTER}]{{1,{MAX_WORD}}}|[^{_SPACE}]"
+WORD = re.compile(WORD_PATTERN)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def without_surrogates(text: str) -> str:
+    """Replace lone surrogates, which no encoding can hold, by U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def normalize(text: str, lowercase: bool) -> str:
+    """Apply NFKC and, if asked, a lower-casing that ignores a letter's place in its word."""
+    text = unicodedata.normalize("NFKC", without_surrogates(text))
+    return text.lower().replace("ς", "\u03c3") if lowercase else text
+
+
+def joins_previous(character: str) -> bool:
+    """Tell whether normalisation may merge or swap this character with the one before it."""
+    first = unicodedata.normalize("NFKD", character)[0]
+    return (
+        unicodedata.category(first)[0] == "M"
+        or "\u1160" <= first <= "\u11ff"  # Hangul vowels and finals
+        or first == "\U00016d67"  # the one other letter that composes
+    )
+
+
+def is_letter(character: str) -> bool:
+    """Tell whether the character continues a word, rather than standing alone or separating."""
+    return WORD.fullmatch(character * 2) is not None
+
+
+def normalized_blocks(text: str, lowercase: bool) -> Iterator[str]:
+    """Normalise a long text in blocks that split into the same words as the whole would.
+
+    NFKC can make a text 18 times longer, so the whole is never held at once.
+    """
+    start, carried = 0, ""
+    while start < len(text):
+        end = start + BLOCK
+        if end >= len(text):
+            yield carried + normalize(text[start:], lowercase)
+            return
+        end = next((at for at in range(end, end - MAX_WORD, -1) if not joins_previous(text[at])), end)
+        block = carried + normalize(text[start:end], lowercase)
+        cut = _last_word_start(block)
+        yield block[:cut]
+        start, carried = end, block[cut:]
+
+
+def _last_word_start(block: str) -> int:
+    # Splitting may restart after any space; without one, it has to count from the beginning.
+    start = block.rfind(" ") + 1
+    if not is_letter(block[-1]):
+        return len(block)
+    return len(block) - len(WORD.findall(block, start)[-1])
