@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textcnn.labels import Label
 
@@ -80,13 +79,3 @@ class Explanation:
         from textcnn.reports.explanation_page import explanation_fragment
 
         return explanation_fragment(self)
-
-
-def character_weights(explanation: Explanation) -> NDArray[np.float64]:
-    """Spread each contribution evenly over its characters, for colouring."""
-    steps = np.zeros(len(explanation.text) + 1)
-    for span in explanation.spans:
-        if span.end > span.start:
-            steps[span.start] += span.contribution / (span.end - span.start)
-            steps[span.end] -= span.contribution / (span.end - span.start)
-    return np.cumsum(steps)[:-1]

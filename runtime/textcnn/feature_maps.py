@@ -16,6 +16,7 @@ class Pooling:
     """For every filter of every branch, in order: its pooled value, and its strongest window."""
 
     pooled: NDArray[np.float64]
+    highest: NDArray[np.float64]
     winners: Indices  # the window's first token
 
 
@@ -56,4 +57,4 @@ def pool_windows(engine: Engine, ids: Ids) -> Pooling:
         total += np.concatenate([each.sum(axis=0, dtype=np.float64) for each in maps])
         seen += np.repeat([len(each) for each in maps], filters)
     is_mean = np.repeat([branch.pooling == "mean" for branch in branches], filters)
-    return Pooling(np.where(is_mean, total / seen, highest), winners)
+    return Pooling(np.where(is_mean, total / seen, highest), highest, winners)

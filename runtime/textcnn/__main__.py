@@ -1,0 +1,6 @@
+"""`python -m textcnn`."""
+
+from textcnn.cli.main import run
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,1 @@
+"""The `textcnn` command. Commands parse, call the library and print."""

@@ -1,0 +1,57 @@
+"""`textcnn evaluate`."""
+
+from pathlib import Path
+
+import click
+
+from textcnn import evaluation
+from textcnn.cli.options import FILE, chat, force_option, json_option, max_tokens_option, min_score_option, model_option, print_json, reads_data
+from textcnn.engine import load_engine
+from textcnn.formats.labelled import read_labelled
+from textcnn.formats.sources import ReadOptions
+from textcnn.output_file import check_writable, write_file
+from textcnn.reports.evaluation_page import evaluation_page
+from textcnn.reports.figure_tables import headlines, tables
+from textcnn.reports.terminal import aligned
+
+
+@click.command()
+@click.argument("data", metavar="DATA...", nargs=-1, required=True)
+@model_option
+@click.option("--by", metavar="COLUMN", help="Split the figures by this column.")
+@click.option("--against", type=FILE, metavar="MODEL", help="Show the gains and losses over an older model.")
+@click.option("-o", "--output", type=FILE, metavar="REPORT.html", help="Also write a report.")
+@min_score_option
+@max_tokens_option
+@json_option
+@force_option
+@reads_data(labels=True)
+def evaluate(
+    data: tuple[str, ...], model: Path | None, by: str | None, against: Path | None, output: Path | None,
+    min_score: float | None, max_tokens: int | None, as_json: bool, force: bool, read: ReadOptions,
+) -> None:
+    """Measure a model on labelled rows.
+
+    \b
+    Example:
+      textcnn evaluate held-out.csv -m tickets.textcnn -o report.html
+    """
+    if output:
+        if output.suffix.lower() not in (".html", ".htm"):
+            raise click.BadParameter("the report's name must end in .html", param_hint="-o")
+        check_writable(output, force)
+    engine, old_engine = load_engine(model), load_engine(against) if against else None
+    rows = read_labelled(data, read.for_model(engine.manifest), by)
+    result = evaluation.evaluate(engine, rows, min_score, max_tokens)
+    old = evaluation.evaluate(old_engine, rows, min_score, max_tokens) if old_engine else None
+    figures = evaluation.figures_of(result, by is not None, old)
+    if output:
+        title = f"{Path(engine.name).name} on {', '.join(Path(name).name for name in data[:3])}"
+        write_file(output, evaluation_page(result, figures, title).encode())
+        chat(f"wrote {output}")
+    if as_json:
+        print_json(figures)
+        return
+    click.echo(aligned(headlines(figures, result.multi_label), left=(0, 2)))
+    for title, table in tables(figures).items():
+        click.echo(f"\n{title}\n{aligned(table)}")

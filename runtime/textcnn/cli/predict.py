@@ -1,0 +1,58 @@
+"""`textcnn predict`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from textcnn.cli.options import json_option, max_tokens_option, min_score_option, model_option, print_json
+from textcnn.errors import InputError
+from textcnn.formats.text_lines import BadLine, read_lines, text_stream
+from textcnn.labels import label_name
+from textcnn.model import load
+from textcnn.prediction import Prediction
+from textcnn.reports.terminal import printable
+from textcnn.texts import TOO_LONG, too_long
+
+
+@click.command()
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
+@model_option
+@click.option("--top-k", type=click.IntRange(1), help="Show the K best labels, whether they pass or not.")
+@min_score_option
+@max_tokens_option
+@json_option
+def predict(texts: tuple[str, ...], model: Path | None, top_k: int | None, min_score: float | None, max_tokens: int | None, as_json: bool) -> None:
+    """Label each TEXT, or each line of standard input.
+
+    \b
+    Example:
+      textcnn predict "Not bad at all." "A waste of an evening."
+    """
+    classifier = load(model)
+    for text in texts or _standard_input():
+        prediction = classifier.classify(text, min_score=min_score, max_tokens=max_tokens)
+        prediction = replace(prediction, scores=dict(islice(prediction.scores.items(), top_k)))
+        if as_json:
+            print_json(asdict(prediction))
+        else:
+            click.echo(_line(prediction, ranked=top_k is not None))
+
+
+def _line(prediction: Prediction, ranked: bool) -> str:
+    shown = prediction.scores if ranked else prediction.labels
+    pairs = [(label_name(label), prediction.scores.get(label, 0)) for label in shown]
+    return "\t".join(f"{printable(name)}\t{score:.4f}" for name, score in pairs or [("(no label)", prediction.score)])
+
+
+def _standard_input() -> Iterator[str]:
+    for number, line in enumerate(read_lines(text_stream(sys.stdin.buffer, "utf-8")), 1):
+        text = line.rstrip("\r\n")
+        if too_long(text):
+            raise InputError(f"standard input, line {number}: the text {TOO_LONG}.")
+        if isinstance(line, BadLine):
+            raise InputError(f"standard input, line {number}: too long, or not UTF-8. For other encodings, use `textcnn score --encoding`.")
+        yield text

@@ -1,0 +1,1 @@
+"""Reading and writing data files. One reader serves every command."""

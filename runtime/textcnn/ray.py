@@ -1,0 +1,50 @@
+"""Scoring with Ray Data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from textcnn.extras import needs_extra
+from textcnn.model import Model
+from textcnn.model_file import Source
+from textcnn.scoring.predictions import ScoreOptions
+
+with needs_extra("ray", "textcnn.ray"):
+    import pyarrow
+
+    from textcnn.scoring.adapter import ArrowScorer
+
+__all__ = ["Scorer"]
+
+
+class Scorer:
+    """A function for `Dataset.map_batches` that adds the columns of `textcnn score`.
+
+    It takes the model along to the workers, and each loads it once. Batches may be in any of
+    Ray's formats; "pyarrow" is the fastest, and keeps every type::
+
+        dataset.map_batches(Scorer("tickets.textcnn"), batch_format="pyarrow")
+    """
+
+    def __init__(
+        self,
+        model: Model | Source | None = None,
+        *,
+        text_column: str | Sequence[str] | None = None,
+        all_scores: bool = False,
+        min_score: float | None = None,
+        max_tokens: int | None = None,
+        explain: bool = False,
+        prefix: str = "",
+    ) -> None:
+        options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
+        self._scorer = ArrowScorer(model, text_column, options)
+
+    def __call__(self, batch: Any) -> Any:
+        if isinstance(batch, pyarrow.Table):
+            return self._scorer.score(batch)
+        # Arrow has no plain column for a tensor, so those go around it.
+        flat = {name: pyarrow.array(batch[name], from_pandas=True) for name in batch if batch[name].ndim == 1}
+        scored = self._scorer.score(pyarrow.table(flat))
+        if len(flat) == len(list(batch)):
+            return scored
+        return {**batch, **{each.name: scored[each.name].to_numpy() for each in self._scorer.added}}

@@ -1,0 +1,1 @@
+"""What people read: terminal text, HTML pages and the workbook."""

@@ -1,0 +1,1 @@
+"""Batch scoring: one pure function on chunks, and the workers, outputs and resuming around it."""

@@ -1,0 +1,54 @@
+"""What the Ray and Spark adapters share: a picklable scorer of columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from textcnn.engine import Engine, load_engine
+from textcnn.errors import InputError
+from textcnn.formats.columns import take_texts, text_columns
+from textcnn.formats.parquet import ArrowTable, with_columns
+from textcnn.formats.sources import ReadOptions
+from textcnn.model import Model
+from textcnn.model_file import Source
+from textcnn.scoring.predictions import ScoreOptions, added_columns, predict_columns, refuse_clash
+
+# A worker is sent the scorer again with each task, but opens each model once.
+_loaded: dict[str, Engine] = {}
+_MOST_MODELS_LOADED = 4
+
+
+class ArrowScorer:
+    """Carries the model's bytes, so that workers need no shared file."""
+
+    def __init__(self, model: Model | Source | None, text_column: str | Sequence[str] | None, options: ScoreOptions) -> None:
+        engine = model._engine if isinstance(model, Model) else load_engine(model)
+        options.check(engine.manifest)
+        self._name, self._members, self._digest = engine.name, engine.members, engine.digest()
+        given = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())
+        self._read = ReadOptions(text_columns=given).for_model(engine.manifest)
+        self._options = options
+        self.added = added_columns(engine.manifest, options)
+
+    def _engine(self) -> Engine:
+        if self._digest not in _loaded:
+            if len(_loaded) >= _MOST_MODELS_LOADED:
+                _loaded.clear()
+            _loaded[self._digest] = Engine(self._name, self._members)
+        return _loaded[self._digest]
+
+    def text_columns(self, arrow: Any) -> tuple[str, ...]:
+        """Check a table's columns, and return those that hold the text."""
+        refuse_clash(arrow.column_names, self.added, "the data", "prefix=")
+        try:
+            return text_columns(ArrowTable("the data", "parquet", [], arrow), self._read)
+        except InputError as error:
+            raise InputError(str(error).replace("--text-column", "text_column=")) from None
+
+    def score(self, arrow: Any) -> Any:
+        """Return an Arrow table or record batch with the added columns."""
+        table = ArrowTable("a batch", "parquet", list(range(1, len(arrow) + 1)), arrow)
+        texts = take_texts(table, self.text_columns(arrow))
+        if table.rejected:
+            raise table.rejected[0].error()
+        values = predict_columns(self._engine(), texts, self._options).values
+        return with_columns(arrow, self.added, values)

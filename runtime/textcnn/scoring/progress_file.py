@@ -1,0 +1,76 @@
+"""What a run has safely written, kept beside its output so that `--resume` can go on from there."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+from textcnn import __version__
+from textcnn.engine import Engine
+from textcnn.errors import InputError
+from textcnn.formats.sources import Source, data_files
+from textcnn.scoring.outputs import partial_name
+from textcnn.scoring.plan import Job
+
+
+@dataclass
+class Progress:
+    identity: dict[str, str]
+    source: int = 0  # with `chunk`, the last one that is written
+    chunk: int = -1
+    output_bytes: int = 0
+    output_rows: int = 0
+    sealed: bool = False  # the current output lacks only its final name
+    rejects_file: str | None = None
+    rejects_bytes: int = 0
+    rows: int = 0
+    filtered: int = 0
+    rejected: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        draft = path.with_name(path.name + ".new")
+        draft.write_text(json.dumps(asdict(self)))
+        draft.replace(path)
+
+    @classmethod
+    def resumed(cls, path: Path, identity: dict[str, str], rejects_file: str | None) -> Self:
+        try:
+            progress = cls(**json.loads(path.read_text()))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{path}: is damaged. Start again without --resume.") from error
+        changed = [what for what in identity if identity[what] != progress.identity.get(what)]
+        # A run that stopped at a bad row may go on with --rejects added.
+        if progress.rejected and progress.rejects_file != rejects_file:
+            changed.append("--rejects file")
+        if changed:
+            raise InputError(
+                f"cannot resume: the {' and the '.join(changed)} changed since the run stopped. "
+                "Repeat its command as it was, or start again without --resume."
+            )
+        progress.rejects_file = rejects_file
+        return progress
+
+
+def progress_path(job: Job) -> Path | None:
+    if job.output is None:
+        return None
+    return job.folder / ".textcnn.progress" if job.folder else partial_name(Path(job.output), "progress")
+
+
+def identity_of(engine: Engine, job: Job) -> dict[str, str]:
+    """Sum up all that decides the output."""
+    described = {
+        "input": [_describe(source) for source in job.sources],
+        "options": (job.read, job.options, job.escape_formulas),
+    }
+    digests = {what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()}
+    return digests | {"model": engine.digest(), "textcnn version": __version__}
+
+
+def _describe(source: Source) -> list[tuple[str, int, int]]:
+    if source.path is None or not source.rereadable:
+        return []
+    files = data_files(source.path) if source.path.is_dir() else [source.path]
+    return [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
