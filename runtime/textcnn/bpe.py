@@ -80,7 +80,9 @@ class Vocabulary:
             ids[left] << 32 | ids[right]: rank << 32 | ids[left + right]
             for rank, (left, right) in enumerate(model["merges"])
         }
-        return cls(ids, tokens, merges, tuple(ids[name] for name in BYTE_TOKENS), None, lowercase, markers)
+        return cls(
+            ids, tokens, merges, tuple(ids[name] for name in BYTE_TOKENS), None, lowercase, markers
+        )
 
     def encode_word(self, word: str) -> list[int]:
         """Return the ids of one normalised word."""

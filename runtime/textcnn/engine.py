@@ -43,15 +43,21 @@ class Engine:
     def explainer(self) -> Any:
         # Two threads may both open it; a lock could be left held by a fork.
         if self._explainer is None:
-            self._explainer = open_session(self.members["explain.onnx"], f"{self.name}: explain.onnx")
+            self._explainer = open_session(
+                self.members["explain.onnx"], f"{self.name}: explain.onnx"
+            )
         return self._explainer
 
-    def score_one(self, text: str, max_tokens: int | None = None, output: str = "probabilities") -> Floats:
+    def score_one(
+        self, text: str, max_tokens: int | None = None, output: str = "probabilities"
+    ) -> Floats:
         if len(text) > LONG_TEXT:
             return self.graph.stream(self.tokenizer.stream(text, max_tokens), output)
         return self.graph.one(self.tokenizer.encode(text, max_tokens), output)
 
-    def score(self, texts: list[str], max_tokens: int | None = None, output: str = "probabilities") -> Floats:
+    def score(
+        self, texts: list[str], max_tokens: int | None = None, output: str = "probabilities"
+    ) -> Floats:
         """Return [texts, labels], holding the ids of only a bounded share of the texts at a time."""
         results = np.empty((len(texts), len(self.manifest.labels)), np.float32)
         sizes = np.fromiter(map(len, texts), np.int64, len(texts))
@@ -62,7 +68,9 @@ class Engine:
         bounds = [*np.flatnonzero(np.diff(group, prepend=-1)).tolist(), len(ordinary)]
         for start, end in pairwise(bounds):
             rows = ordinary[start:end]
-            sequences = self.tokenizer.encode_batch([texts[row] for row in rows.tolist()], max_tokens)
+            sequences = self.tokenizer.encode_batch(
+                [texts[row] for row in rows.tolist()], max_tokens
+            )
             results[rows] = self.graph.batch(sequences, output)
         return results
 

@@ -40,11 +40,17 @@ class Evaluation:
         return metrics.claims(self.scores, self.truth, self.multi_label)
 
     def summary(self, rows: slice | list[int] = slice(None)) -> dict[str, Any]:
-        figures = metrics.summary(self.scores[rows], self.chosen[rows], self.truth[rows], self.multi_label)
-        return figures | {"accuracy_interval": metrics.wilson_interval(figures["accuracy"], int(figures["rows"]))}
+        figures = metrics.summary(
+            self.scores[rows], self.chosen[rows], self.truth[rows], self.multi_label
+        )
+        return figures | {
+            "accuracy_interval": metrics.wilson_interval(figures["accuracy"], int(figures["rows"]))
+        }
 
 
-def evaluate(engine: Engine, rows: LabelledRows, min_score: float | None, max_tokens: int | None) -> Evaluation:
+def evaluate(
+    engine: Engine, rows: LabelledRows, min_score: float | None, max_tokens: int | None
+) -> Evaluation:
     manifest = engine.manifest
     names = [label_name(label) for label in manifest.labels]
     column_of: dict[str, int] = {}
@@ -53,31 +59,48 @@ def evaluate(engine: Engine, rows: LabelledRows, min_score: float | None, max_to
         column_of[name] = len(names) if known is None else known
         names += [name] if known is None else []
     if len(names) - len(manifest.labels) > 1000:
-        raise Rejected(*rows.places[0], "over 1,000 labels that the model does not know. Choose another --label-column", "").error()
+        raise Rejected(
+            *rows.places[0],
+            "over 1,000 labels that the model does not know. Choose another --label-column",
+            "",
+        ).error()
     truth = np.zeros((len(rows.texts), len(names)), bool)
     for row, given in enumerate(rows.labels):
         if len(given) != 1 and not manifest.multi_label:
-            reason = f"{len(given)} labels, but this model gives each text one. Give the row one label"
+            reason = (
+                f"{len(given)} labels, but this model gives each text one. Give the row one label"
+            )
             raise Rejected(*rows.places[row], reason, "").error()
         truth[row, [column_of[label_name(label)] for label in given]] = True
     scores = engine.score(rows.texts, max_tokens)
     chosen = chosen_labels(scores, thresholds_for(manifest, min_score), manifest.multi_label)
     unknown = (0, 0), (0, len(names) - len(manifest.labels))
-    return Evaluation(engine, rows, names, np.pad(scores, unknown), np.pad(chosen, unknown), truth, max_tokens)
+    return Evaluation(
+        engine, rows, names, np.pad(scores, unknown), np.pad(chosen, unknown), truth, max_tokens
+    )
 
 
-def figures_of(evaluation: Evaluation, grouped: bool = False, old: Evaluation | None = None) -> dict[str, Any]:
+def figures_of(
+    evaluation: Evaluation, grouped: bool = False, old: Evaluation | None = None
+) -> dict[str, Any]:
     """Return what `evaluate --json` prints."""
     known = len(evaluation.engine.manifest.labels)
     each = metrics.label_figures(evaluation.chosen, evaluation.truth)
     answered = evaluation.chosen.any(axis=1)
     figures = evaluation.summary() | {
         "answered": float(answered.mean()),
-        "precision": float((evaluation.chosen & evaluation.truth).sum() / max(evaluation.chosen.sum(), 1)),
+        "precision": float(
+            (evaluation.chosen & evaluation.truth).sum() / max(evaluation.chosen.sum(), 1)
+        ),
         "skipped_rows": evaluation.rows.without_label + evaluation.rows.without_text,
-        "unknown_labels": dict(zip(evaluation.names[known:], each.support[known:].tolist(), strict=True)),
+        "unknown_labels": dict(
+            zip(evaluation.names[known:], each.support[known:].tolist(), strict=True)
+        ),
         "per_label": {
-            name: {key: getattr(each, key)[at].item() for key in ("precision", "recall", "f1", "support")}
+            name: {
+                key: getattr(each, key)[at].item()
+                for key in ("precision", "recall", "f1", "support")
+            }
             for at, name in enumerate(evaluation.names)
         },
     }

@@ -22,7 +22,10 @@ class Pooling:
 
 def graph_outputs(engine: Engine, ids: Ids, names: list[str]) -> list[Floats]:
     """Return outputs of `explain.onnx`, weights among them, for ids that fit in one piece."""
-    feed = {"input_ids": ids.astype(np.int64)[None], "padding_mask": np.ones((1, len(ids)), np.int64)}
+    feed = {
+        "input_ids": ids.astype(np.int64)[None],
+        "padding_mask": np.ones((1, len(ids)), np.int64),
+    }
     return list(engine.explainer().run(names, feed))
 
 

@@ -20,7 +20,9 @@ class FilterProfile:
     phrases: list[str]
 
 
-def survey_filters(engine: Engine, texts: Iterable[str], top: int, phrases: int, max_tokens: int | None) -> list[FilterProfile]:
+def survey_filters(
+    engine: Engine, texts: Iterable[str], top: int, phrases: int, max_tokens: int | None
+) -> list[FilterProfile]:
     manifest = engine.manifest
     owners = [branch for branch in manifest.branches for _ in range(branch.filters)]
     strongest: list[dict[str, float]] = [{} for _ in owners]

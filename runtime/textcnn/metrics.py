@@ -76,7 +76,9 @@ def reliability(confidence: Floats, came_true: Flags) -> tuple[Figures, Figures,
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
     counts = np.bincount(bins).astype(np.float64)
     used = counts > 0
-    mean_score, share = (np.bincount(bins, each)[used] / counts[used] for each in (confidence, came_true))
+    mean_score, share = (
+        np.bincount(bins, each)[used] / counts[used] for each in (confidence, came_true)
+    )
     return mean_score, share, counts[used]
 
 

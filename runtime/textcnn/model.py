@@ -60,7 +60,9 @@ class Model:
         predictions = [prediction_from(row, manifest, thresholds) for row in scores]
         return predictions[0] if isinstance(texts, str) else predictions
 
-    def predict_proba(self, texts: Iterable[str], *, max_tokens: int | None = None) -> NDArray[np.float32]:
+    def predict_proba(
+        self, texts: Iterable[str], *, max_tokens: int | None = None
+    ) -> NDArray[np.float32]:
         """Return the scores, a row for each text and a column for each of `classes_`.
 
         >>> load().predict_proba(["Great.", "Awful."]).shape
@@ -91,7 +93,9 @@ class Model:
             labels[~answered] = None
         return labels
 
-    def explain(self, text: str, *, label: Label | None = None, max_tokens: int | None = None) -> Explanation:
+    def explain(
+        self, text: str, *, label: Label | None = None, max_tokens: int | None = None
+    ) -> Explanation:
         """Split the logit of the best label, or of `label`, among the phrases of the text.
 
         >>> load().explain("The plot is a dull mess.").label

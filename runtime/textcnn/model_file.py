@@ -9,7 +9,14 @@ from pathlib import Path
 from textcnn.errors import ModelFileError
 from textcnn.manifest import Manifest
 
-MEMBERS = ("manifest.json", "tokenizer.json", "model.onnx", "head.onnx", "explain.onnx", "probes.json")
+MEMBERS = (
+    "manifest.json",
+    "tokenizer.json",
+    "model.onnx",
+    "head.onnx",
+    "explain.onnx",
+    "probes.json",
+)
 MAX_UNPACKED_BYTES = 512 << 20
 MAX_TABLE_BYTES = 1 << 30
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -29,7 +36,9 @@ def read_members(source: Source) -> tuple[str, dict[str, bytes]]:
     try:
         if path.is_dir():
             files = [path / member for member in MEMBERS]
-            _check_listing(name, {file.name: file.stat().st_size for file in files if file.is_file()})
+            _check_listing(
+                name, {file.name: file.stat().st_size for file in files if file.is_file()}
+            )
             return name, {file.name: file.read_bytes() for file in files}
         with path.open("rb") as stream:
             return name, _unzip(name, stream)
@@ -43,7 +52,9 @@ def _unzip(name: str, stream: io.BufferedIOBase) -> dict[str, bytes]:
     try:
         archive = zipfile.ZipFile(stream)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise ModelFileError(f"{name}: the file is truncated. Copy or download it again.") from error
+        raise ModelFileError(
+            f"{name}: the file is truncated. Copy or download it again."
+        ) from error
     try:
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
         if any(member.endswith("/data.pkl") for member in sizes):

@@ -12,7 +12,9 @@ from textcnn.sequences import Ids
 from textcnn.words import MAX_WORD, WORD, joins_previous, normalize
 
 
-def encode_with_offsets(vocabulary: Vocabulary, text: str, max_tokens: int | None) -> tuple[Ids, Ids, Ids]:
+def encode_with_offsets(
+    vocabulary: Vocabulary, text: str, max_tokens: int | None
+) -> tuple[Ids, Ids, Ids]:
     """Return the ids, and each token's start and end. Start and end tokens cover no characters."""
     normal, starts, ends = _aligned(text, vocabulary.lowercase)
     found = array("i")

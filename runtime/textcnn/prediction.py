@@ -38,7 +38,9 @@ def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[floa
     return [min_score] * len(manifest.labels)
 
 
-def chosen_labels(scores: Floats, thresholds: Sequence[float], multi_label: bool) -> NDArray[np.bool_]:
+def chosen_labels(
+    scores: Floats, thresholds: Sequence[float], multi_label: bool
+) -> NDArray[np.bool_]:
     """Mark, in a [texts, labels] array, the labels that each text gets."""
     passes = scores >= np.array(thresholds)
     if not multi_label:

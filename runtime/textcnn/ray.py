@@ -43,7 +43,11 @@ class Scorer:
         if isinstance(batch, pyarrow.Table):
             return self._scorer.score(batch)
         # Arrow has no plain column for a tensor, so those go around it.
-        flat = {name: pyarrow.array(batch[name], from_pandas=True) for name in batch if batch[name].ndim == 1}
+        flat = {
+            name: pyarrow.array(batch[name], from_pandas=True)
+            for name in batch
+            if batch[name].ndim == 1
+        }
         scored = self._scorer.score(pyarrow.table(flat))
         if len(flat) == len(list(batch)):
             return scored

@@ -15,7 +15,12 @@ with needs_extra("spark", "textcnn.spark"):
     from textcnn.scoring.adapter import ArrowScorer
 
 __all__ = ["score"]
-_TYPES = {str: types.StringType(), int: types.LongType(), float: types.DoubleType(), bool: types.BooleanType()}
+_TYPES = {
+    str: types.StringType(),
+    int: types.LongType(),
+    float: types.DoubleType(),
+    bool: types.BooleanType(),
+}
 
 
 def score(
@@ -36,10 +41,14 @@ def score(
 
         score(spark.read.parquet("tickets"), "tickets.textcnn").show()
     """
-    scorer = ArrowScorer(model, text_column, ScoreOptions(all_scores, min_score, max_tokens, explain, prefix))
+    scorer = ArrowScorer(
+        model, text_column, ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
+    )
     scorer.text_columns(to_arrow_schema(frame.schema).empty_table())
     added = [
-        types.StructField(each.name, types.ArrayType(_TYPES[each.kind]) if each.is_list else _TYPES[each.kind])
+        types.StructField(
+            each.name, types.ArrayType(_TYPES[each.kind]) if each.is_list else _TYPES[each.kind]
+        )
         for each in scorer.added
     ]
 

@@ -34,12 +34,16 @@ class Trace:
         """Return the characters under a window. One that holds only padding covers none."""
         if first_token >= len(self.ids):
             return (int(self.ends[-1]),) * 2 if len(self.ids) else (0, 0)
-        return int(self.starts[first_token]), int(self.ends[min(first_token + field, len(self.ids)) - 1])
+        return int(self.starts[first_token]), int(
+            self.ends[min(first_token + field, len(self.ids)) - 1]
+        )
 
 
 def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
     """Return weights [labels, filters] and biases. With two labels, each is a margin over the other."""
-    weights, biases = (each.astype(np.float64) for each in stored_weights(engine, "head.weight", "head.bias"))
+    weights, biases = (
+        each.astype(np.float64) for each in stored_weights(engine, "head.weight", "head.bias")
+    )
     if len(biases) == 2 and not engine.manifest.multi_label:
         return weights - weights[::-1], biases - biases[::-1]
     return weights, biases
@@ -51,10 +55,23 @@ def trace_text(engine: Engine, text: str, label: Label | None, max_tokens: int |
     at = int(scores.argmax()) if label is None else require_label(engine.manifest.labels, label)
     weights, biases = linear_layer(engine)
     pooling = pool_windows(engine, ids)
-    return Trace(engine, text, ids, starts, ends, pooling, at, float(scores[at]), weights[at], float(biases[at]))
+    return Trace(
+        engine,
+        text,
+        ids,
+        starts,
+        ends,
+        pooling,
+        at,
+        float(scores[at]),
+        weights[at],
+        float(biases[at]),
+    )
 
 
-def explain_text(engine: Engine, text: str, label: Label | None = None, max_tokens: int | None = None) -> Explanation:
+def explain_text(
+    engine: Engine, text: str, label: Label | None = None, max_tokens: int | None = None
+) -> Explanation:
     trace = trace_text(engine, text, label, max_tokens)
     branches = engine.manifest.branches
     contributions = trace.pooling.pooled * trace.weights
@@ -79,4 +96,6 @@ def explain_text(engine: Engine, text: str, label: Label | None = None, max_toke
                 spans.append(Span(*window, float(contributions[number]), number))
     spans.sort(key=lambda span: -abs(span.contribution))
     logit = trace.bias + float(contributions.sum())
-    return Explanation(text, engine.manifest.labels[trace.label], trace.score, logit, trace.bias, spans, trace)
+    return Explanation(
+        text, engine.manifest.labels[trace.label], trace.score, logit, trace.bias, spans, trace
+    )

@@ -56,7 +56,9 @@ def normalized_blocks(text: str, lowercase: bool) -> Iterator[str]:
         if end >= len(text):
             yield carried + normalize(text[start:], lowercase)
             return
-        end = next((at for at in range(end, end - MAX_WORD, -1) if not joins_previous(text[at])), end)
+        end = next(
+            (at for at in range(end, end - MAX_WORD, -1) if not joins_previous(text[at])), end
+        )
         block = carried + normalize(text[start:end], lowercase)
         cut = _last_word_start(block)
         yield block[:cut]

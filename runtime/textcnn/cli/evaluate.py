@@ -5,7 +5,17 @@ from pathlib import Path
 import click
 
 from textcnn import evaluation
-from textcnn.cli.options import FILE, chat, force_option, json_option, max_tokens_option, min_score_option, model_option, print_json, reads_data
+from textcnn.cli.options import (
+    FILE,
+    chat,
+    force_option,
+    json_option,
+    max_tokens_option,
+    min_score_option,
+    model_option,
+    print_json,
+    reads_data,
+)
 from textcnn.engine import load_engine
 from textcnn.formats.labelled import read_labelled
 from textcnn.formats.sources import ReadOptions
@@ -19,7 +29,9 @@ from textcnn.reports.terminal import aligned
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @model_option
 @click.option("--by", metavar="COLUMN", help="Split the figures by this column.")
-@click.option("--against", type=FILE, metavar="MODEL", help="Show the gains and losses over an older model.")
+@click.option(
+    "--against", type=FILE, metavar="MODEL", help="Show the gains and losses over an older model."
+)
 @click.option("-o", "--output", type=FILE, metavar="REPORT.html", help="Also write a report.")
 @min_score_option
 @max_tokens_option
@@ -27,8 +39,16 @@ from textcnn.reports.terminal import aligned
 @force_option
 @reads_data(labels=True)
 def evaluate(
-    data: tuple[str, ...], model: Path | None, by: str | None, against: Path | None, output: Path | None,
-    min_score: float | None, max_tokens: int | None, as_json: bool, force: bool, read: ReadOptions,
+    data: tuple[str, ...],
+    model: Path | None,
+    by: str | None,
+    against: Path | None,
+    output: Path | None,
+    min_score: float | None,
+    max_tokens: int | None,
+    as_json: bool,
+    force: bool,
+    read: ReadOptions,
 ) -> None:
     """Measure a model on labelled rows.
 

@@ -33,16 +33,26 @@ def info(model: Path | None, as_json: bool) -> None:
     low, high = min(manifest.thresholds), max(manifest.thresholds)
 
     def listed(figures: dict[str, object]) -> str:
-        return ", ".join(f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}" for key, value in figures.items() if isinstance(value, str | int | float))
+        return ", ".join(
+            f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
+            for key, value in figures.items()
+            if isinstance(value, str | int | float)
+        )
 
     rows = {
         "task": manifest.task,
         f"{len(manifest.labels)} labels": ", ".join(map(label_name, manifest.labels)),
-        "thresholds": "none" if not high else f"{low:.3f}" if low == high else f"{low:.3f} to {high:.3f}",
+        "thresholds": "none"
+        if not high
+        else f"{low:.3f}"
+        if low == high
+        else f"{low:.3f} to {high:.3f}",
         "text columns": ", ".join(manifest.text_columns),
         "recipe": manifest.recipe.get("name"),
         "vocabulary": f"{tokens:,} tokens, encoded in {inner_loop}",
-        "filters": ", ".join(f"{b.filters} of width {b.receptive_field} ({b.pooling})" for b in manifest.branches),
+        "filters": ", ".join(
+            f"{b.filters} of width {b.receptive_field} ({b.pooling})" for b in manifest.branches
+        ),
         "graph": "folded" if manifest.folded else "not folded",
         "training": listed(manifest.training),
         "validation": listed(manifest.validation),
@@ -66,6 +76,8 @@ def verify(model: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(asdict(result))
     if not result.ok:
-        raise TextCNNError(f"this machine gives other answers: {figures}. Copy the model again, or try another onnxruntime.")
+        raise TextCNNError(
+            f"this machine gives other answers: {figures}. Copy the model again, or try another onnxruntime."
+        )
     if not as_json:
         click.echo(f"ok: {figures}")

@@ -33,7 +33,9 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(COMMANDS[cmd_name]), cmd_name) if cmd_name in COMMANDS else None
+        return (
+            getattr(import_module(COMMANDS[cmd_name]), cmd_name) if cmd_name in COMMANDS else None
+        )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -52,7 +54,10 @@ class _Commands(click.Group):
         except OSError as error:
             full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
             where = f"{error.filename}: " if error.filename else ""
-            tell(f"error: {where}{error.strerror or error}." + " Make room, and repeat the command with --resume if it has that." * full)
+            tell(
+                f"error: {where}{error.strerror or error}."
+                + " Make room, and repeat the command with --resume if it has that." * full
+            )
             _abandon_output()
         ctx.exit(1)
 
@@ -62,7 +67,10 @@ def _abandon_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="textcnn")
 def main() -> None:
     """Train and run small, fast text classifiers.

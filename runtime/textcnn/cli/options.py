@@ -15,22 +15,50 @@ Command = Callable[..., Any]
 FORMATS = ("csv", "tsv", "jsonl", "json", "lines", "fasttext", "parquet", "xlsx", "folders")
 FILE = click.Path(path_type=Path, readable=False)
 
-model_option = click.option("-m", "--model", type=FILE, help="A .textcnn file. Default: the shipped sentiment model.")
-min_score_option = click.option("--min-score", type=click.FloatRange(0, 1), help="Give no label below this score. Overrides the model's thresholds.")
-max_tokens_option = click.option("--max-tokens", type=click.IntRange(1), help="Read only the first N tokens of each text.")
+model_option = click.option(
+    "-m", "--model", type=FILE, help="A .textcnn file. Default: the shipped sentiment model."
+)
+min_score_option = click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    help="Give no label below this score. Overrides the model's thresholds.",
+)
+max_tokens_option = click.option(
+    "--max-tokens", type=click.IntRange(1), help="Read only the first N tokens of each text."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace an output that exists.")
 
 _READ_OPTIONS = {
-    "text_columns": click.option("--text-column", "text_columns", multiple=True, metavar="NAME", help="The text's column, or a path such as meta.body. Repeat it to join several."),
-    "format": click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), help="The input's format. Default: by its name."),
-    "encoding": click.option("--encoding", default="utf-8", show_default=True, help="The input's encoding."),
+    "text_columns": click.option(
+        "--text-column",
+        "text_columns",
+        multiple=True,
+        metavar="NAME",
+        help="The text's column, or a path such as meta.body. Repeat it to join several.",
+    ),
+    "format": click.option(
+        "--format",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        help="The input's format. Default: by its name.",
+    ),
+    "encoding": click.option(
+        "--encoding", default="utf-8", show_default=True, help="The input's encoding."
+    ),
     "sheet": click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
-    "no_header": click.option("--no-header", is_flag=True, help="The first row is data. Columns are then column_1, column_2, and so on."),
+    "no_header": click.option(
+        "--no-header",
+        is_flag=True,
+        help="The first row is data. Columns are then column_1, column_2, and so on.",
+    ),
 }
 _LABEL_OPTIONS = {
     "label_column": click.option("--label-column", metavar="NAME", help="The label's column."),
-    "label_separator": click.option("--label-separator", metavar="TEXT", help="What stands between a row's several labels. An empty cell then means none."),
+    "label_separator": click.option(
+        "--label-separator",
+        metavar="TEXT",
+        help="What stands between a row's several labels. An empty cell then means none.",
+    ),
 }
 
 

@@ -8,7 +8,13 @@ from pathlib import Path
 
 import click
 
-from textcnn.cli.options import json_option, max_tokens_option, min_score_option, model_option, print_json
+from textcnn.cli.options import (
+    json_option,
+    max_tokens_option,
+    min_score_option,
+    model_option,
+    print_json,
+)
 from textcnn.errors import InputError
 from textcnn.formats.text_lines import BadLine, read_lines, text_stream
 from textcnn.labels import label_name
@@ -21,11 +27,20 @@ from textcnn.texts import TOO_LONG, too_long
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @model_option
-@click.option("--top-k", type=click.IntRange(1), help="Show the K best labels, whether they pass or not.")
+@click.option(
+    "--top-k", type=click.IntRange(1), help="Show the K best labels, whether they pass or not."
+)
 @min_score_option
 @max_tokens_option
 @json_option
-def predict(texts: tuple[str, ...], model: Path | None, top_k: int | None, min_score: float | None, max_tokens: int | None, as_json: bool) -> None:
+def predict(
+    texts: tuple[str, ...],
+    model: Path | None,
+    top_k: int | None,
+    min_score: float | None,
+    max_tokens: int | None,
+    as_json: bool,
+) -> None:
     """Label each TEXT, or each line of standard input.
 
     \b
@@ -45,7 +60,10 @@ def predict(texts: tuple[str, ...], model: Path | None, top_k: int | None, min_s
 def _line(prediction: Prediction, ranked: bool) -> str:
     shown = prediction.scores if ranked else prediction.labels
     pairs = [(label_name(label), prediction.scores.get(label, 0)) for label in shown]
-    return "\t".join(f"{printable(name)}\t{score:.4f}" for name, score in pairs or [("(no label)", prediction.score)])
+    return "\t".join(
+        f"{printable(name)}\t{score:.4f}"
+        for name, score in pairs or [("(no label)", prediction.score)]
+    )
 
 
 def _standard_input() -> Iterator[str]:
@@ -54,5 +72,7 @@ def _standard_input() -> Iterator[str]:
         if too_long(text):
             raise InputError(f"standard input, line {number}: the text {TOO_LONG}.")
         if isinstance(line, BadLine):
-            raise InputError(f"standard input, line {number}: too long, or not UTF-8. For other encodings, use `textcnn score --encoding`.")
+            raise InputError(
+                f"standard input, line {number}: too long, or not UTF-8. For other encodings, use `textcnn score --encoding`."
+            )
         yield text

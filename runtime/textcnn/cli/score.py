@@ -7,7 +7,15 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from textcnn.cli.options import FILE, force_option, max_tokens_option, min_score_option, model_option, reads_data, tell
+from textcnn.cli.options import (
+    FILE,
+    force_option,
+    max_tokens_option,
+    min_score_option,
+    model_option,
+    reads_data,
+    tell,
+)
 from textcnn.engine import load_engine
 from textcnn.formats.sources import ReadOptions, find_sources
 from textcnn.reports.terminal import aligned
@@ -21,23 +29,49 @@ from textcnn.scoring.workers import usable_cores
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1)
 @model_option
-@click.option("-o", "--output", metavar="OUT", help="A file, in the format of its extension, or FOLDER/ to mirror the input's shards. Default: standard output.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    help="A file, in the format of its extension, or FOLDER/ to mirror the input's shards. Default: standard output.",
+)
 @click.option("--all-scores", is_flag=True, help="Add a score_<label> column for every label.")
 @click.option("--explain", is_flag=True, help="Add predicted_because, the strongest phrases.")
 @min_score_option
 @max_tokens_option
-@click.option("--keep", multiple=True, metavar="LABEL", help="Keep only the rows predicted LABEL or, with --min-score, whose score for it reaches that.")
-@click.option("--drop", multiple=True, metavar="LABEL", help="Drop the rows that --keep would keep.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="LABEL",
+    help="Keep only the rows predicted LABEL or, with --min-score, whose score for it reaches that.",
+)
+@click.option(
+    "--drop", multiple=True, metavar="LABEL", help="Drop the rows that --keep would keep."
+)
 @click.option("--prefix", default="", help="Put this before the new columns' names.")
-@click.option("--escape-formulas", is_flag=True, help="In a CSV, keep a spreadsheet from running cells as formulas.")
-@click.option("--workers", type=click.IntRange(1), help="Default: the cores that this process may use.")
+@click.option(
+    "--escape-formulas",
+    is_flag=True,
+    help="In a CSV, keep a spreadsheet from running cells as formulas.",
+)
+@click.option(
+    "--workers", type=click.IntRange(1), help="Default: the cores that this process may use."
+)
 @click.option("--resume", is_flag=True, help="Go on with a stopped run, or start if there is none.")
 @click.option("--rejects", type=FILE, help="Write unreadable rows here, as JSON Lines, and go on.")
 @force_option
 @reads_data()
 def score(
-    inputs: tuple[str, ...], model: Path | None, output: str | None, escape_formulas: bool, workers: int | None,
-    resume: bool, rejects: Path | None, force: bool, read: ReadOptions, **options: Any,
+    inputs: tuple[str, ...],
+    model: Path | None,
+    output: str | None,
+    escape_formulas: bool,
+    workers: int | None,
+    resume: bool,
+    rejects: Path | None,
+    force: bool,
+    read: ReadOptions,
+    **options: Any,
 ) -> None:
     """Add a label and a score to every row of files, folders or standard input (-).
 
@@ -49,7 +83,13 @@ def score(
         raise click.UsageError("Missing argument 'INPUT...'.")
     engine = load_engine(model)
     sources = find_sources(inputs or ["-"], read)
-    job = Job(sources, None if output == "-" else output, read.for_model(engine.manifest), ScoreOptions(**options), escape_formulas)
+    job = Job(
+        sources,
+        None if output == "-" else output,
+        read.for_model(engine.manifest),
+        ScoreOptions(**options),
+        escape_formulas,
+    )
     run = Run(engine, job, rejects, resume, force)
     quiet = not sys.stderr.isatty() or (job.output is None and sys.stdout.isatty())
     tqdm.monitor_interval = 0  # no thread may be running when the workers fork
@@ -70,4 +110,6 @@ def _closing_count(progress: Progress, rejects: Path | None) -> str:
     line += f", {progress.filtered:,} filtered out" if progress.filtered else ""
     line += f", {progress.rejected:,} rejected (see {rejects})" if progress.rejected else ""
     ranked = sorted(progress.counts.items(), key=lambda item: -item[1])
-    return "\n".join(filter(None, [line, aligned([(f"  {label}", f"{count:,}") for label, count in ranked])]))
+    return "\n".join(
+        filter(None, [line, aligned([(f"  {label}", f"{count:,}") for label, count in ranked])])
+    )

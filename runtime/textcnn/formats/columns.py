@@ -25,14 +25,20 @@ def name_key(name: str) -> str:
 
 
 def _matching(name: str, columns: Sequence[str]) -> list[str]:
-    return [name] if name in columns else [each for each in columns if name_key(each) == name_key(name)]
+    return (
+        [name]
+        if name in columns
+        else [each for each in columns if name_key(each) == name_key(name)]
+    )
 
 
 def find_column(table: Table, name: str) -> str | None:
     """Return the column that a user means by this name, or a dotted path into one."""
     if len(found := _matching(name, table.columns)) == 1:
         return found[0]
-    nested = table.has_path(name.split(".")) or any(value is not None for value in values_of(table, name))
+    nested = table.has_path(name.split(".")) or any(
+        value is not None for value in values_of(table, name)
+    )
     return name if nested and not found else None
 
 
@@ -51,7 +57,9 @@ def _refuse_twins(table: Table, column: str) -> None:
 
 def _choose(table: Table, problem: str, flag: str) -> InputError:
     names = [f'"{name[:60]}"' for name in table.columns[:40]]
-    spreadsheet = table.format in ("csv", "tsv", "xlsx") and isinstance(table, RowTable) and table.has_header
+    spreadsheet = (
+        table.format in ("csv", "tsv", "xlsx") and isinstance(table, RowTable) and table.has_header
+    )
     return InputError(
         f"{table.source}: {problem}; found {', '.join(names) or 'none'}. Choose one with {flag}"
         + (", or give --no-header if the first row is data." if spreadsheet else ".")
@@ -85,7 +93,9 @@ def text_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
         sizes = {name: sum(len(str(cell)) for cell in table.column(name)) for name in table.columns}
         longest, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)
         if others and sizes[longest] < 1.5 * sizes[others[0]]:
-            raise _choose(table, "there is no header, and no column is clearly the text", "--text-column")
+            raise _choose(
+                table, "there is no header, and no column is clearly the text", "--text-column"
+            )
         return (longest,)
     if len(table.columns) == 1 and table.format in ("jsonl", "json", "parquet"):
         return (table.columns[0],)
@@ -96,12 +106,20 @@ def label_column(table: Table, options: ReadOptions, texts: tuple[str, ...]) -> 
     if options.label_column:
         column = require_column(table, options.label_column, "--label-column")
         if column in texts:
-            raise _choose(table, f'"{column}" cannot be both the text and the label', "--text-column")
+            raise _choose(
+                table, f'"{column}" cannot be both the text and the label', "--text-column"
+            )
         return column
-    if options.remembered_label_column and (known := find_column(table, options.remembered_label_column)):
+    if options.remembered_label_column and (
+        known := find_column(table, options.remembered_label_column)
+    ):
         return known
     others = [column for column in table.columns if column not in texts]
-    return others[0] if _headerless(table) and len(others) == 1 else _usual(table, LABEL_NAMES, "label", others)
+    return (
+        others[0]
+        if _headerless(table) and len(others) == 1
+        else _usual(table, LABEL_NAMES, "label", others)
+    )
 
 
 def values_of(table: Table, name: str) -> list[Any]:
@@ -125,7 +143,9 @@ def joined_text(parts: Sequence[Any]) -> str:
     texts = []
     for part in parts:
         if isinstance(part, dict | list | bytes):
-            raise ValueError(f"the text is a {type(part).__name__}. Name a column of strings with --text-column")
+            raise ValueError(
+                f"the text is a {type(part).__name__}. Name a column of strings with --text-column"
+            )
         if part is not None and part == part and str(part).strip():  # NaN differs from itself
             texts.append(str(part))
     text = TEXT_JOINER.join(texts)
@@ -137,7 +157,11 @@ def joined_text(parts: Sequence[Any]) -> str:
 def take_texts(table: Table, columns: tuple[str, ...]) -> list[str]:
     """Return each row's text, "" where it is missing; rows with an unusable one are rejected."""
     values = [values_of(table, name) for name in columns]
-    if len(values) == 1 and set(map(type, values[0])) == {str} and max(map(len, values[0])) < MAX_TEXT_BYTES // 4:
+    if (
+        len(values) == 1
+        and set(map(type, values[0])) == {str}
+        and max(map(len, values[0])) < MAX_TEXT_BYTES // 4
+    ):
         return values[0]
     texts, reasons = [], {}
     for row, parts in enumerate(zip(*values, strict=True)):

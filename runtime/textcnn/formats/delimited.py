@@ -51,17 +51,25 @@ def _records(lines: Iterable[str], source: str, delimiter: str) -> Iterator[Reco
             cells = next(reader, None)
             if cells is None:
                 return
-            if delimiter == "\t" and len(feed.taken) > 1 and _are_whole_rows(feed.taken, len(cells)):
+            if (
+                delimiter == "\t"
+                and len(feed.taken) > 1
+                and _are_whole_rows(feed.taken, len(cells))
+            ):
                 raise csv.Error
         except csv.Error:
             if feed.size > MAX_ROW_CHARACTERS and delimiter != "\t":
-                raise Rejected(source, number, f"a quote is never closed, or {ROW_TOO_LONG}", "").error() from None
+                raise Rejected(
+                    source, number, f"a quote is never closed, or {ROW_TOO_LONG}", ""
+                ).error() from None
             feed.keep_first()
             # A TSV is often written with no quoting at all, and then a quote is just a character.
             cells = feed.taken[0].rstrip("\r\n").split("\t") if delimiter == "\t" else None
         raw = "".join(feed.taken).rstrip("\r\n")
         if BadLine in map(type, feed.taken):
-            at, bad = next((at, line) for at, line in enumerate(feed.taken) if isinstance(line, BadLine))
+            at, bad = next(
+                (at, line) for at, line in enumerate(feed.taken) if isinstance(line, BadLine)
+            )
             yield Rejected(source, number + at, bad.reason, raw)
         elif cells is None:
             reason = 'a quote is misplaced or never closed. Inside quotes, write each " as ""'
@@ -77,7 +85,11 @@ def _with_spaces(lines: list[str], delimiter: str, trimmed: list[str]) -> list[s
     if delimiter == "\t" or not any(cell for cell in trimmed):
         return trimmed
     kept = next(csv.reader(lines, delimiter=delimiter))
-    return kept if [cell.lstrip(" ") for cell in kept] == [cell.lstrip(" ") for cell in trimmed] else trimmed
+    return (
+        kept
+        if [cell.lstrip(" ") for cell in kept] == [cell.lstrip(" ") for cell in trimmed]
+        else trimmed
+    )
 
 
 def _are_whole_rows(lines: list[str], cells: int) -> bool:
@@ -111,7 +123,9 @@ def choose_dialect(sample: list[str], format: str, options: ReadOptions) -> tupl
     return max(trials, key=lambda each: each[0])[1:]
 
 
-def read_delimited(lines: Iterator[str], source: str, format: str, options: ReadOptions, has_bom: bool) -> Iterator[RowTable]:
+def read_delimited(
+    lines: Iterator[str], source: str, format: str, options: ReadOptions, has_bom: bool
+) -> Iterator[RowTable]:
     sample = sample_lines(lines)
     if sample and isinstance(sample[0], BadLine):
         raise Rejected(source, 1, sample[0].reason, "").error()
@@ -134,4 +148,6 @@ def read_delimited(lines: Iterator[str], source: str, format: str, options: Read
         return line, cells[:width], raw.rsplit(delimiter, len(cells) - width)[0]
 
     traits = {"delimiter": delimiter, "has_header": header.present, "has_bom": has_bom}
-    return row_tables(map(fitted, records), source, "tsv" if delimiter == "\t" else "csv", header.names, **traits)
+    return row_tables(
+        map(fitted, records), source, "tsv" if delimiter == "\t" else "csv", header.names, **traits
+    )

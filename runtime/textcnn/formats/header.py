@@ -26,7 +26,11 @@ def find_header(rows: list[list[str]], options: ReadOptions) -> Header:
     numbered = Header([f"column_{at + 1}" for at in range(usual_width)], 0, present=False)
     if options.no_header:
         return numbered
-    asked = [*options.text_columns, *options.remembered_text_columns, options.label_column or "label"]
+    asked = [
+        *options.text_columns,
+        *options.remembered_text_columns,
+        options.label_column or "label",
+    ]
     wanted = {*map(name_key, asked), *TEXT_NAMES, *LABEL_NAMES}
     fullest = max(map(_filled, rows))
     matches = [len(wanted.intersection(map(name_key, row))) for row in rows[:_MOST_TITLE_ROWS]]
@@ -34,12 +38,20 @@ def find_header(rows: list[list[str]], options: ReadOptions) -> Header:
         # A title that happens to be a usual name ("Reviews") yields to a real header below it.
         is_title = _filled(row) < min(fullest, 2) or (_filled(row) <= 2 and _filled(row) < fullest)
         if matches[at] and not (is_title and max(matches[at + 1 :], default=0) >= matches[at]):
-            if not _repeats_below(row, rows[at + 1 :]) or matches[at] > 1 or TEXT_NAMES.keys() & map(name_key, row):
+            if (
+                not _repeats_below(row, rows[at + 1 :])
+                or matches[at] > 1
+                or TEXT_NAMES.keys() & map(name_key, row)
+            ):
                 return Header(row, at + 1, recognised=True)
         if not is_title and not any(count > 1 for count in matches[at + 1 :]):
             break
     first = next(at for at, row in enumerate(rows) if _filled(row) >= min(fullest, 2))
-    return numbered if _looks_like_data(rows[first], rows[first + 1 :]) else Header(rows[first], first + 1)
+    return (
+        numbered
+        if _looks_like_data(rows[first], rows[first + 1 :])
+        else Header(rows[first], first + 1)
+    )
 
 
 def _filled(row: list[str]) -> int:
@@ -47,7 +59,12 @@ def _filled(row: list[str]) -> int:
 
 
 def _repeats_below(row: list[str], below: list[list[str]]) -> bool:
-    return any(cell.strip() and cell == other for later in below if later != row for cell, other in zip(row, later, strict=False))
+    return any(
+        cell.strip() and cell == other
+        for later in below
+        if later != row
+        for cell, other in zip(row, later, strict=False)
+    )
 
 
 def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:

@@ -10,7 +10,13 @@ from typing import Any
 import orjson
 
 from textcnn.formats.tables import CHUNK_CHARACTERS, CHUNK_ROWS, Rejected, Table, pick
-from textcnn.formats.text_lines import MAX_ROW_CHARACTERS, ROW_TOO_LONG, BadLine, undecoded, wrong_encoding
+from textcnn.formats.text_lines import (
+    MAX_ROW_CHARACTERS,
+    ROW_TOO_LONG,
+    BadLine,
+    undecoded,
+    wrong_encoding,
+)
 
 _NOT_SPACE = re.compile(r"[^ \t\r\n]|\Z")
 _BLOCK = 1 << 16
@@ -46,7 +52,11 @@ class JsonTable(Table):
             if isinstance(value, dict):
                 good.append(row)
             else:
-                problem = f"not valid JSON ({getattr(value, 'msg', value)})" if isinstance(value, Exception) else "not a JSON object"
+                problem = (
+                    f"not valid JSON ({getattr(value, 'msg', value)})"
+                    if isinstance(value, Exception)
+                    else "not a JSON object"
+                )
                 reason = f'{problem}. A row looks like {{"text": "…"}}'
                 self.rejected.append(Rejected(self.source, self.lines[row], reason, raw))
         self.keep(good)
@@ -59,7 +69,9 @@ class JsonTable(Table):
         return [each.get(name) for each in self.objects]
 
     def keep(self, rows: list[int]) -> None:
-        self.lines, self.raw, self.objects = (pick(each, rows) for each in (self.lines, self.raw, self.objects))
+        self.lines, self.raw, self.objects = (
+            pick(each, rows) for each in (self.lines, self.raw, self.objects)
+        )
 
     def dicts(self) -> list[dict[str, Any]]:
         # Not `objects`: orjson turns a very large integer into a float.
@@ -128,15 +140,25 @@ def array_rows(read: Callable[[int], str], source: str, encoding: str) -> Iterat
             end = decoder.raw_decode(cursor.text, cursor.at)[1]
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", str(error))
-            cut_short = problem.startswith("Unterminated") or getattr(error, "pos", 0) > len(cursor.text) - 16
+            cut_short = (
+                problem.startswith("Unterminated")
+                or getattr(error, "pos", 0) > len(cursor.text) - 16
+            )
             if cut_short and len(cursor.text) - cursor.at > MAX_ROW_CHARACTERS:
                 raise Rejected(source, cursor.line, ROW_TOO_LONG, "").error() from None
             if cut_short and cursor.more():
                 continue
-            raise Rejected(source, cursor.line, f"not valid JSON ({problem}). Mend the row", "").error() from None
+            raise Rejected(
+                source, cursor.line, f"not valid JSON ({problem}). Mend the row", ""
+            ).error() from None
         line = cursor.line
         raw = re.sub(r"[\r\n]\s*", " ", cursor.advance(end))
         yield line, BadLine.of(raw, wrong_encoding(encoding)) if undecoded(raw) else raw
         separator = expect(",]")
     if cursor.peek():
-        raise Rejected(source, cursor.line, "there is more after the array. For a row a line, give --format jsonl", "").error()
+        raise Rejected(
+            source,
+            cursor.line,
+            "there is more after the array. For a row a line, give --format jsonl",
+            "",
+        ).error()

@@ -8,7 +8,13 @@ from typing import Any
 
 from textcnn.errors import InputError
 from textcnn.formats.cells import cell_text
-from textcnn.formats.columns import label_column, require_column, take_texts, text_columns, values_of
+from textcnn.formats.columns import (
+    label_column,
+    require_column,
+    take_texts,
+    text_columns,
+    values_of,
+)
 from textcnn.formats.reader import read_tables
 from textcnn.formats.sources import ReadOptions, find_sources
 from textcnn.formats.tables import Rejected, RowTable, Table
@@ -30,10 +36,14 @@ class LabelledRows:
 
     def skipped(self) -> str:
         counts = {"label": self.without_label, "text": self.without_text}
-        return " and ".join(f"{count:,} row(s) without a {what}" for what, count in counts.items() if count)
+        return " and ".join(
+            f"{count:,} row(s) without a {what}" for what, count in counts.items() if count
+        )
 
 
-def _chunks(names: Sequence[str], options: ReadOptions) -> Iterator[tuple[Table, tuple[str, ...], list[str], bool]]:
+def _chunks(
+    names: Sequence[str], options: ReadOptions
+) -> Iterator[tuple[Table, tuple[str, ...], list[str], bool]]:
     """Yield each chunk that has rows, its text columns, its texts, and whether it begins a file."""
     for source in find_sources(names, options):
         columns: tuple[str, ...] = ()
@@ -56,7 +66,9 @@ def read_texts(names: Sequence[str], options: ReadOptions) -> list[str]:
     return texts
 
 
-def read_labelled(names: Sequence[str], options: ReadOptions, group_by: str | None = None) -> LabelledRows:
+def read_labelled(
+    names: Sequence[str], options: ReadOptions, group_by: str | None = None
+) -> LabelledRows:
     rows, label, group = LabelledRows(), "", ""
     for table, columns, texts, first in _chunks(names, options):
         if first:
@@ -65,7 +77,9 @@ def read_labelled(names: Sequence[str], options: ReadOptions, group_by: str | No
         if first and not rows.texts and (not isinstance(table, RowTable) or table.has_header):
             rows.text_columns, rows.label_column = columns, label
         groups = values_of(table, group) if group else [None] * len(texts)
-        for text, value, line, member in zip(texts, values_of(table, label), table.lines, groups, strict=True):
+        for text, value, line, member in zip(
+            texts, values_of(table, label), table.lines, groups, strict=True
+        ):
             try:
                 labels, listed = parse_labels(value, options.label_separator)
             except ValueError as error:
@@ -101,7 +115,9 @@ def parse_labels(value: Any, separator: str | None) -> tuple[tuple[Label, ...], 
 
 def _one_label(value: Any) -> Label | None:
     if isinstance(value, dict | list):
-        raise ValueError("a label must be a string or a number. Reach inside it with --label-column a.b")
+        raise ValueError(
+            "a label must be a string or a number. Reach inside it with --label-column a.b"
+        )
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if isinstance(value, int) else without_surrogates(cell_text(value)).strip() or None

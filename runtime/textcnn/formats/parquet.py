@@ -29,7 +29,9 @@ class ArrowTable(Table):
         return list(self.arrow.column_names)
 
     def column(self, name: str) -> list[Any]:
-        return list(self.arrow[name].to_pylist()) if name in self.columns else [None] * len(self.lines)
+        return (
+            list(self.arrow[name].to_pylist()) if name in self.columns else [None] * len(self.lines)
+        )
 
     def has_path(self, path: list[str]) -> bool:
         kind = pyarrow.struct(self.arrow.schema)
@@ -40,19 +42,26 @@ class ArrowTable(Table):
         return True
 
     def keep(self, rows: list[int]) -> None:
-        self.lines, self.arrow = pick(self.lines, rows), self.arrow.take(pyarrow.array(rows, pyarrow.int64()))
+        self.lines, self.arrow = (
+            pick(self.lines, rows),
+            self.arrow.take(pyarrow.array(rows, pyarrow.int64())),
+        )
 
 
 def read_parquet(stream: IO[bytes], source: str, size: int) -> Iterator[ArrowTable]:
     try:
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         rows, done = file.metadata.num_rows, 0
-        unpacked = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
+        unpacked = sum(
+            file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups)
+        )
         batch_size = min(max(CHUNK_CHARACTERS * rows // max(unpacked, 1), 1), CHUNK_ROWS)
         for batch in file.iter_batches(batch_size, use_threads=False):
             lines = list(range(done + 1, done + len(batch) + 1))
             done += len(batch)
-            yield ArrowTable(source, "parquet", lines, pyarrow.table(batch), position=size * done // rows)
+            yield ArrowTable(
+                source, "parquet", lines, pyarrow.table(batch), position=size * done // rows
+            )
         if not rows:
             yield ArrowTable(source, "parquet", [], file.schema_arrow.empty_table())
     except pyarrow.ArrowException as error:
@@ -62,7 +71,9 @@ def read_parquet(stream: IO[bytes], source: str, size: int) -> Iterator[ArrowTab
 def with_columns(arrow: Any, added: Sequence[AddedColumn], values: list[list[Any]]) -> Any:
     for column, cells in zip(added, values, strict=True):
         kind = _ADDED_TYPES[column.kind]
-        arrow = arrow.append_column(column.name, pyarrow.array(cells, pyarrow.list_(kind) if column.is_list else kind))
+        arrow = arrow.append_column(
+            column.name, pyarrow.array(cells, pyarrow.list_(kind) if column.is_list else kind)
+        )
     return arrow
 
 
@@ -84,7 +95,11 @@ def to_arrow(table: Table) -> Any:
 def spooled(arrow: Any) -> bytes:
     """Return a chunk as an Arrow stream. Unlike Parquet, such streams can be appended to a file."""
     sink = io.BytesIO()
-    with pyarrow.ipc.new_stream(sink, arrow.schema, options=pyarrow.ipc.IpcWriteOptions(compression="zstd", use_threads=False)) as writer:
+    with pyarrow.ipc.new_stream(
+        sink,
+        arrow.schema,
+        options=pyarrow.ipc.IpcWriteOptions(compression="zstd", use_threads=False),
+    ) as writer:
         writer.write_table(arrow)
     return sink.getvalue()
 
@@ -100,8 +115,12 @@ def write_parquet(spool: Path, stream: IO[bytes], last: list[str]) -> None:
     try:
         schema = pyarrow.schema([])
         for chunk in _unspooled(spool):
-            schema = pyarrow.unify_schemas([schema, chunk.schema], promote_options="permissive").with_metadata(chunk.schema.metadata or {})
-        schema = pyarrow.schema(sorted(schema, key=lambda field: field.name in last), schema.metadata)
+            schema = pyarrow.unify_schemas(
+                [schema, chunk.schema], promote_options="permissive"
+            ).with_metadata(chunk.schema.metadata or {})
+        schema = pyarrow.schema(
+            sorted(schema, key=lambda field: field.name in last), schema.metadata
+        )
         with pyarrow.parquet.ParquetWriter(stream, schema, compression="zstd") as writer:
             group, size = [], 0
             for chunk in _unspooled(spool):
@@ -113,12 +132,16 @@ def write_parquet(spool: Path, stream: IO[bytes], last: list[str]) -> None:
             if group:
                 writer.write_table(pyarrow.concat_tables(group))
     except pyarrow.ArrowException as error:
-        raise InputError(f"the rows do not fit one Parquet schema ({error}). Write JSON Lines instead.") from error
+        raise InputError(
+            f"the rows do not fit one Parquet schema ({error}). Write JSON Lines instead."
+        ) from error
 
 
 def _conformed(chunk: Any, schema: Any) -> Any:
     columns = [
-        chunk[field.name].cast(field.type) if field.name in chunk.column_names else pyarrow.nulls(len(chunk), field.type)
+        chunk[field.name].cast(field.type)
+        if field.name in chunk.column_names
+        else pyarrow.nulls(len(chunk), field.type)
         for field in schema
     ]
     return pyarrow.table(columns, schema=schema)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from textcnn.formats.sources import Source, data_files, opened
 from textcnn.formats.tables import Record, Rejected, RowTable, row_tables
-from textcnn.formats.text_lines import MAX_ROW_CHARACTERS, ROW_TOO_LONG, BadLine, text_stream, undecoded, wrong_encoding
+from textcnn.formats.text_lines import (
+    MAX_ROW_CHARACTERS,
+    ROW_TOO_LONG,
+    BadLine,
+    text_stream,
+    undecoded,
+    wrong_encoding,
+)
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 

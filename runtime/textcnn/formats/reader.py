@@ -29,7 +29,9 @@ def read_tables(source: Source, options: ReadOptions) -> Iterator[Table]:
         format = options.format or (format_of(source.path) if source.path else None)
         magic = file.stream.peek(4)
         if magic[:4] == b"\xd0\xcf\x11\xe0":
-            raise InputError(f"{source.name}: an old or password-protected workbook. Save it as xlsx or CSV.")
+            raise InputError(
+                f"{source.name}: an old or password-protected workbook. Save it as xlsx or CSV."
+            )
         if format == "folders":
             raise InputError(f"{source.name}: --format folders needs a folder.")
         if format == "parquet" or (format is None and magic[:4] == b"PAR1"):
@@ -58,7 +60,9 @@ def _seekable(source: Source, file: Opened) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def _read_text(file: Opened, name: str, format: str | None, options: ReadOptions) -> Iterator[Table]:
+def _read_text(
+    file: Opened, name: str, format: str | None, options: ReadOptions
+) -> Iterator[Table]:
     text = text_stream(file.stream, options.encoding)
     start = file.stream.peek(_PEEK).decode(text.encoding, "ignore")
     has_bom = start.startswith("\ufeff")
@@ -69,7 +73,9 @@ def _read_text(file: Opened, name: str, format: str | None, options: ReadOptions
     if is_array and format in (None, "json", "jsonl"):
         return json_tables(array_rows(text.read, name, options.encoding), name, "json")
     if start[1:6:2] == "\0\0\0" or start[:6:2] == "\0\0\0":
-        raise InputError(f"{name}, line 1: the bytes are not {options.encoding.upper()} text. If it is UTF-16, give --encoding utf-16, or utf-16-le.")
+        raise InputError(
+            f"{name}, line 1: the bytes are not {options.encoding.upper()} text. If it is UTF-16, give --encoding utf-16, or utf-16-le."
+        )
     lines = read_lines(text)
     if format is None or (format == "lines" and options.format is None):
         sample = sample_lines(lines)

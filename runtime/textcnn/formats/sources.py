@@ -120,7 +120,9 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     if options.format == "folders" or (documents and options.format is None):
         return [Source(folder, Path(f"{folder.resolve().name}.tsv"))]
     if options.format is None and (odd := [file for file in files if format_of(file) is None]):
-        raise InputError(f"{odd[0]}: cannot tell its format from its name. Give --format, or move it.")
+        raise InputError(
+            f"{odd[0]}: cannot tell its format from its name. Give --format, or move it."
+        )
     return [Source(file, file.relative_to(folder)) for file in files]
 
 
@@ -151,16 +153,28 @@ def opened(source: Source) -> Iterator[Opened]:
     """Open a source, and turn whatever goes wrong in reading it into a message that names it."""
     try:
         with ExitStack() as stack:
-            counter = _Counted(stack.enter_context(source.path.open("rb")) if source.path else sys.stdin.buffer)
+            counter = _Counted(
+                stack.enter_context(source.path.open("rb")) if source.path else sys.stdin.buffer
+            )
             stream: Any = io.BufferedReader(counter, 1 << 16)
             magic = stream.peek(4)
-            unpack = gzip.open if magic[:2] == b"\x1f\x8b" else zstd.open if magic[:4] == b"\x28\xb5\x2f\xfd" else None
+            unpack = (
+                gzip.open
+                if magic[:2] == b"\x1f\x8b"
+                else zstd.open
+                if magic[:4] == b"\x28\xb5\x2f\xfd"
+                else None
+            )
             if unpack:
                 stream = io.BufferedReader(stack.enter_context(unpack(stream)), 1 << 16)
             yield Opened(stream, counter, unpack is not None)
     except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
-        raise InputError(f"{source.name}: truncated or damaged ({error}). Copy it again.") from error
+        raise InputError(
+            f"{source.name}: truncated or damaged ({error}). Copy it again."
+        ) from error
     except UnicodeError as error:
-        raise InputError(f"{source.name}: {error}. Name the right encoding with --encoding.") from error
+        raise InputError(
+            f"{source.name}: {error}. Name the right encoding with --encoding."
+        ) from error
     except OSError as error:
         raise InputError(f"{source.name}: cannot read it: {error.strerror or error}.") from error

@@ -61,7 +61,9 @@ class Table(ABC):
 
     def dicts(self) -> list[dict[str, Any]]:
         names = self.columns
-        return [dict(zip(names, row, strict=True)) for row in zip(*map(self.column, names), strict=True)]
+        return [
+            dict(zip(names, row, strict=True)) for row in zip(*map(self.column, names), strict=True)
+        ]
 
     def reject(self, reasons: dict[int, str]) -> None:
         """Move rows, given by position, to `rejected`."""
@@ -112,7 +114,9 @@ def pick(values: Sequence[Any], rows: list[int]) -> list[Any]:
 Record = tuple[int, list[Any], str]  # line, cells, own spelling
 
 
-def row_tables(records: Iterable[Record | Rejected], source: str, format: str, header: list[str], **traits: Any) -> Iterator[RowTable]:
+def row_tables(
+    records: Iterable[Record | Rejected], source: str, format: str, header: list[str], **traits: Any
+) -> Iterator[RowTable]:
     """Cut records into chunks, by nothing but their number and size. There is always one chunk."""
     table, size = RowTable(source, format, [], header, [], **traits), 0
     for record in records:

@@ -29,9 +29,13 @@ def text_stream(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
     """Decode a stream. Bytes that do not decode become surrogates, so that their line can be named."""
     try:
         name = codecs.lookup(encoding).name
-        return io.TextIOWrapper(stream, name.replace("utf-8-sig", "utf-8"), "surrogateescape", newline="")
+        return io.TextIOWrapper(
+            stream, name.replace("utf-8-sig", "utf-8"), "surrogateescape", newline=""
+        )
     except LookupError as error:
-        raise InputError(f'unknown --encoding "{encoding}". Try utf-8, cp1252 or utf-16.') from error
+        raise InputError(
+            f'unknown --encoding "{encoding}". Try utf-8, cp1252 or utf-16.'
+        ) from error
 
 
 def undecoded(text: str) -> bool:

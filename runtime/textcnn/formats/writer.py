@@ -50,14 +50,20 @@ class Layout:
         if self.format == "parquet":
             from textcnn.formats import parquet
 
-            return parquet.spooled(parquet.with_columns(parquet.to_arrow(table), self.added, values))
+            return parquet.spooled(
+                parquet.with_columns(parquet.to_arrow(table), self.added, values)
+            )
         if not table.lines:
             return b""
         if self.format == "xlsx":
             return self._xlsx_rows(table, values)
         if self.format == "json":
             return self._packed("\n" + ",\n".join(self._json_rows(table, values)))
-        rows = self._json_rows(table, values) if self.format == "jsonl" else self._text_rows(table, values)
+        rows = (
+            self._json_rows(table, values)
+            if self.format == "jsonl"
+            else self._text_rows(table, values)
+        )
         return self._packed("\n".join(rows) + "\n")
 
     def convert(self, spool: Path, stream: IO[bytes]) -> None:
@@ -78,13 +84,18 @@ class Layout:
         heads = [row[:-1] + ", " if '"' in row else "{" for row in raw]
         names = [json_text(column.name).replace("%", "%%") for column in self.added]
         template = "%s" + ", ".join(f"{name}: %s" for name in names) + "}"
-        spelled = [_json_values(column, cells) for column, cells in zip(self.added, values, strict=True)]
+        spelled = [
+            _json_values(column, cells) for column, cells in zip(self.added, values, strict=True)
+        ]
         return list(map(template.__mod__, zip(heads, *spelled, strict=True)))
 
     def _text_rows(self, table: Table, values: list[list[Any]]) -> list[str]:
         if self.format in ("lines", "fasttext"):
             return self._plain_rows(table, values)
-        same_shape = isinstance(table, RowTable) and (table.delimiter, *table.columns) == (self.delimiter, *self.columns)
+        same_shape = isinstance(table, RowTable) and (table.delimiter, *table.columns) == (
+            self.delimiter,
+            *self.columns,
+        )
         if isinstance(table, RowTable) and same_shape and not self.escape_formulas:
             tails = self._spelled(zip(*values, strict=True))
             return list(map(self.delimiter.join, zip(table.raw, tails, strict=True)))
@@ -92,7 +103,11 @@ class Layout:
 
     def _plain_rows(self, table: Table, values: list[list[Any]]) -> list[str]:
         """A line for each row, its fields between tabs, with no header and no quoting."""
-        fields = [table.raw] if isinstance(table, RowTable) and table.format == "fasttext" else map(table.column, table.columns)
+        fields = (
+            [table.raw]
+            if isinstance(table, RowTable) and table.format == "fasttext"
+            else map(table.column, table.columns)
+        )
         escape = escape_formula if self.escape_formulas else str
         return [
             "\t".join(escape(cell_text(cell)) for cell in row).replace("\r", " ").replace("\n", " ")
@@ -107,7 +122,11 @@ class Layout:
             raise Rejected(table.source, table.lines[row], reason, "").error()
         if isinstance(table, JsonTable):
             # Numbers keep their spelling where the output is text.
-            records = table.dicts() if self.format == "xlsx" else [json.loads(row, parse_float=_Spelled) for row in table.raw]
+            records = (
+                table.dicts()
+                if self.format == "xlsx"
+                else [json.loads(row, parse_float=_Spelled) for row in table.raw]
+            )
             return [[record.get(name) for record in records] for name in self.columns]
         return [table.column(name) for name in self.columns]
 
@@ -115,7 +134,10 @@ class Layout:
         lines = _Lines()
         writer = csv.writer(lines, delimiter=self.delimiter, lineterminator="\r\n")
         if self.escape_formulas:
-            writer.writerows([escape_formula(cell) if isinstance(cell, str) else cell_text(cell) for cell in row] for row in rows)
+            writer.writerows(
+                [escape_formula(cell) if isinstance(cell, str) else cell_text(cell) for cell in row]
+                for row in rows
+            )
         else:
             writer.writerows(map(cell_text, row) for row in rows)
         return lines

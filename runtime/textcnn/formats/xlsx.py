@@ -28,7 +28,9 @@ def read_xlsx(stream: IO[bytes], source: str, options: ReadOptions) -> Iterator[
     records = _sheet_records(stream, source, options.sheet)
     sample = list(islice(records, SAMPLE_ROWS))
     width = max((len(cells) for _, cells, _ in sample), default=0)
-    texts = [[cell_text(cell) for cell in cells] + [""] * (width - len(cells)) for _, cells, _ in sample]
+    texts = [
+        [cell_text(cell) for cell in cells] + [""] * (width - len(cells)) for _, cells, _ in sample
+    ]
     header = find_header(texts, options)
 
     def fitted(record: Record) -> Record | Rejected:
@@ -47,13 +49,18 @@ def _sheet_records(stream: IO[bytes], source: str, wanted: str | None) -> Iterat
     from openpyxl.utils.escape import unescape
 
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist()) > MAX_UNPACKED_BYTES:
+        if (
+            sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
+            > MAX_UNPACKED_BYTES
+        ):
             raise InputError(f"{source}: unpacks past the limit of 2 GiB. Save the sheet as CSV.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers state wrong ones
-        for line, row in enumerate(_choose_sheet(book, source, wanted).iter_rows(values_only=True), 1):
+        for line, row in enumerate(
+            _choose_sheet(book, source, wanted).iter_rows(values_only=True), 1
+        ):
             cells = [unescape(cell) if isinstance(cell, str) else cell for cell in row]
             while cells and not cell_text(cells[-1]).strip():
                 cells.pop()
@@ -62,13 +69,17 @@ def _sheet_records(stream: IO[bytes], source: str, wanted: str | None) -> Iterat
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise InputError(f"{source}: not a readable xlsx workbook ({error}). Save it again.") from error
+        raise InputError(
+            f"{source}: not a readable xlsx workbook ({error}). Save it again."
+        ) from error
 
 
 def _choose_sheet(book: Any, source: str, wanted: str | None) -> Any:
     if wanted is None:
         shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        found = [sheet for sheet in shown if any(map(any, sheet.iter_rows(values_only=True)))] or shown[:1]
+        found = [
+            sheet for sheet in shown if any(map(any, sheet.iter_rows(values_only=True)))
+        ] or shown[:1]
     else:
         found = [sheet for sheet in book.worksheets if sheet.title.casefold() == wanted.casefold()]
     if len(found) != 1:
@@ -92,7 +103,9 @@ def _spooled_cell(value: Any) -> Any:
         return [type(value).__name__.replace("Timestamp", "datetime"), value.isoformat()]
     text = cell_text(value)
     if len(text) > MAX_CELL_CHARACTERS:
-        raise ValueError(f"a field is longer than the {MAX_CELL_CHARACTERS:,} characters of an xlsx cell. Write CSV instead")
+        raise ValueError(
+            f"a field is longer than the {MAX_CELL_CHARACTERS:,} characters of an xlsx cell. Write CSV instead"
+        )
     return text
 
 
@@ -108,7 +121,9 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) 
     """Write a cell that no spreadsheet takes for a formula, a link or markup."""
     text = without_surrogates(text)
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass it on as XML
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *([style] if style else []))
+        sheet.write_rich_string(
+            row, column, text[:1], text[1:2], text[2:], *([style] if style else [])
+        )
     else:
         sheet.write_string(row, column, text, style)
 
@@ -117,10 +132,14 @@ def write_xlsx(spool: Path, stream: IO[bytes]) -> None:
     with new_workbook(stream, constant_memory=True) as book, spool.open("rb") as lines:
         sheet = book.add_worksheet("scored")
         sheet.freeze_panes(1, 0)
-        styles = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
+        styles = {
+            kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
+        }
         for row, line in enumerate(lines):
             if row == MAX_ROWS:
-                raise InputError(f"a sheet holds only {MAX_ROWS:,} rows. Write CSV or Parquet instead.")
+                raise InputError(
+                    f"a sheet holds only {MAX_ROWS:,} rows. Write CSV or Parquet instead."
+                )
             for column, value in enumerate(json.loads(line)):
                 if isinstance(value, str):
                     write_text(sheet, row, column, value)

@@ -10,18 +10,37 @@ _COLOURS = ("#2f74d0", "#e8721c")
 
 
 def line_chart(
-    lines: dict[str, Points], x_title: str, y_title: str, x_range: tuple[float, float], y_range: tuple[float, float], diagonal: bool = False
+    lines: dict[str, Points],
+    x_title: str,
+    y_title: str,
+    x_range: tuple[float, float],
+    y_range: tuple[float, float],
+    diagonal: bool = False,
 ) -> Markup:
     def place(x: float, y: float) -> tuple[float, float]:
-        across, up = ((value - low) / (high - low or 1) for value, (low, high) in ((x, x_range), (y, y_range)))
-        return round(_LEFT + across * (_WIDTH - _LEFT - _RIGHT), 1), round(_HEIGHT - _BOTTOM - up * (_HEIGHT - _TOP - _BOTTOM), 1)
+        across, up = (
+            (value - low) / (high - low or 1) for value, (low, high) in ((x, x_range), (y, y_range))
+        )
+        return round(_LEFT + across * (_WIDTH - _LEFT - _RIGHT), 1), round(
+            _HEIGHT - _BOTTOM - up * (_HEIGHT - _TOP - _BOTTOM), 1
+        )
 
     def path(points: Points, **style: object) -> Markup:
-        return tag("polyline", points=" ".join("{},{}".format(*place(*point)) for point in points), fill="none", **style)
+        return tag(
+            "polyline",
+            points=" ".join("{},{}".format(*place(*point)) for point in points),
+            fill="none",
+            **style,
+        )
 
     shapes = [
         tag("text", x_title, x=(_WIDTH + _LEFT) / 2, y=_HEIGHT - 6, text_anchor="middle"),
-        tag("text", y_title, transform=f"translate(11,{_HEIGHT / 2 - 10}) rotate(-90)", text_anchor="middle"),
+        tag(
+            "text",
+            y_title,
+            transform=f"translate(11,{_HEIGHT / 2 - 10}) rotate(-90)",
+            text_anchor="middle",
+        ),
     ]
     for step in range(5):
         x, y = (low + (high - low) * step / 4 for low, high in (x_range, y_range))
@@ -37,4 +56,11 @@ def line_chart(
         dots = [place(*point) for point in points] if len(points) <= 40 else []
         shapes += [tag("circle", cx=x, cy=y, r=2.5, fill=_COLOURS[at]) for x, y in dots]
         shapes.append(tag("text", name, x=_LEFT + 90 * at, y=11, style=f"fill:{_COLOURS[at]}"))
-    return tag("svg", *shapes, width=_WIDTH, height=_HEIGHT, role="img", aria_label=f"{y_title} against {x_title}")
+    return tag(
+        "svg",
+        *shapes,
+        width=_WIDTH,
+        height=_HEIGHT,
+        role="img",
+        aria_label=f"{y_title} against {x_title}",
+    )

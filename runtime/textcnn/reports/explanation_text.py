@@ -16,4 +16,6 @@ def explanation_text(explanation: Explanation) -> str:
 
     heading = f"{click.style(printable(label_name(explanation.label)), bold=True)}: {arithmetic(explanation)}"
     text = "".join(coloured(*each) for each in shaded(explanation))
-    return "\n\n".join(filter(None, [heading, text, aligned(phrase_rows(explanation), left=(0, 2))]))
+    return "\n\n".join(
+        filter(None, [heading, text, aligned(phrase_rows(explanation), left=(0, 2))])
+    )

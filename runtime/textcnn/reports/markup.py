@@ -17,13 +17,23 @@ def _escaped(value: object) -> str:
 
 def tag(name: str, *children: object, **attributes: object) -> Markup:
     """`class_="a"` gives class="a", and `text_anchor` gives text-anchor."""
-    spelled = "".join(f' {key.strip("_").replace("_", "-")}="{_escaped(value)}"' for key, value in attributes.items())
+    spelled = "".join(
+        f' {key.strip("_").replace("_", "-")}="{_escaped(value)}"'
+        for key, value in attributes.items()
+    )
     return Markup(f"<{name}{spelled}>{''.join(map(_escaped, children))}</{name}>")
 
 
-def table(rows: Iterable[Sequence[object]], header: Sequence[object] = (), **attributes: object) -> Markup:
+def table(
+    rows: Iterable[Sequence[object]], header: Sequence[object] = (), **attributes: object
+) -> Markup:
     head = [tag("tr", *(tag("th", cell) for cell in header))] if header else []
-    return tag("table", *head, *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows), **attributes)
+    return tag(
+        "table",
+        *head,
+        *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows),
+        **attributes,
+    )
 
 
 def fragment(*children: object) -> Markup:
@@ -38,4 +48,6 @@ def page(title: str, content: Markup) -> str:
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
     )
-    return "<!doctype html>" + tag("html", tag("head", head, tag("title", title)), tag("body", content), lang="en")
+    return "<!doctype html>" + tag(
+        "html", tag("head", head, tag("title", title)), tag("body", content), lang="en"
+    )

@@ -30,7 +30,11 @@ def shaded(explanation: Explanation) -> Iterator[tuple[str, int]]:
 def phrase_rows(explanation: Explanation, count: int = 5) -> list[tuple[str, str, str]]:
     """Return the strongest phrases as table rows: side, contribution, words."""
     return [
-        (side, f"{span.contribution:+.2f}", " ".join(explanation.text[span.start : span.end].split()))
+        (
+            side,
+            f"{span.contribution:+.2f}",
+            " ".join(explanation.text[span.start : span.end].split()),
+        )
         for side in ("for", "against")
         for span in explanation.phrases(count, against=side == "against")
     ]

@@ -20,7 +20,12 @@ _MOST_MODELS_LOADED = 4
 class ArrowScorer:
     """Carries the model's bytes, so that workers need no shared file."""
 
-    def __init__(self, model: Model | Source | None, text_column: str | Sequence[str] | None, options: ScoreOptions) -> None:
+    def __init__(
+        self,
+        model: Model | Source | None,
+        text_column: str | Sequence[str] | None,
+        options: ScoreOptions,
+    ) -> None:
         engine = model._engine if isinstance(model, Model) else load_engine(model)
         options.check(engine.manifest)
         self._name, self._members, self._digest = engine.name, engine.members, engine.digest()

@@ -37,4 +37,6 @@ def score_chunk(engine: Engine, task: Task) -> Scored:
         table.keep(predictions.kept)
     data = task.layout.encode(table, predictions.values)
     rejected = sorted(table.rejected, key=lambda each: each.line)
-    return Scored(data, len(table.lines), len(texts) - len(table.lines), predictions.counts, rejected)
+    return Scored(
+        data, len(table.lines), len(texts) - len(table.lines), predictions.counts, rejected
+    )

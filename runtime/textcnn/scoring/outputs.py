@@ -27,7 +27,9 @@ class PartialFile:
         self.stream: IO[bytes] = self.path.open("ab", buffering=0)
         _lock(self.stream, target)
         if self.path.stat().st_size < size:
-            raise InputError(f"{self.path}: is shorter than when the run stopped. Start again without --resume.")
+            raise InputError(
+                f"{self.path}: is shorter than when the run stopped. Start again without --resume."
+            )
         self.stream.truncate(size)
         self.size = size
 
@@ -48,7 +50,9 @@ def _lock(stream: IO[bytes], target: Path) -> None:
         try:
             fcntl.lockf(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError) as error:
-            raise InputError(f"{target}: another run is writing it. Wait for that one, or choose another name.") from error
+            raise InputError(
+                f"{target}: another run is writing it. Wait for that one, or choose another name."
+            ) from error
         except OSError:
             pass  # a file system without locks
 
@@ -66,7 +70,9 @@ def publish(target: Path, layout: Layout | None, force: bool) -> None:
             os.fsync(stream.fileno())
     # An output that is there already may be this very run's, finished before.
     if not force and target.exists() and not filecmp.cmp(whole, target, shallow=False):
-        raise InputError(f"{target}: already exists, and differs from this run's output. Replace it with --force.")
+        raise InputError(
+            f"{target}: already exists, and differs from this run's output. Replace it with --force."
+        )
     whole.replace(target)
     partial.unlink(missing_ok=True)
 
@@ -79,10 +85,14 @@ class StandardOutput:
         self._spool = tempfile.TemporaryDirectory() if layout.format in SPOOLED_FORMATS else None
         if self._spool and sys.stdout.isatty():
             raise InputError(f"{layout.format} cannot be shown in a terminal. Give a file with -o.")
-        self.stream: IO[bytes] = Path(self._spool.name, "spool").open("wb") if self._spool else sys.stdout.buffer
+        self.stream: IO[bytes] = (
+            Path(self._spool.name, "spool").open("wb") if self._spool else sys.stdout.buffer
+        )
 
     def write(self, data: bytes) -> None:
-        self.stream.write(printable(data.decode(), keep="\t\r\n").encode() if self.stream.isatty() else data)
+        self.stream.write(
+            printable(data.decode(), keep="\t\r\n").encode() if self.stream.isatty() else data
+        )
         self.stream.flush()
 
     def finish(self) -> None:

@@ -45,7 +45,12 @@ class Place:
 def targets_of(job: Job) -> list[Path | None]:
     """Return each source's output."""
     if job.folder is None:
-        if job.output and format_of(Path(job.output)) is None and Path(job.output).suffix and not compression_of(Path(job.output)):
+        if (
+            job.output
+            and format_of(Path(job.output)) is None
+            and Path(job.output).suffix
+            and not compression_of(Path(job.output))
+        ):
             raise InputError(
                 f"{job.output}: cannot tell the format from this name. End it with .csv, .tsv, .jsonl, "
                 ".json, .txt, .parquet or .xlsx, or with / for a folder."
@@ -55,14 +60,20 @@ def targets_of(job: Job) -> list[Path | None]:
     for source in job.sources:
         target = job.folder / source.relative
         if target in owners:
-            raise InputError(f"{owners[target].name} and {source.name} would both become {target}. Give their common folder instead.")
+            raise InputError(
+                f"{owners[target].name} and {source.name} would both become {target}. Give their common folder instead."
+            )
         owners[target] = source
     return list(owners)
 
 
-def tasks_from(engine: Engine, job: Job, first_source: int, first_chunk: int) -> Iterator[tuple[Place, Task]]:
+def tasks_from(
+    engine: Engine, job: Job, first_source: int, first_chunk: int
+) -> Iterator[tuple[Place, Task]]:
     layout = None
-    for number, (source, target) in islice(enumerate(zip(job.sources, targets_of(job), strict=True)), first_source, None):
+    for number, (source, target) in islice(
+        enumerate(zip(job.sources, targets_of(job), strict=True)), first_source, None
+    ):
         tables = read_tables(source, job.read)
         first = next(tables)
         first.parse()
@@ -75,10 +86,15 @@ def tasks_from(engine: Engine, job: Job, first_source: int, first_chunk: int) ->
                 table.parse()
                 columns = text_columns(table, job.read) if table.lines else ()
             if number > first_source or chunk >= first_chunk:
-                yield Place(number, chunk, table.position, layout), Task(table, columns, layout, job.options)
+                yield (
+                    Place(number, chunk, table.position, layout),
+                    Task(table, columns, layout, job.options),
+                )
 
 
-def _layout(engine: Engine, job: Job, group: list[Source], target: Path | None, first: Table | None) -> Layout:
+def _layout(
+    engine: Engine, job: Job, group: list[Source], target: Path | None, first: Table | None
+) -> Layout:
     first = first or next(read_tables(group[0], job.read))
     added = tuple(added_columns(engine.manifest, job.options))
     format = (format_of(target) if target else None) or first.format.replace("folders", "tsv")
@@ -86,13 +102,20 @@ def _layout(engine: Engine, job: Job, group: list[Source], target: Path | None, 
         format = first.format
     compression = compression_of(target) if target else None
     if compression and format in SPOOLED_FORMATS:
-        raise InputError(f"{target}: {format} is compressed already. Leave out {target and target.suffix}.")
+        raise InputError(
+            f"{target}: {format} is compressed already. Leave out {target and target.suffix}."
+        )
     layout = Layout(format, added, compression=compression, escape_formulas=job.escape_formulas)
     if format not in ("csv", "tsv", "xlsx"):
         return layout
     titles = _all_columns(job, group, first)
     refuse_clash(list(titles), added, first.source)
-    layout = replace(layout, columns=tuple(titles), titles=tuple(titles.values()), delimiter="\t" if format == "tsv" else ",")
+    layout = replace(
+        layout,
+        columns=tuple(titles),
+        titles=tuple(titles.values()),
+        delimiter="\t" if format == "tsv" else ",",
+    )
     if isinstance(first, RowTable) and first.format == format:
         # A spreadsheet that wrote semicolons or a byte-order mark needs them to read it back.
         return replace(layout, delimiter=first.delimiter, bom=first.has_bom and target is not None)
@@ -105,7 +128,11 @@ def _all_columns(job: Job, group: list[Source], first: Table) -> dict[str, str]:
     for source in group:
         for table in read_tables(source, job.read) if source.rereadable else [first]:
             table.parse()
-            titles |= zip(table.columns, table.header if isinstance(table, RowTable) else table.columns, strict=True)
+            titles |= zip(
+                table.columns,
+                table.header if isinstance(table, RowTable) else table.columns,
+                strict=True,
+            )
             if table.format not in ("json", "jsonl"):
                 break
     return titles

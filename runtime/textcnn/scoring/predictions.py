@@ -59,7 +59,9 @@ def added_columns(manifest: Manifest, options: ScoreOptions) -> list[AddedColumn
     return [AddedColumn(options.prefix + each.name, each.kind, each.is_list) for each in columns]
 
 
-def refuse_clash(existing: list[str], added: Sequence[AddedColumn], where: str, option: str = "--prefix") -> None:
+def refuse_clash(
+    existing: list[str], added: Sequence[AddedColumn], where: str, option: str = "--prefix"
+) -> None:
     if clash := [column.name for column in added if column.name in existing]:
         raise InputError(
             f'{where}: already has a column "{clash[0]}". Give the new columns other names with {option}, such as "new_".'
@@ -79,22 +81,36 @@ def predict_columns(engine: Engine, texts: list[str], options: ScoreOptions) -> 
         scores, chosen, has_text = scores[kept], chosen[kept], has_text[kept]
 
     as_text = added_columns(manifest, options)[0].kind is str
-    labels = np.array([label_name(each) if as_text else each for each in manifest.labels] + [None], object)
+    labels = np.array(
+        [label_name(each) if as_text else each for each in manifest.labels] + [None], object
+    )
     answered = chosen.any(axis=1)
     best = np.where(answered, np.where(chosen, scores, -1).argmax(axis=1), -1)
     values = [labels[best].tolist(), _rounded(scores.max(axis=1))]
     if manifest.multi_label:
         ranked = np.argsort(np.where(chosen, -scores, 1), axis=1, kind="stable")
-        values.append([labels[row[:count]].tolist() for row, count in zip(ranked, chosen.sum(axis=1), strict=True)])
+        values.append(
+            [
+                labels[row[:count]].tolist()
+                for row, count in zip(ranked, chosen.sum(axis=1), strict=True)
+            ]
+        )
     if options.explain:
-        values.append([_because(engine, text, at, options) for text, at in zip(texts, best.tolist(), strict=True)])
+        values.append(
+            [
+                _because(engine, text, at, options)
+                for text, at in zip(texts, best.tolist(), strict=True)
+            ]
+        )
     if options.all_scores:
         values += _rounded(scores.T)
     for row in np.flatnonzero(~has_text).tolist():
         for column in values:
             column[row] = None
 
-    counts = Counter(dict(zip(map(label_name, manifest.labels), chosen.sum(axis=0).tolist(), strict=True)))
+    counts = Counter(
+        dict(zip(map(label_name, manifest.labels), chosen.sum(axis=0).tolist(), strict=True))
+    )
     counts.update({NO_LABEL: int((has_text & ~answered).sum()), NO_TEXT: int((~has_text).sum())})
     return Predictions(values, kept, +counts)
 
@@ -103,12 +119,21 @@ def _rounded(scores: Floats) -> list[Any]:
     return list(scores.astype(np.float64).round(_DECIMALS).tolist())
 
 
-def _filtered(manifest: Manifest, options: ScoreOptions, scores: Floats, chosen: Flags, has_text: Flags) -> list[int] | None:
+def _filtered(
+    manifest: Manifest, options: ScoreOptions, scores: Floats, chosen: Flags, has_text: Flags
+) -> list[int] | None:
     if not options.keep and not options.drop:
         return None
     # With a minimum score, a label counts whenever it reaches it, even if another is better.
-    matches = chosen if options.min_score is None else (scores >= np.float64(options.min_score)) & has_text[:, None]
-    keep, drop = ([require_label(manifest.labels, label) for label in each] for each in (options.keep, options.drop))
+    matches = (
+        chosen
+        if options.min_score is None
+        else (scores >= np.float64(options.min_score)) & has_text[:, None]
+    )
+    keep, drop = (
+        [require_label(manifest.labels, label) for label in each]
+        for each in (options.keep, options.drop)
+    )
     stays = ~matches[:, drop].any(axis=1)
     if keep:
         stays &= matches[:, keep].any(axis=1)
@@ -119,4 +144,6 @@ def _because(engine: Engine, text: str, label: int, options: ScoreOptions) -> st
     if label < 0:
         return None
     explanation = explain_text(engine, text, engine.manifest.labels[label], options.max_tokens)
-    return " | ".join(" ".join(text[span.start : span.end].split()) for span in explanation.phrases())
+    return " | ".join(
+        " ".join(text[span.start : span.end].split()) for span in explanation.phrases()
+    )

@@ -56,7 +56,11 @@ class Progress:
 def progress_path(job: Job) -> Path | None:
     if job.output is None:
         return None
-    return job.folder / ".textcnn.progress" if job.folder else partial_name(Path(job.output), "progress")
+    return (
+        job.folder / ".textcnn.progress"
+        if job.folder
+        else partial_name(Path(job.output), "progress")
+    )
 
 
 def identity_of(engine: Engine, job: Job) -> dict[str, str]:
@@ -65,7 +69,9 @@ def identity_of(engine: Engine, job: Job) -> dict[str, str]:
         "input": [_describe(source) for source in job.sources],
         "options": (job.read, job.options, job.escape_formulas),
     }
-    digests = {what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()}
+    digests = {
+        what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()
+    }
     return digests | {"model": engine.digest(), "textcnn version": __version__}
 
 

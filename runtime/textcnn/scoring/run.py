@@ -25,7 +25,9 @@ _SECONDS_BETWEEN_CHECKPOINTS = 0.5
 class Run:
     """The progress file never says more than the disk holds, so a run may be killed at any moment."""
 
-    def __init__(self, engine: Engine, job: Job, rejects: Path | None, resume: bool, force: bool) -> None:
+    def __init__(
+        self, engine: Engine, job: Job, rejects: Path | None, resume: bool, force: bool
+    ) -> None:
         job.options.check(engine.manifest)
         self._engine, self._job, self._rejects_path, self._force = engine, job, rejects, force
         self._targets = targets_of(job)
@@ -46,12 +48,16 @@ class Run:
     def _check_paths(self, resume: bool) -> None:
         job = self._job
         if resume and (job.output is None or not all(source.rereadable for source in job.sources)):
-            raise InputError("--resume needs files: an input that can be read again, and an output given with -o.")
+            raise InputError(
+                "--resume needs files: an input that can be read again, and an output given with -o."
+            )
         outputs = [*dict.fromkeys(filter(None, self._targets)), *filter(None, [self._rejects_path])]
         taken = {source.path.resolve() for source in job.sources if source.path}
         for path in outputs:
             if path.resolve() in taken:
-                raise InputError(f"{path}: is also an input or another output of this run. Choose another name.")
+                raise InputError(
+                    f"{path}: is also an input or another output of this run. Choose another name."
+                )
             taken.add(path.resolve())
             if job.folder is None or path is self._rejects_path or path.exists():
                 in_new_folder = job.folder and path.parent == job.folder and not job.folder.exists()
@@ -70,7 +76,9 @@ class Run:
                     if (place.source, place.chunk) > (progress.source, progress.chunk):
                         self._write(place, scored)
                     self._layout = place.layout
-                    on_progress(before[place.source] + place.position, progress.rows + progress.filtered)
+                    on_progress(
+                        before[place.source] + place.position, progress.rows + progress.filtered
+                    )
             self._finish_output()
             if self._rejects_path:
                 self._finish_rejects(self._rejects_path)
@@ -88,14 +96,24 @@ class Run:
             self._finish_output()
             progress.sealed, progress.output_bytes, progress.output_rows = False, 0, 0
         if scored.rejected and not self._rejects_path:
-            raise scored.rejected[0].error(" To set such rows aside and go on, give --rejects FILE.")
+            raise scored.rejected[0].error(
+                " To set such rows aside and go on, give --rejects FILE."
+            )
         output = self._open(place.source, place.layout)
-        output.write((place.layout.joint() if scored.rows and progress.output_rows else b"") + scored.data)
+        output.write(
+            (place.layout.joint() if scored.rows and progress.output_rows else b"") + scored.data
+        )
         if scored.rejected:
             rejects = self._open_rejects()
-            rejects.write("".join(json.dumps(asdict(row)) + "\n" for row in scored.rejected).encode())
+            rejects.write(
+                "".join(json.dumps(asdict(row)) + "\n" for row in scored.rejected).encode()
+            )
             progress.rejects_bytes = rejects.size
-        progress.source, progress.chunk, progress.output_bytes = place.source, place.chunk, output.size
+        progress.source, progress.chunk, progress.output_bytes = (
+            place.source,
+            place.chunk,
+            output.size,
+        )
         progress.output_rows += scored.rows
         progress.rows += scored.rows
         progress.filtered += scored.filtered
@@ -107,7 +125,11 @@ class Run:
     def _open(self, source: int, layout: Layout) -> PartialFile | StandardOutput:
         if self._output is None:
             target = self._targets[source]
-            self._output = PartialFile(target, self.progress.output_bytes) if target else StandardOutput(layout)
+            self._output = (
+                PartialFile(target, self.progress.output_bytes)
+                if target
+                else StandardOutput(layout)
+            )
             if self._path and not self.resumed and self.progress.chunk < 0:
                 self._path.unlink(missing_ok=True)  # an older run's, which this one replaces
             if not self._output.size:
@@ -116,7 +138,9 @@ class Run:
 
     def _open_rejects(self) -> PartialFile:
         assert self._rejects_path is not None
-        self._rejects = self._rejects or PartialFile(self._rejects_path, self.progress.rejects_bytes)
+        self._rejects = self._rejects or PartialFile(
+            self._rejects_path, self.progress.rejects_bytes
+        )
         return self._rejects
 
     def _checkpoint(self) -> None:

@@ -25,12 +25,18 @@ _CHUNKS_AHEAD_PER_WORKER = 3
 _engine: Engine  # in a worker
 
 
-def usable_cores(cgroups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> int:
+def usable_cores(
+    cgroups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
+) -> int:
     """Count the cores that this process may use, a container's CPU limit included."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    limits = [
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    ]
     groups = [Path()]
     with suppress(OSError):
-        own = [Path(line.split(":", 2)[2].lstrip("/")) for line in membership.read_text().splitlines()]
+        own = [
+            Path(line.split(":", 2)[2].lstrip("/")) for line in membership.read_text().splitlines()
+        ]
         groups += [folder for group in own for folder in (group, *group.parents)]
     for group in groups:
         version_1 = [cgroups / "cpu" / group / f"cpu.cfs_{name}_us" for name in ("quota", "period")]
@@ -41,7 +47,9 @@ def usable_cores(cgroups: Path = Path("/sys/fs/cgroup"), membership: Path = Path
     return min(limits)
 
 
-def scored_in_order(engine: Engine, tasks: Iterator[tuple[Tag, Task]], workers: int) -> Generator[tuple[Tag, Scored]]:
+def scored_in_order(
+    engine: Engine, tasks: Iterator[tuple[Tag, Task]], workers: int
+) -> Generator[tuple[Tag, Scored]]:
     for tag, task in islice(tasks, _CHUNKS_BEFORE_WORKERS if workers > 1 else None):
         yield tag, score_chunk(engine, task)
     # Forked workers share the model's memory. Elsewhere forking is unsafe, and they unpickle it.
@@ -57,7 +65,9 @@ def scored_in_order(engine: Engine, tasks: Iterator[tuple[Tag, Task]], workers: 
         for tag, future in waiting:
             yield tag, future.result()
     except BrokenProcessPool as error:
-        raise TextCNNError("a worker died, perhaps for lack of memory. Go on with --resume.") from error
+        raise TextCNNError(
+            "a worker died, perhaps for lack of memory. Go on with --resume."
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
 

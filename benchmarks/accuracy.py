@@ -1,0 +1,140 @@
+"""Test accuracy of every quality, recipe and peer, one resumable cell at a time.
+
+    python benchmarks/accuracy.py run --sets trec mr --contenders fast good fasttext svm
+    python benchmarks/accuracy.py table
+
+Each cell is a line of results/accuracy.jsonl; delete the line to measure it again.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+import traceback
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from data import SETS, DataSet
+
+RESULTS = Path(__file__).parent / "results" / "accuracy.jsonl"
+MODELS = Path(os.environ.get("TEXTCNN_MODELS", Path(__file__).parents[1] / "build" / "models"))
+TEXTCNN = [sys.executable, "-m", "textcnn"]
+QUALITIES = ["fast", "good", "best"]
+PEERS = ["fasttext", "svm"]
+
+
+def finished() -> list[dict[str, Any]]:
+    lines = RESULTS.read_text().splitlines() if RESULTS.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+def forked(arguments: list[str]) -> int:
+    """Run a command in a child of this process, so that the libraries are imported only once."""
+    import onnxscript.optimizer  # noqa: F401
+    import torch._dynamo  # noqa: F401
+    from transformers import BertModel  # noqa: F401
+
+    import textcnn_export.estimator  # noqa: F401
+    from textcnn.cli.main import main
+
+    if pid := os.fork():
+        return pid
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        sys.stdout.flush()
+        os._exit(int(stop.code or 0))
+    finally:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> dict[str, Any]:
+    MODELS.mkdir(parents=True, exist_ok=True)
+    model = MODELS / f"{name}-{recipe}-{seed}.textcnn"
+    train = ["train", str(data.path("train")), "-o", str(model), "--seed", str(seed)]
+    train += ["--quality" if recipe in QUALITIES else "--recipe", recipe, "--force", "--resume"]
+    if data.path("dev").exists():
+        train += ["--valid", str(data.path("dev"))]
+    if recipe.startswith("kim-") and recipe != "kim-rand":
+        train += ["--vectors", vectors]
+    started = time.perf_counter()
+    _, status, usage = os.wait4(forked(train), 0)
+    seconds = time.perf_counter() - started
+    if status:
+        raise SystemExit(f"training failed: {name}, {recipe}")
+    evaluate = [*TEXTCNN, "evaluate", str(data.path("test")), "-m", str(model), "--json"]
+    if recipe == "zero-to-hero":
+        evaluate += ["--max-tokens", "128"]
+    figures = json.loads(subprocess.check_output(evaluate))
+    return {
+        "score": figures["macro_f1" if name == "goemotions" else "accuracy"],
+        "calibration_error": figures["calibration_error"],
+        "seconds": round(seconds),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
+        "threads": int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1)),
+        "peak_mb": usage.ru_maxrss // 1024,
+        "file_mb": round(model.stat().st_size / 1e6, 1),
+    }
+
+
+def peer_cell(data: DataSet, peer: str) -> dict[str, Any]:
+    import peers
+
+    return peers.svm_cell(data) if peer == "svm" else peers.fasttext_cell(data)
+
+
+def run(sets: list[str], contenders: list[str], most_seeds: int, vectors: str) -> None:
+    RESULTS.parent.mkdir(exist_ok=True)
+    for name in sets:
+        data = SETS[name]
+        small = len(data.read("train")[0]) < 20_000
+        for contender in contenders:
+            if (name, contender) == ("goemotions", "fasttext"):
+                continue
+            for seed in range(most_seeds if small and contender in ("fast", "good") else 1):
+                key = {"set": name, "contender": contender, "seed": seed}
+                if any(key.items() <= cell.items() for cell in finished()):
+                    continue
+                if contender in PEERS:
+                    cell = key | peer_cell(data, contender)
+                else:
+                    cell = key | our_cell(name, data, contender, seed, vectors)
+                cell["test_rows"] = len(data.read("test")[0])
+                with RESULTS.open("a") as results:
+                    results.write(json.dumps(cell) + "\n")
+                print(cell, flush=True)
+
+
+def table() -> None:
+    cells = defaultdict(list)
+    for cell in finished():
+        cells[cell["set"], cell["contender"]].append(cell)
+    print("| trained on | fastText | TF-IDF + SVM | `fast` | `good` | `best` | standard error |")
+    print("|---" * 7 + "|")
+    for name in SETS:
+        row = [cells[name, contender] for contender in PEERS + QUALITIES]
+        means = [f"{100 * mean(c['score'] for c in each):.1f}" if each else "" for each in row]
+        last = next(each for each in reversed(row) if each)[0]
+        error = 100 * math.sqrt(last["score"] * (1 - last["score"]) / last["test_rows"])
+        spread = "" if name == "goemotions" else f"{error:.1f}"  # the formula is for accuracy
+        print(f"| `{name}` | {' | '.join(means)} | {spread} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["run", "table"])
+    parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
+    parser.add_argument("--contenders", nargs="+", default=PEERS + QUALITIES)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--vectors", default="", help="word vectors for the Kim recipes")
+    arguments = parser.parse_args()
+    if arguments.action == "run":
+        run(arguments.sets, arguments.contenders, arguments.seeds, arguments.vectors)
+    else:
+        table()

@@ -1,0 +1,94 @@
+"""The classifiers that people try first: fastText, and a linear SVM on TF-IDF."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import fasttext
+import numpy as np
+from data import DataSet, Rows
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_union
+from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.svm import LinearSVC
+
+TOKEN = r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+|[^\w\s]"
+_tokens = re.compile(TOKEN).findall
+
+
+def prepared(texts: list[str]) -> list[str]:
+    """Do the lower-casing and splitting that fastText leaves to its user."""
+    return [" ".join(_tokens(text.lower())) for text in texts]
+
+
+def tuning_split(data: DataSet) -> tuple[Rows, Rows]:
+    texts, labels = data.read("train")
+    if data.path("dev").exists():
+        return (texts, labels), data.read("dev")
+    parts = train_test_split(texts, labels, test_size=0.1, random_state=0, stratify=labels)
+    return (parts[0], parts[2]), (parts[1], parts[3])
+
+
+def train_fasttext(rows: Rows, epochs: int, rate: float) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "train.txt")
+        lines = zip(prepared(rows[0]), rows[1], strict=True)
+        path.write_text("".join(f"{_tag(label)} {text}\n" for text, label in lines))
+        # In 0.9.3, fewer than 11 threads leave some weights uninitialised.
+        return fasttext.train_supervised(
+            str(path), wordNgrams=2, dim=100, epoch=epochs, lr=rate, thread=12, verbose=0
+        )
+
+
+def _tag(label: str) -> str:
+    return "__label__" + label.replace(" ", "_")
+
+
+def fasttext_accuracy(model: Any, rows: Rows) -> float:
+    predicted, _ = model.predict(prepared(rows[0]))
+    return float(np.mean([p[0] == _tag(y) for p, y in zip(predicted, rows[1], strict=True)]))
+
+
+def fasttext_cell(data: DataSet) -> dict[str, Any]:
+    """Choose epochs and rate on validation rows, then train on all rows and score the test."""
+    train, valid = tuning_split(data)
+    small = sum(map(len, train[0])) < 10_000_000
+    grid = [(5, 0.5), (25, 0.5), (50, 1.0)] if small else [(5, 0.5), (10, 0.5)]
+    best = max(grid, key=lambda setting: fasttext_accuracy(train_fasttext(train, *setting), valid))
+    model = train_fasttext(data.read("train"), *best)
+    return {"score": fasttext_accuracy(model, data.read("test")), "epochs_and_rate": best}
+
+
+def tfidf(characters: bool) -> Any:
+    words = TfidfVectorizer(token_pattern=TOKEN, ngram_range=(1, 2), sublinear_tf=True)
+    grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, min_df=2)
+    return make_union(words, grams) if characters else words
+
+
+def svm_cell(data: DataSet) -> dict[str, Any]:
+    """Choose C on validation rows, then train on all rows and score the test."""
+    (texts, labels), valid = tuning_split(data)
+    test = data.read("test")
+    vectorizer = tfidf(characters=data.folder != "imdb")
+    features, held_out = vectorizer.fit_transform(texts), vectorizer.transform(valid[0])
+    if isinstance(labels[0], list):
+        tested = vectorizer.transform(test[0])
+        binarizer = MultiLabelBinarizer().fit(labels)
+        columns = (binarizer.transform(each).T for each in (labels, valid[1], test[1]))
+        scores = []
+        for train_truth, valid_truth, test_truth in zip(*columns, strict=True):
+            svm = LinearSVC(C=0.1).fit(features, train_truth)
+            margins = svm.decision_function(held_out)
+            cut = max(np.linspace(-1, 0.5, 31), key=lambda at: f1_score(valid_truth, margins > at))
+            scores.append(f1_score(test_truth, svm.decision_function(tested) > cut))
+        return {"score": float(np.mean(scores)), "C": 0.1}
+    best = max(
+        (0.1, 0.3, 1.0),
+        key=lambda c: LinearSVC(C=c, tol=1e-2).fit(features, labels).score(held_out, valid[1]),
+    )
+    texts, labels = data.read("train")
+    svm = LinearSVC(C=best, tol=1e-2).fit(vectorizer.fit_transform(texts), labels)
+    return {"score": float(svm.score(vectorizer.transform(test[0]), test[1])), "C": best}

@@ -1,0 +1,153 @@
+"""The scikit-learn estimator."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from textcnn.errors import InputError
+from textcnn.labels import Label
+from textcnn.model import load
+from textcnn.output_file import write_file
+from textcnn.texts import as_list, checked_texts
+from textcnn_export.model_writer import export_model, zipped
+from textcnn_training.examples import Examples
+from textcnn_training.fit import fit
+from textcnn_training.preparation import Plan
+from textcnn_training.recipe import load_recipe
+from textcnn_training.run import Run
+
+
+class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Trains on texts in memory, and predicts with the exported model.
+
+    The parameters are the flags of `textcnn train`; `recipe`, when given, replaces `quality`.
+    After `fit`, `classes_` holds the labels and `model_` the `textcnn.Model`. `predict` always
+    gives a label, as scikit-learn needs; `model_` also applies a target precision's threshold::
+
+        classifier = TextCNNClassifier(quality="fast").fit(texts, labels)
+        classifier.save("tickets.textcnn")
+    """
+
+    def __init__(
+        self,
+        *,
+        quality: str = "good",
+        recipe: str | os.PathLike[str] | None = None,
+        encoder: str | None = None,
+        vectors: str | os.PathLike[str] | None = None,
+        balanced: bool = False,
+        target_precision: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.quality = quality
+        self.recipe = recipe
+        self.encoder = encoder
+        self.vectors = vectors
+        self.balanced = balanced
+        self.target_precision = target_precision
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: Iterable[str], y: Any) -> Self:
+        """Train. `y` holds a label for each text, a list of labels, or a row of zeros and ones.
+
+        Raises TextCNNError for rows that cannot train, such as too few, or a single label.
+        """
+        examples, indicator_columns = _examples(checked_texts(_one_column(X)), y)
+        recipe = load_recipe(os.fspath(self.recipe or self.quality))
+        plan = Plan(
+            recipe,
+            self.encoder,
+            Path(self.vectors) if self.vectors else None,
+            balanced=self.balanced,
+            target_precision=self.target_precision,
+        )
+        state = self.random_state
+        seed = (
+            int(state)
+            if isinstance(state, int | np.integer)
+            else int(check_random_state(state).randint(2**31))
+        )
+        checkpoint, held_out = fit(
+            examples,
+            None,
+            plan,
+            Run(seed, warn=lambda message: warnings.warn(message, stacklevel=5)),
+            known=indicator_columns,
+        )
+        self.model_ = load(export_model(checkpoint, held_out.texts)[0])
+        labels = self.model_.classes_
+        as_given = isinstance(y, np.ndarray) and y.ndim == 1 and not examples.multi_label
+        self.classes_ = labels.astype(y.dtype) if as_given else labels
+        return self
+
+    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        scores = self.model_.predict_proba(_one_column(X)).astype(np.float64)
+        # scikit-learn's metrics expect a sum of 1 to float64's precision.
+        return (
+            scores
+            if self._multi_label()
+            else np.asarray(scores / scores.sum(axis=1, keepdims=True))
+        )
+
+    def predict(self, X: Iterable[str]) -> NDArray[Any]:
+        check_is_fitted(self)
+        if self._multi_label():
+            return self.model_.predict(_one_column(X))
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which `textcnn.load` opens without torch. It replaces any at `path`."""
+        check_is_fitted(self)
+        engine = self.model_._engine
+        write_file(Path(path), zipped(engine.manifest, engine.members))
+
+    def _multi_label(self) -> bool:
+        return self.model_._engine.manifest.multi_label
+
+
+def _one_column(values: Any) -> Any:
+    """Accept the [rows, 1] table that a ColumnTransformer hands on."""
+    return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
+
+
+def _examples(texts: list[str], y: Any) -> tuple[Examples, tuple[Label, ...]]:
+    """Return the rows and, for a matrix of zeros and ones, its column numbers as the labels."""
+    y, columns = _one_column(y), ()
+    if getattr(y, "ndim", 1) == 2:
+        matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+        if not np.isin(matrix, (0, 1)).all():
+            raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
+        y, columns = [np.flatnonzero(row) for row in matrix], tuple(range(matrix.shape[1]))
+    values = as_list(y, "labels")
+    if len(values) != len(texts):
+        raise InputError(f"{len(texts):,} texts, but {len(values):,} labels.")
+    several = [isinstance(value, list | tuple | set | np.ndarray) for value in values]
+    labels = [
+        tuple(_label(each, position) for each in (value if listed else [value]))
+        for position, (value, listed) in enumerate(zip(values, several, strict=True))
+    ]
+    return Examples(texts, labels, any(several)), columns
+
+
+def _label(value: Any, position: int) -> Label:
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, Label) or value != value:
+        raise InputError(
+            f"the label at position {position} is {value!r:.40}, not a string or a number. Drop unlabelled rows first."
+        )
+    return value

@@ -1,0 +1,40 @@
+"""Made-up rows of ids: splices of real ones for a teacher to label, and gibberish."""
+
+import numpy as np
+
+from textcnn.sequences import Sequences
+from textcnn_training.vocabulary import RESERVED
+
+
+def without_markers(sequences: Sequences, markers: tuple[int, int] | None) -> Sequences:
+    return sequences.spans(sequences.starts + 1, sequences.lengths - 2) if markers else sequences
+
+
+def with_markers(sequences: Sequences, markers: tuple[int, int] | None) -> Sequences:
+    if not markers:
+        return sequences
+    bounds = np.stack([sequences.starts, sequences.starts + sequences.lengths], axis=1).ravel()
+    ids = np.insert(sequences.ids, bounds, np.tile(markers, len(sequences)))
+    return Sequences(ids, sequences.lengths + 2)
+
+
+def spliced(source: Sequences, count: int, random: np.random.Generator) -> Sequences:
+    """Join the beginning of one row to the end of another."""
+    rows = random.integers(len(source), size=(count, 2))
+    whole = source.lengths[rows]
+    kept = np.ceil(whole * random.random((count, 2))).astype(np.int64)
+    starts = source.starts[rows] + (whole - kept) * np.array([0, 1])
+    return Sequences(source.spans(starts.ravel(), kept.ravel()).ids, kept.sum(axis=1))
+
+
+def gibberish(
+    source: Sequences, count: int, vocabulary: int, random: np.random.Generator
+) -> Sequences:
+    """Draw short rows of unrelated tokens, half from the texts and half from the vocabulary."""
+    lengths = np.clip(random.choice(source.lengths, count), 1, random.integers(2, 40, count))
+    total = int(lengths.sum())
+    ids = random.integers(len(RESERVED), vocabulary, total, dtype=np.int32)
+    common = random.random(total) < 0.5
+    if len(source.ids):
+        ids[common] = random.choice(source.ids, int(common.sum()))
+    return Sequences(ids, lengths)

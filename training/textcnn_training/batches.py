@@ -1,0 +1,54 @@
+"""Rows of ids with their targets, and the batches that an epoch makes of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textcnn.sequences import Floats, Indices, Sequences
+
+# Rows are sorted by length within this many batches: little padding, and still shuffled.
+_BATCHES_SORTED_TOGETHER = 24
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Sequences, what to answer for each ([rows, labels], maybe soft), and each one's weight."""
+
+    sequences: Sequences
+    targets: Floats
+    weights: Floats
+
+    def __add__(self, other: "Lessons") -> "Lessons":
+        return Lessons(
+            self.sequences + other.sequences,
+            np.concatenate([self.targets, other.targets]),
+            np.concatenate([self.weights, other.weights]),
+        )
+
+    def take(self, rows: Indices) -> "Lessons":
+        return Lessons(self.sequences.take(rows), self.targets[rows], self.weights[rows])
+
+
+def shuffled_batches(lengths: Indices, size: int, random: np.random.Generator) -> list[Indices]:
+    order = random.permutation(len(lengths))
+    batches: list[Indices] = []
+    for start in range(0, len(order), size * _BATCHES_SORTED_TOGETHER):
+        group = order[start : start + size * _BATCHES_SORTED_TOGETHER]
+        # The jitter keeps a label whose texts are all one length from filling whole batches.
+        group = group[np.argsort(lengths[group] * random.uniform(0.8, 1.25, len(group)))]
+        batches += np.array_split(group, -(-len(group) // size))
+    return [batches[at] for at in random.permutation(len(batches))]
+
+
+def distinct_tokens(
+    input_ids: Indices, vocabulary: int, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """Return a batch's distinct ids, padding first, and the batch as positions in that list."""
+    present = np.zeros(vocabulary, bool)
+    present[0] = present[input_ids] = True
+    tokens = np.flatnonzero(present)
+    position = np.empty(vocabulary, np.int64)
+    position[tokens] = np.arange(len(tokens))
+    return torch.from_numpy(tokens).to(device), torch.from_numpy(position[input_ids]).to(device)

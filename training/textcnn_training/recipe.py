@@ -1,0 +1,140 @@
+"""Recipes: TOML files of settings for the one network and the one loop."""
+
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from textcnn.errors import InputError
+from textcnn.manifest import Branch
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_SHIPPED = resources.files("textcnn_training") / "recipes"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class TokenizerSettings(_Section):
+    kind: Literal["bpe", "words"] = "bpe"
+    size: Annotated[int, Field(ge=300)] = 16000
+    min_count: Count = 2
+    lowercase: bool = True
+    markers: bool = False
+    borrow_up_to: Annotated[int, Field(ge=0)] = 0
+
+
+class EmbeddingSettings(_Section):
+    dimensions: Count = 128
+    start: Literal["random", "encoder", "vectors", "averaging"] = "random"
+    update: Literal["trained", "frozen", "both"] = "trained"
+    scale: Amount = 0.1
+    dropout: Share = 0.0
+
+
+class BranchSettings(_Section):
+    width: Count
+    filters: Count | Literal["labels"]
+    depth: Count = 1
+    activation: Literal["relu", "none"] = "relu"
+    pooling: Literal["max", "mean"] = "max"
+
+    def sized(self, labels: int) -> Branch:
+        # A linear branch can use no more filters than there are labels.
+        filters = min(labels, 64) if self.filters == "labels" else self.filters
+        return Branch(self.width, filters, self.depth, self.activation, self.pooling)
+
+    @model_validator(mode="after")
+    def _is_a_branch(self) -> Self:
+        self.sized(2)
+        return self
+
+
+class TrainingSettings(_Section):
+    epochs: Count = 30
+    patience: Count = 3
+    batch_size: Count = 64
+    max_tokens: Count = 2048
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 1e-3
+    embedding_rate: Amount = 1.0
+    weight_decay: Amount = 0.0
+    clip: Amount = 0.0
+    max_norm: Amount = 0.0
+    dropout: Share = 0.5
+    token_dropout: Share = 0.0
+    adversarial: Amount = 0.0
+    averaging: Share = 0.0
+    gibberish: Share = 0.0
+
+
+class DistillationSettings(_Section):
+    spliced: Amount = 0.0
+    encoder_tokens: Annotated[int, Field(ge=0)] = 0
+    transfer_tokens: Annotated[int, Field(ge=0)] = 0
+
+
+class Recipe(_Section):
+    """Every setting is described in docs/recipes.md."""
+
+    name: str = "custom"
+    precision: Literal["float32", "int8"] = "float32"
+    one_logit: bool = False
+    tokenizer: TokenizerSettings = TokenizerSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    branches: Annotated[list[BranchSettings], Field(min_length=1)]
+    training: TrainingSettings = TrainingSettings()
+    distillation: DistillationSettings = DistillationSettings()
+
+    @property
+    def needs_encoder(self) -> bool:
+        return self.embedding.start == "encoder" or self.distillation.encoder_tokens > 0
+
+    @model_validator(mode="after")
+    def _fits_its_precision(self) -> Self:
+        if self.precision == "int8" and max(branch.width for branch in self.branches) > 8:
+            raise ValueError('precision "int8" is too coarse for a width over 8; use "float32"')
+        return self
+
+
+def shipped_names() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in _SHIPPED.iterdir())
+
+
+def recipe_text(name_or_path: str | Path) -> str:
+    """Return the TOML of a shipped recipe or of a user's file."""
+    if name_or_path in shipped_names():
+        return (_SHIPPED / f"{name_or_path}.toml").read_text("utf-8")
+    try:
+        return Path(name_or_path).read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{name_or_path}: neither a readable UTF-8 file nor a shipped recipe "
+            f"({', '.join(shipped_names())})."
+        ) from error
+
+
+def load_recipe(name_or_path: str | Path) -> Recipe:
+    try:
+        return parse_recipe(tomllib.loads(recipe_text(name_or_path)), str(name_or_path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{name_or_path}: not valid TOML: {error}.") from error
+
+
+def parse_recipe(settings: dict[str, Any], source: str) -> Recipe:
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        problems = "; ".join(
+            f"{'.'.join(map(str, problem['loc'])) or 'recipe'}: "
+            + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
+            + ("" if isinstance(problem["input"], dict) else f" (given {problem['input']!r})")
+            for problem in error.errors()
+        )
+        raise InputError(
+            f"{source}: {problems}. `textcnn recipe good` prints an example."
+        ) from error
