@@ -15,21 +15,19 @@ import sys
 import time
 import traceback
 from collections import defaultdict
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from data import SETS, DataSet
+from measuring import MODELS, RESULTS, TEXTCNN, trained
 
-RESULTS = Path(__file__).parent / "results" / "accuracy.jsonl"
-MODELS = Path(os.environ.get("TEXTCNN_MODELS", Path(__file__).parents[1] / "build" / "models"))
-TEXTCNN = [sys.executable, "-m", "textcnn"]
+CELLS = RESULTS / "accuracy.jsonl"
 QUALITIES = ["fast", "good", "best"]
 PEERS = ["fasttext", "svm"]
 
 
 def finished() -> list[dict[str, Any]]:
-    lines = RESULTS.read_text().splitlines() if RESULTS.exists() else []
+    lines = CELLS.read_text().splitlines() if CELLS.exists() else []
     return [json.loads(line) for line in lines]
 
 
@@ -56,7 +54,7 @@ def forked(arguments: list[str]) -> int:
 
 def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> dict[str, Any]:
     MODELS.mkdir(parents=True, exist_ok=True)
-    model = MODELS / f"{name}-{recipe}-{seed}.textcnn"
+    model = trained(name, recipe, seed)
     train = ["train", str(data.path("train")), "-o", str(model), "--seed", str(seed)]
     train += ["--quality" if recipe in QUALITIES else "--recipe", recipe, "--force", "--resume"]
     if data.path("dev").exists():
@@ -68,7 +66,7 @@ def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> 
     seconds = time.perf_counter() - started
     if status:
         raise SystemExit(f"training failed: {name}, {recipe}")
-    evaluate = [*TEXTCNN, "evaluate", str(data.path("test")), "-m", str(model), "--json"]
+    evaluate = [TEXTCNN, "evaluate", str(data.path("test")), "-m", str(model), "--json"]
     if recipe == "zero-to-hero":
         evaluate += ["--max-tokens", "128"]
     figures = json.loads(subprocess.check_output(evaluate))
@@ -90,7 +88,6 @@ def peer_cell(data: DataSet, peer: str) -> dict[str, Any]:
 
 
 def run(sets: list[str], contenders: list[str], most_seeds: int, vectors: str) -> None:
-    RESULTS.parent.mkdir(exist_ok=True)
     for name in sets:
         data = SETS[name]
         small = len(data.read("train")[0]) < 20_000
@@ -106,7 +103,7 @@ def run(sets: list[str], contenders: list[str], most_seeds: int, vectors: str) -
                 else:
                     cell = key | our_cell(name, data, contender, seed, vectors)
                 cell["test_rows"] = len(data.read("test")[0])
-                with RESULTS.open("a") as results:
+                with CELLS.open("a") as results:
                     results.write(json.dumps(cell) + "\n")
                 print(cell, flush=True)
 

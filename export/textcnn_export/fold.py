@@ -102,7 +102,7 @@ def _pool(graph: GraphBuilder, filters: Filters, sums: str, zero: Floats, length
         # Scaling, bias and ReLU keep the order, so they can wait until after the maximum.
         return respond(graph("ReduceMax", graph("Cast", sums, to=FLOAT), [1], keepdims=0), zero)
     sums = graph("Cast", sums, to=FLOAT)
-    if is_bag(branch):
+    if is_bag(filters):
         count = graph("Cast", lengths, to=FLOAT)
         total = graph("Sub", graph("ReduceSum", sums, [1], keepdims=0), graph("Mul", count, zero))
         return respond(graph("Div", total, graph("Max", count, np.float32(1))), None)
@@ -122,5 +122,11 @@ def _pool_masked(graph: GraphBuilder, filters: Filters, feature_map: str, length
         return graph(
             "ReduceMax", graph("Where", counted, feature_map, np.float32(-np.inf)), [1], keepdims=0
         )
-    total = graph("ReduceSum", graph("Where", counted, feature_map, np.float32(0)), [1], keepdims=0)
-    return graph("Div", total, graph("Cast", graph("Add", last, [1]), to=FLOAT))
+    count = graph("Cast", graph("Add", last, [1]), to=FLOAT)
+
+    def mean_of(values: str) -> str:
+        total = graph("ReduceSum", graph("Where", counted, values, np.float32(0)), [1], keepdims=0)
+        return graph("Div", total, count)
+
+    mean = mean_of(feature_map)  # and its correction, as in Filters.pool
+    return graph("Add", mean, mean_of(graph("Sub", feature_map, graph("Unsqueeze", mean, [1]))))

@@ -31,8 +31,11 @@ def masked_by_table(branch: Branch) -> bool:
     return branch.pooling == "max" and branch.depth == 1
 
 
-def is_bag(branch: Branch) -> bool:
-    return (branch.width, branch.depth, branch.activation, branch.pooling) == (1, 1, "none", "mean")
+def is_bag(filters: Filters) -> bool:
+    """A linear mean of whole numbers, which can be summed exactly and scaled afterwards."""
+    return filters.step is not None and filters.branch == Branch(
+        1, filters.branch.filters, 1, "none", "mean"
+    )
 
 
 def build_table(graph: GraphBuilder, network: TextCNN) -> Table:
@@ -45,7 +48,7 @@ def build_table(graph: GraphBuilder, network: TextCNN) -> Table:
     padding = [
         np.concatenate(
             [
-                _padding_terms(filters.branch, zeros, length, 0 if in_bytes else -1e30).ravel()
+                _padding_terms(filters, zeros, length, 0 if in_bytes else -1e30).ravel()
                 for filters, zeros in zip(network.branches, zero_points, strict=True)
             ]
         )
@@ -75,9 +78,9 @@ def _zero_points(filters: Filters, embedding: NDArray[Any]) -> Floats:
     return zeros
 
 
-def _padding_terms(branch: Branch, zeros: Floats, length: int, lowest: float) -> Floats:
-    terms = zeros.copy()
-    if is_bag(branch):
+def _padding_terms(filters: Filters, zeros: Floats, length: int, lowest: float) -> Floats:
+    branch, terms = filters.branch, zeros.copy()
+    if is_bag(filters):
         terms[:] = 0  # adds nothing to the sum
     elif masked_by_table(branch) and length >= branch.width:
         terms[-1] = lowest

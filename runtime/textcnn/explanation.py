@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from textcnn.labels import Label
+from textcnn.words import is_letter
 
 if TYPE_CHECKING:
     from textcnn.tracing import Trace
 
 _CANDIDATE_PHRASES = 400
+_MOST_WIDENING = 12  # characters; scripts without spaces have no word ends to find
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,7 @@ class Explanation:
     def phrases(self, count: int = 3, *, against: bool = False) -> list[Span]:
         """Return the strongest phrases for the label, or against it, with no two overlapping.
 
-        A phrase is a window, with the contributions of all the windows that lie inside it.
+        A phrase is a window widened to whole words, with the contributions of all windows in it.
 
         >>> import textcnn
         >>> why = textcnn.load().explain("We sat down at eight. It was superb.")
@@ -58,7 +60,7 @@ class Explanation:
         totals: defaultdict[tuple[int, int], float] = defaultdict(float)
         for span in self.spans:
             if span.end > span.start:
-                totals[span.start, span.end] += span.contribution
+                totals[_whole_words(self.text, span)] += span.contribution
         if not totals:
             return []
         (starts, ends), values = np.array(list(totals)).T, np.array(list(totals.values()))
@@ -79,3 +81,13 @@ class Explanation:
         from textcnn.reports.explanation_page import explanation_fragment
 
         return explanation_fragment(self)
+
+
+def _whole_words(text: str, span: Span) -> tuple[int, int]:
+    def boundary(at: int, step: int) -> int:
+        for each in range(at, at + step * _MOST_WIDENING, step):
+            if not (0 < each < len(text) and is_letter(text[each - 1]) and is_letter(text[each])):
+                return each
+        return at
+
+    return boundary(span.start, -1), boundary(span.end, 1)

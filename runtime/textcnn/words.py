@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 MAX_WORD = 64
 BLOCK = 8192
@@ -40,6 +41,7 @@ def joins_previous(character: str) -> bool:
     )
 
 
+@lru_cache(4096)
 def is_letter(character: str) -> bool:
     """Tell whether the character continues a word, rather than standing alone or separating."""
     return WORD.fullmatch(character * 2) is not None

@@ -50,7 +50,7 @@ def train_epochs(
     for name in parts.keys() & saved.keys():
         parts[name].load_state_dict(saved[name])
 
-    while len(history) < settings.epochs and epochs_since_best(history) < settings.patience:
+    while len(history) < settings.epochs and _idle_epochs(history) < settings.patience:
         epoch, started = epochs_before + len(history) + 1, time.perf_counter()
         random = run.reseed("epoch", epoch)  # so that a resumed run goes on exactly
         lessons = lessons_for_epoch(random)
@@ -67,7 +67,7 @@ def train_epochs(
             raise InputError("training diverged. Lower the recipe's training.learning_rate.")
         figures = {"epoch": epoch, "train_loss": total / len(batches)}
         history.append(figures | _validate(average, valid, multi_label))
-        if epochs_since_best(history) == 0:
+        if not _idle_epochs(history):
             saved["best"] = copy.deepcopy(average.state_dict())
         run.remember(key, saved | {name: part.state_dict() for name, part in parts.items()})
         run.say(
@@ -80,8 +80,8 @@ def train_epochs(
     return average, history
 
 
-def epochs_since_best(history: History) -> int:
-    """An epoch is a new best if it lowers the loss by more than noise would."""
+def _idle_epochs(history: History) -> int:
+    """Count the epochs since one lowered the validation loss by more than a thousandth."""
     best, since = float("inf"), 0
     for figures in history:
         better = figures["valid_loss"] < best * 0.999

@@ -77,7 +77,12 @@ class Filters(nn.Module):
         counted = counted_windows(lengths, positions, self.branch.receptive_field).unsqueeze(-1)
         if self.branch.pooling == "max":
             return torch.where(counted, feature_map, -torch.inf).amax(dim=1)
-        return torch.where(counted, feature_map, 0.0).sum(dim=1) / counted.sum(dim=1)
+        mean = torch.where(counted, feature_map, 0.0).sum(dim=1) / counted.sum(dim=1)
+        if feature_map.requires_grad:
+            return mean
+        # A float32 sum over thousands of windows drifts; the mean of the residuals undoes that.
+        residuals = torch.where(counted, feature_map - mean.unsqueeze(1), 0.0)
+        return mean + residuals.sum(dim=1) / counted.sum(dim=1)
 
 
 class TextCNN(nn.Module):

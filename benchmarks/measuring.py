@@ -1,0 +1,39 @@
+"""What the benchmarks share: where models and results are, and timing a whole process."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+RESULTS = Path(__file__).parent / "results"
+MODELS = Path(os.environ.get("TEXTCNN_MODELS", Path(__file__).parents[1] / "build" / "models"))
+TEXTCNN = str(Path(sys.executable).with_name("textcnn"))
+
+
+def trained(name: str, recipe: str = "good", seed: int = 0) -> Path:
+    """Return where accuracy.py leaves a model."""
+    return MODELS / f"{name}-{recipe}-{seed}.textcnn"
+
+
+def process(*command: object) -> tuple[float, int]:
+    """Run a command; return its seconds, and the peak memory in MB of its largest process."""
+    started = time.perf_counter()
+    # Through GNU time, because a child forked from here would inherit this process's peak.
+    timed = ["/usr/bin/time", "-f", "%M", *map(str, command)]
+    done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return time.perf_counter() - started, round(int(done.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def run_parts(name: str, parts: dict[str, Any]) -> None:
+    """Run the parts named on the command line, or all, and keep each one's figures."""
+    path = RESULTS / f"{name}.json"
+    for part in sys.argv[1:] or parts:
+        figures = parts[part]()
+        print(part, json.dumps(figures), flush=True)
+        kept = json.loads(path.read_text()) if path.exists() else {}
+        path.write_text(json.dumps(kept | {part: figures}, indent=1) + "\n")

@@ -1,0 +1,3 @@
+export class TextCNNError extends Error {
+  name = "TextCNNError";
+}

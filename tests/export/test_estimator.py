@@ -1,0 +1,67 @@
+import pickle
+
+import numpy as np
+import pandas
+import pytest
+import toy
+from project import tag_rows, ticket_rows
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
+
+import textcnn
+from textcnn import TextCNNClassifier
+
+FRAME = pandas.DataFrame(ticket_rows(150), index=range(500, 650))
+
+
+@pytest.fixture
+def classifier(tmp_path):
+    (tmp_path / "toy.toml").write_text(toy.TOML)
+    return TextCNNClassifier(recipe=tmp_path / "toy.toml")
+
+
+def test_keeps_label_types_pickles_saves_and_prints_nothing(classifier, tmp_path, capfd):
+    labels = FRAME["label"].map({"billing": 10, "delivery": 2, "login": 7}).to_numpy(np.int16)
+    predicted = classifier.fit(FRAME["text"], labels).predict(FRAME["text"])
+    assert (predicted.dtype, predicted.tolist()) == (np.int16, labels.tolist())
+    assert classifier.classes_.tolist() == [2, 7, 10]
+    assert pickle.loads(pickle.dumps(classifier)).score(FRAME["text"], labels) == 1
+    classifier.save(tmp_path / "m.textcnn")
+    assert textcnn.load(tmp_path / "m.textcnn").classify("charged twice").label == 10
+    assert capfd.readouterr() == ("", "")
+
+
+def test_in_a_pipeline_under_cross_validation(classifier):
+    pipeline = make_pipeline(FunctionTransformer(lambda frame: frame[["text"]]), classifier)
+    assert (
+        cross_val_score(pipeline, FRAME, FRAME["label"] == "login", cv=2, scoring="roc_auc").min()
+        > 0.95
+    )
+
+
+def test_in_a_grid_search(classifier):
+    split = [(np.arange(100), np.arange(100, 150))]
+    search = GridSearchCV(
+        classifier, {"balanced": [False, True]}, cv=split, refit=False, error_score="raise"
+    )
+    assert search.fit(FRAME["text"].tolist(), FRAME["label"].tolist()).best_score_ > 0.9
+
+
+def test_a_matrix_of_labels_comes_back_as_one(classifier):
+    rows = tag_rows(300)
+    texts, matrix = (
+        [row["text"] for row in rows],
+        MultiLabelBinarizer().fit_transform(row["label"] for row in rows),
+    )
+    assert (classifier.fit(texts, matrix).predict(texts) == matrix).mean() > 0.95
+
+
+def test_misuse_is_explained(classifier):
+    with pytest.raises(NotFittedError):
+        classifier.predict(["a"])
+    with pytest.raises(textcnn.TextCNNError, match="label at position 1"):
+        classifier.fit(["a", "b"], ["x", None])
+    with pytest.raises(textcnn.TextCNNError, match="2 texts, but 1 labels"):
+        classifier.fit(["a", "b"], ["x"])

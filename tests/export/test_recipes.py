@@ -1,0 +1,81 @@
+"""Every recipe, at toy size, through the real export and runtime."""
+
+import numpy as np
+import pytest
+import torch
+import toy
+from project import tag_rows, ticket_rows
+
+import textcnn
+from textcnn_export.model_writer import export_model
+from textcnn_training.fit import fit
+from textcnn_training.network import network_logits
+from textcnn_training.preparation import Plan
+from textcnn_training.recipe import load_recipe, parse_recipe, shipped_names
+from textcnn_training.run import Run
+
+OWN = {
+    "mean pooling": {
+        "precision": "float32",
+        "branches": [{"width": w, "filters": 8, "pooling": "mean"} for w in (1, 4)],
+    },
+    "stacked": {
+        "branches": [
+            {"width": 2, "filters": 8, "depth": 3},
+            {"width": 2, "filters": 4, "depth": 2, "pooling": "mean"},
+        ]
+    },
+    "multi-label": {},
+    "not folded": {},
+}
+
+
+def shrunk(name):
+    settings = load_recipe(name).model_dump()
+    settings["embedding"]["dimensions"] = 12
+    settings["training"] |= {"epochs": 2, "learning_rate": 0.01}
+    settings["branches"] = [branch | {"filters": 6} for branch in settings["branches"]]
+    if name == "best":
+        settings["distillation"] |= {"encoder_tokens": 3000, "transfer_tokens": 3000}
+    return parse_recipe(settings, name)
+
+
+@pytest.mark.parametrize("name", [*shipped_names(), *OWN])
+def test_parity_batch_independence_pieces_and_explanations(name, tmp_path):
+    recipe = toy.recipe(**OWN[name]) if name in OWN else shrunk(name)
+    rows = tag_rows(200) if name == "multi-label" else ticket_rows(200)
+    rows = [row for row in rows if row["label"] != "login" or not recipe.one_logit]
+    vectors = tmp_path / "vectors.txt"
+    words = sorted({word for row in rows for word in row["text"].lower().replace(",", "").split()})
+    values = np.random.default_rng(0).normal(size=(len(words), 12)).round(3)
+    vectors.write_text(
+        "".join(
+            f"{word} {' '.join(map(str, row))}\n" for word, row in zip(words, values, strict=True)
+        )
+    )
+    plan = Plan(
+        recipe,
+        encoder=toy.tiny_encoder(tmp_path / "encoder") if recipe.needs_encoder else None,
+        vectors=vectors if recipe.embedding.start == "vectors" else None,
+    )
+    checkpoint, _ = fit(toy.examples(rows), None, plan, Run())
+    file, manifest = export_model(checkpoint, [], folded=name != "not folded")
+    assert manifest.validation["micro_f1"] > 0.8
+    assert str(tmp_path) not in str(manifest)
+
+    model = textcnn.load(file)
+    engine, long = model._engine, " ".join(row["text"] for row in rows)
+    texts = ["", "a", "👍 好", rows[1]["text"], long[:150], long * 3]
+    expected = network_logits(checkpoint.network, engine.tokenizer.encode_batch(texts))
+    np.testing.assert_allclose(engine.score(texts, output="logits"), expected, atol=1e-4)
+    for text, in_batch, logits in zip(texts, model.predict_proba(texts), expected, strict=True):
+        np.testing.assert_allclose(engine.score_one(text), in_batch, atol=1e-5)
+        in_pieces = engine.graph.stream([engine.tokenizer.encode(text)], "probabilities", size=40)
+        np.testing.assert_allclose(in_pieces, in_batch, atol=1e-5)
+        why = model.explain(text, label=manifest.labels[1])
+        logit = logits[1] - logits[0] if len(logits) == 2 else logits[1]
+        assert why.bias + sum(span.contribution for span in why.spans) == pytest.approx(
+            logit.item(), abs=1e-4
+        )
+    if recipe.one_logit:
+        assert torch.all(expected[:, 0] == 0)

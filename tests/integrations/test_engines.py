@@ -1,0 +1,86 @@
+import os
+
+import pytest
+from clusters import local_ray, local_spark
+from project import EXAMPLES, TAGS, TICKETS, cli, python, read_jsonl, tag_rows, write_jsonl
+
+import textcnn
+import textcnn.ray
+import textcnn.spark
+
+ROWS = [{"id": at, "text": row["text"]} for at, row in enumerate(tag_rows(400))] + [
+    {"id": 400, "text": None}
+]
+
+
+def assert_like_the_command(rows, model):
+    cli(
+        "score",
+        write_jsonl("in.jsonl", ROWS),
+        "-m",
+        model,
+        "-o",
+        "out.jsonl",
+        "--all-scores",
+        "--force",
+    )
+    for row, expected in zip(
+        sorted(rows, key=lambda row: row["id"]), read_jsonl("out.jsonl"), strict=True
+    ):
+        assert list(row) == list(expected)
+        assert row.pop("predicted_labels", None) == expected.pop("predicted_labels", None)
+        assert row == pytest.approx(expected, abs=1e-5)
+
+
+def copied(model, folder):
+    """The tests delete this copy before any worker could read it."""
+    (path := folder / "gone.textcnn").write_bytes(model.read_bytes())
+    return path
+
+
+def test_ray(here):
+    def opened_models(batch):
+        from textcnn.scoring import adapter
+
+        return {
+            "worker": [os.getpid()] * len(adapter._loaded),
+            "model": list(map(id, adapter._loaded.values())),
+        }
+
+    with local_ray() as ray:
+        data = ray.data.from_items(ROWS, override_num_blocks=8)
+        for model, batch_format in ((TAGS, "pyarrow"), (TICKETS, "numpy")):
+            scorer = textcnn.ray.Scorer(path := copied(model, here), all_scores=True)
+            path.unlink()
+            scored = data.map_batches(scorer, batch_format=batch_format)
+            assert_like_the_command(scored.take_all(), model)
+        seen = scored.map_batches(opened_models).take_all()
+    assert (
+        len({tuple(row.values()) for row in seen})
+        <= 2 * len({row["worker"] for row in seen})
+        < len(seen)
+    )
+
+
+def test_spark(here):
+    with local_spark() as session:
+        frame = session.createDataFrame(ROWS).repartition(4)
+        for model in (TAGS, TICKETS):
+            scored = textcnn.spark.score(frame, path := copied(model, here), all_scores=True)
+            path.unlink()
+            assert_like_the_command([row.asDict() for row in scored.collect()], model)
+        with pytest.raises(textcnn.TextCNNError, match="prefix="):
+            textcnn.spark.score(scored)
+        with pytest.raises(textcnn.TextCNNError, match='no column "body"'):
+            textcnn.spark.score(frame, text_column="body")
+
+
+def test_the_datatrove_example(here):
+    (here / "in").mkdir()
+    write_jsonl(
+        "in/a.jsonl",
+        [{"id": "1", "text": "A wonderful, superb film."}, {"id": "2", "text": "A dull mess."}],
+    )
+    python(EXAMPLES / "datatrove_filter.py", "in", "out", "logs")
+    cli("score", "out", "-o", "kept.jsonl")
+    assert [row["id"] for row in read_jsonl("kept.jsonl")] == ["1"]

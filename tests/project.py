@@ -1,0 +1,93 @@
+"""Where things are, how to run the command, and made-up rows."""
+
+import csv
+import json
+import runpy
+import subprocess
+import sys
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from textcnn.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+SHIPPED = ROOT / "artifacts" / "sentiment.textcnn"
+TICKETS = ROOT / "tests" / "format_1" / "tickets.textcnn"  # int8; max, mean and stacked branches
+TAGS = ROOT / "tests" / "format_1" / "tags.textcnn"  # float32, whole words, several labels a row
+COMMAND = str(Path(sys.executable).with_name("textcnn"))
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "\x1b[31mred\x1b]0;title\x07", "<r><t>x</t></r>"]
+
+_tickets = runpy.run_path(str(EXAMPLES / "make_tickets.py"))["tickets"]
+
+
+def ticket_rows(count, seed=0):
+    return list(_tickets(count, seed))
+
+
+def tag_rows(count, seed=0):
+    rows = ticket_rows(2 * count, seed)
+    groups = [rows[2 * at : 2 * at + at % 3] for at in range(count)]
+    return [
+        {
+            "text": " and ".join(row["text"] for row in group) or f"hello, thanks {at}",
+            "label": sorted({row["label"] for row in group}),
+        }
+        for at, group in enumerate(groups)
+    ]
+
+
+def cli(*arguments, stdin=None, status=0):
+    """Run a command in this process, and check its exit status."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def refusal(*arguments, **options):
+    return cli(*arguments, status=1, **options).stderr
+
+
+def python(*arguments, **options):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def write_jsonl(path, rows):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def write_csv(path, rows, **dialect):
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def read_csv(path, **dialect):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file, **dialect))
+
+
+def altered(source, members=None, **manifest):
+    """Return a model file's bytes with members replaced (or left out, by None), or manifest fields."""
+    result = BytesIO()
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as new:
+        contents = {name: old.read(name) for name in old.namelist()}
+        contents["manifest.json"] = json.dumps(json.loads(contents["manifest.json"]) | manifest)
+        for name, data in (contents | (members or {})).items():
+            if data is not None:
+                new.writestr(name, data)
+    return result.getvalue()

@@ -1,0 +1,42 @@
+"""The manual's examples run. A block that cannot run here is fenced as `text` or `js`."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from project import EXAMPLES, ROOT, cli, python
+
+from textcnn_training import recipe
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "artifacts/README.md"]
+BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples_run_and_print_what_they_show(here, page):
+    shutil.copytree(EXAMPLES, "examples")
+    scope = {}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(code, scope)
+            continue
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", code, re.M):
+            program, *arguments = shlex.split(command, comments=True)
+            printed = {"textcnn": cli, "python": python}[program](*arguments).stdout
+            assert shown.split() == printed.split()[: len(shown.split())], command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_every_recipe_setting_is_documented():
+    page = (ROOT / "docs/recipes.md").read_text()
+    for section in recipe._Section.__subclasses__():
+        for name in section.model_fields:
+            assert re.search(rf"`\[*{name}\]*`", page), name

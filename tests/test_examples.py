@@ -1,0 +1,36 @@
+import json
+import runpy
+
+import pytest
+from fastapi.testclient import TestClient
+from project import EXAMPLES, SHIPPED, TAGS, TICKETS
+
+import textcnn
+
+
+def example(name):
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))
+
+
+@pytest.mark.parametrize("path", [SHIPPED, TICKETS, TAGS])
+def test_the_minimal_loader_agrees_with_the_runtime(path):
+    scores, model = example("minimal_loader")["load"](path), textcnn.load(path)
+    for text in ("", "Charged twice!", "ΟΔΟΣ 今天 👍 <pad>", "cannot sign in " * 200):
+        assert scores(text) == pytest.approx(model.classify(text).scores, abs=1e-5)
+
+
+def test_the_fastapi_service():
+    client = TestClient(example("fastapi_service")["app"])
+    answers = client.post("/classify", json={"texts": ["Superb.", "Awful."]}).json()
+    assert [answer["label"] for answer in answers] == ["positive", "negative"]
+    assert client.post("/classify", json={"texts": ["x" * 2**24 + "x"]}).status_code == 422
+
+
+def test_the_serverless_handler():
+    handler = example("serverless")["handler"]
+    assert json.loads(handler({"body": '{"text": "Superb."}'}, None)["body"])["label"] == "positive"
+    assert handler({"body": '{"text": 7}'}, None)["statusCode"] == 400
+
+
+def test_the_pandas_column():
+    assert example("pandas_column")["frame"]["label"].tolist() == ["positive", "negative"] * 3

@@ -1,0 +1,79 @@
+"""What a release promises. A line of public_interface.txt may be added, but never changed."""
+
+import ast
+import dataclasses
+import inspect
+from pathlib import Path
+
+import click
+from project import ROOT
+
+import textcnn
+from textcnn.cli.main import COMMANDS, main
+from textcnn.explanation import Span
+
+
+def parameters(name, function):
+    """One line for each parameter, so that a new one is an addition."""
+    yield f"{name}()"
+    for at, each in enumerate(inspect.signature(function).parameters.values()):
+        default = "" if each.default is each.empty else f"={each.default!r}"
+        if each.name != "self":
+            yield f"{name}({'*' if each.kind is each.KEYWORD_ONLY else at}, {each.name}{default})"
+
+
+def without_importing(module, name):
+    """Ray and Spark need not be installed: rebuild a definition from its source, bodies left out."""
+    tree = ast.parse((ROOT / "runtime/textcnn" / f"{module}.py").read_text())
+    definition = next(node for node in tree.body if getattr(node, "name", "") == name)
+    exec("from __future__ import annotations\n" + ast.unparse(definition), scope := {})
+    return scope[name]
+
+
+def python_interface():
+    yield from (f"textcnn.{name}" for name in textcnn.__all__)
+    yield from parameters("load", textcnn.load)
+    for owner in (
+        textcnn.Model,
+        textcnn.Prediction,
+        textcnn.Explanation,
+        Span,
+        textcnn.TextCNNClassifier,
+    ):
+        fields = (
+            [field.name for field in dataclasses.fields(owner)]
+            if dataclasses.is_dataclass(owner)
+            else []
+        )
+        for name in dict.fromkeys([*fields, *vars(owner)]):
+            member, full = getattr(owner, name, None), f"{owner.__name__}.{name}"
+            if name[0] != "_" and not name.endswith("_request"):
+                yield from parameters(full, member) if inspect.isfunction(member) else [full]
+    yield from parameters("TextCNNClassifier", textcnn.TextCNNClassifier)
+    yield from parameters("ray.Scorer", without_importing("ray", "Scorer"))
+    yield from parameters("spark.score", without_importing("spark", "score"))
+
+
+def flags():
+    for name in COMMANDS:
+        for each in main.get_command(None, name).params:
+            value = (
+                ""
+                if getattr(each, "is_flag", False)
+                else " VALUE" + "..." * (each.multiple or each.nargs < 0)
+            )
+            for flag in each.opts if isinstance(each, click.Option) else [""]:
+                yield f"textcnn {name} {flag}{value}".replace("  ", " ")
+
+
+def test_the_public_interface_is_the_pinned_one():
+    pinned = Path(__file__).with_name("public_interface.txt").read_text().splitlines()
+    assert sorted([*python_interface(), *flags()]) == pinned
+
+
+def test_the_reference_names_every_command_and_flag():
+    reference = (ROOT / "docs/reference.md").read_text()
+    for line in flags():
+        _, command, flag, *_ = line.split()
+        assert f"textcnn {command}" in reference
+        assert flag[0] != "-" or flag in reference, line
