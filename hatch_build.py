@@ -1,4 +1,4 @@
-"""Compiles the tokenizer's optional C extension. Without a compiler the build goes on without it."""
+"""Compiles the tokenizer's optional C extension. With no compiler, the build goes on."""
 
 import os
 import shlex

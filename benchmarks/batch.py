@@ -82,7 +82,7 @@ def memory() -> dict[str, int]:
 
 
 def kills() -> dict[str, Any]:
-    """Kill each job at 20 random moments, resuming in between, and compare every finished output."""
+    """Kill each job at 20 random moments, resuming in between, and compare what it finishes."""
     source, chance, figures = written("kills.jsonl", SHORT, 300_000), random.Random(0), {}
     for shard in range(6):
         written(f"small/{shard}.jsonl.zst", SHORT, 50_000)

@@ -195,7 +195,10 @@ def length() -> dict[str, Any]:
 
 def memory() -> dict[str, int]:
     cases = {
-        "ten million distinct words": "for n in range(0, 10**7, 10**4): model.predict_proba([' '.join(f'w{i:x}' for i in range(j, j + 100)) for j in range(n, n + 10**4, 100)])",
+        "ten million distinct words": (
+            "for n in range(0, 10**7, 10**4): model.predict_proba([' '.join(f'w{i:x}' for i in "
+            "range(j, j + 100)) for j in range(n, n + 10**4, 100)])"
+        ),
         "16 MiB with spaces": "model.classify('a good film ' * (2**24 // 12))",
         "16 MiB without spaces": "model.classify('x7qz' * (2**22 - 1))",
         "16 MiB of Chinese": "model.classify('很好吃，' * (2**24 // 12))",

@@ -82,7 +82,7 @@ def read_csv(path, **dialect):
 
 
 def altered(source, members=None, **manifest):
-    """Return a model file's bytes with members replaced (or left out, by None), or manifest fields."""
+    """Return a model file with other members (None leaves one out) or manifest fields."""
     result = BytesIO()
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as new:
         contents = {name: old.read(name) for name in old.namelist()}

@@ -1,5 +1,6 @@
 """The manual's examples run. A block that cannot run here is fenced as `text` or `js`."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -7,6 +8,7 @@ import shutil
 import pytest
 from project import EXAMPLES, ROOT, cli, python
 
+import textcnn
 from textcnn_training import recipe
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "artifacts/README.md"]
@@ -33,6 +35,13 @@ def test_examples_run_and_print_what_they_show(here, page):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("module", [textcnn, textcnn.model, textcnn.explanation])
+def test_docstring_examples(module):
+    result = doctest.testmod(module)
+    assert result.attempted
+    assert not result.failed
 
 
 def test_every_recipe_setting_is_documented():

@@ -23,7 +23,7 @@ def parameters(name, function):
 
 
 def without_importing(module, name):
-    """Ray and Spark need not be installed: rebuild a definition from its source, bodies left out."""
+    """Rebuild a definition from its source, so that Ray and Spark need not be installed."""
     tree = ast.parse((ROOT / "runtime/textcnn" / f"{module}.py").read_text())
     definition = next(node for node in tree.body if getattr(node, "name", "") == name)
     exec("from __future__ import annotations\n" + ast.unparse(definition), scope := {})

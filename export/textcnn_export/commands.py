@@ -36,7 +36,8 @@ output_option = click.option(
 @click.option(
     "--quality",
     type=click.Choice(["fast", "good", "best"], case_sensitive=False),
-    help="fast: from scratch, offline. good (the default): from a pretrained encoder. best: distilled from a fine-tuned one.",
+    help="fast: from scratch, offline. good (the default): from a pretrained encoder. best: "
+    "distilled from a fine-tuned one.",
 )
 @click.option(
     "--recipe",
@@ -176,7 +177,8 @@ def train(
 def _check_name(output: Path) -> None:
     if output.suffix != ".textcnn":
         raise InputError(
-            f"{output}: a model file's name ends in .textcnn. Try -o {output.stem or 'NAME'}.textcnn"
+            f"{output}: a model file's name ends in .textcnn. "
+            f"Try -o {output.stem or 'NAME'}.textcnn"
         )
 
 
@@ -199,13 +201,20 @@ def _summary(manifest: Manifest, output: Path, size: int) -> str:
         lines.append(f"encoder: {encoder}")
     if "accuracy" in manifest.validation:
         lines.append(
-            "validation, {rows:,} rows: accuracy {accuracy:.1%}, macro F1 {macro_f1:.1%}, calibration error {calibration_error:.3f}".format_map(
-                manifest.validation
-            )
+            (
+                "validation, {rows:,} rows: accuracy {accuracy:.1%}, macro F1 {macro_f1:.1%}, "
+                "calibration error {calibration_error:.3f}"
+            ).format_map(manifest.validation)
         )
     if target := manifest.validation.get("target_precision"):
-        reached = "precision {target:.1%}: the threshold {threshold:.3f} is stored, and still answers {answered:.1%} of texts"
-        missed = "precision {target:.1%} is out of reach; the best is {precision:.1%}, so no threshold for it is stored"
+        reached = (
+            "precision {target:.1%}: the threshold {threshold:.3f} is stored, and still answers "
+            "{answered:.1%} of texts"
+        )
+        missed = (
+            "precision {target:.1%} is out of reach; "
+            "the best is {precision:.1%}, so no threshold for it is stored"
+        )
         lines.append(
             (
                 (reached if target["reached"] else missed) + " (measured on {rows:,} rows)"

@@ -111,7 +111,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file, which `textcnn.load` opens without torch. It replaces any at `path`."""
+        """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
         check_is_fitted(self)
         engine = self.model_._engine
         write_file(Path(path), zipped(engine.manifest, engine.members))
@@ -148,6 +148,7 @@ def _label(value: Any, position: int) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, Label) or value != value:
         raise InputError(
-            f"the label at position {position} is {value!r:.40}, not a string or a number. Drop unlabelled rows first."
+            f"the label at position {position} is {value!r:.40}, not a string or a number. "
+            "Drop unlabelled rows first."
         )
     return value

@@ -12,7 +12,7 @@ Signature = dict[str, tuple[int, list[int | str]]]  # name: element type, shape
 
 
 class GraphBuilder:
-    """`graph("Add", a, b)` adds a node and returns its output's name. Non-names become constants."""
+    """`graph("Add", a, b)` adds a node and names its output. Non-names become constants."""
 
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []

@@ -58,7 +58,7 @@ class Engine:
     def score(
         self, texts: list[str], max_tokens: int | None = None, output: str = "probabilities"
     ) -> Floats:
-        """Return [texts, labels], holding the ids of only a bounded share of the texts at a time."""
+        """Return [texts, labels], holding the ids of only some of the texts at a time."""
         results = np.empty((len(texts), len(self.manifest.labels)), np.float32)
         sizes = np.fromiter(map(len, texts), np.int64, len(texts))
         for row in np.flatnonzero(sizes > LONG_TEXT).tolist():

@@ -32,7 +32,8 @@ class Graph:
                 raise ValueError("other sizes")
         except Exception as error:
             raise ModelFileError(
-                f"{name}: damaged: its graphs do not fit its manifest and tokenizer. Export it again."
+                f"{name}: damaged: its graphs do not fit its manifest and tokenizer. "
+                "Export it again."
             ) from error
 
     def one(self, ids: Ids, output: str) -> Floats:

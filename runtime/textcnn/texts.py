@@ -35,7 +35,8 @@ def checked_texts(texts: Iterable[str]) -> list[str]:
     for position, text in enumerate(listed):
         if not isinstance(text, str):
             raise InputError(
-                f"the value at position {position} is {type(text).__name__} ({text!r:.40}), not text. "
+                f"the value at position {position} is {type(text).__name__} ({text!r:.40}), not "
+                "text. "
                 "Convert it to a string, or leave it out."
             )
         if too_long(text):

@@ -40,7 +40,7 @@ class Trace:
 
 
 def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
-    """Return weights [labels, filters] and biases. With two labels, each is a margin over the other."""
+    """Return weights [labels, filters] and biases. Of two labels, each is a margin."""
     weights, biases = (
         each.astype(np.float64) for each in stored_weights(engine, "head.weight", "head.bias")
     )

@@ -60,7 +60,10 @@ def test_help_never_imports_torch():
 
 def test_a_missing_extra_is_named(here):
     write_csv("t.csv", ticket_rows(20))
-    script = "import sys; sys.modules['torch'] = None; from textcnn.cli.main import main; main(['train', 't.csv', '-o', 't.textcnn'])"
+    script = (
+        "import sys; sys.modules['torch'] = None; from textcnn.cli.main import main; "
+        "main(['train', 't.csv', '-o', 't.textcnn'])"
+    )
     done = subprocess.run(
         [Path(COMMAND).with_name("python"), "-c", script], capture_output=True, text=True
     )

@@ -41,12 +41,13 @@ def test_options_and_errors(app, tickets):
         "bad checksum": whole.replace(whole[14:18], b"\0\0\0\0"),
     }
     code = """
-    const reason = (promise) => promise.then(() => "", (e) => e instanceof TextCNNError && e.message);
+    const reason = (call) => call.then(() => "", (e) => e instanceof TextCNNError && e.message);
     const model = await load(readFileSync(input.model));
+    const huge = "好".repeat(6e6);
     print({
       refused: (await model.classify("zzz", { minScore: 0.99 })).label,
       cut: (await model.classify(input.text, { maxTokens: 3 })).score,
-      texts: [await reason(model.classify(["a", 7])), await reason(model.classify("好".repeat(6e6)))],
+      texts: [await reason(model.classify(["a", 7])), await reason(model.classify(huge))],
       files: await Promise.all(input.files.map((bytes) => reason(load(Uint8Array.from(bytes))))),
     });
     """
@@ -63,7 +64,8 @@ def test_the_types_accept_right_use_and_reject_wrong_use(app):
     (app / "use.ts").write_text(
         'import { load } from "textcnn";\n'
         'const model = await load(new URL("file:///m.textcnn"));\n'
-        'export const score: number = (await model.classify("a")).score + (await model.classify(["a"]))[0].score;\n'
+        'export const score: number = (await model.classify("a")).score + (await '
+        'model.classify(["a"]))[0].score;\n'
         "// @ts-expect-error\nawait model.classify(7);\n"
     )
     subprocess.run(

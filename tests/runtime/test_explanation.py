@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -52,7 +54,7 @@ def test_phrases_do_not_overlap_and_take_sides():
         "The acting is superb, but the plot is a dull mess.", label="positive"
     )
     spans = sorted(why.phrases(5), key=lambda span: span.start)
-    assert all(one.end <= other.start for one, other in zip(spans, spans[1:], strict=False))
+    assert all(one.end <= other.start for one, other in pairwise(spans))
     best, worst = why.phrases(1)[0], why.phrases(1, against=True)[0]
     assert "superb" in why.text[best.start : best.end]
     assert {"dull", "mess"} & set(why.text[worst.start : worst.end].strip(".").split())

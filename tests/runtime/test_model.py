@@ -166,11 +166,13 @@ import logging, os, signal, sys, threading
 import numpy
 
 def state():
-    sockets = [fd for fd in os.listdir("/proc/self/fd") if "socket" in os.path.realpath(f"/proc/self/fd/{fd}")]
-    return threading.active_count(), logging.root.handlers[:], signal.getsignal(signal.SIGINT), sockets
+    files = [os.path.realpath(f"/proc/self/fd/{fd}") for fd in os.listdir("/proc/self/fd")]
+    sockets, handlers = [name for name in files if "socket:" in name], logging.root.handlers[:]
+    return threading.active_count(), handlers, signal.getsignal(signal.SIGINT), sockets
 
 def refuse(event, arguments):
-    if event.startswith("socket.") or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event.startswith("socket."):
         raise RuntimeError((event, arguments))
 
 before = state()

@@ -27,7 +27,7 @@ def contents(folder):
 
 @pytest.fixture
 def shards(here, monkeypatch):
-    """Three shards of several small chunks, with a bad row in each, and a checkpoint at every chunk."""
+    """Three shards of several small chunks, each with a bad row; a checkpoint at every chunk."""
     monkeypatch.setattr(json_rows, "CHUNK_ROWS", 4)
     monkeypatch.setattr(run, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
     Path("in").mkdir()
@@ -45,8 +45,9 @@ def crash_at(step, patch):
     """Stop the run just after its nth write, rename or removal."""
     steps = itertools.count(1)
     for owner, name in [(run.PartialFile, "write"), (Path, "replace"), (Path, "unlink")]:
+        real = getattr(owner, name)
 
-        def counted(*arguments, _real=getattr(owner, name), **options):
+        def counted(*arguments, _real=real, **options):
             result = _real(*arguments, **options)
             if next(steps) == step:
                 raise Crash

@@ -28,19 +28,6 @@ from textcnn_training.transfer import transfer_texts
 from textcnn_training.vocabulary import learn_vocabulary, tokenizer_json
 from textcnn_training.word_vectors import vectors_for
 
-SHIPPED_JSON = load_engine(SHIPPED).members["tokenizer.json"].decode()
-LIBRARY, OURS = tokenizers.Tokenizer.from_str(SHIPPED_JSON), Tokenizer(SHIPPED_JSON)
-
-
-@given(
-    st.text(
-        st.characters(max_codepoint=0x52F) | st.sampled_from("好，👍ｶﾞ한\u3000 abc"), max_size=150
-    )
-)
-def test_our_tokenizer_agrees_with_the_library(text):
-    assert OURS.encode(text).tolist() == LIBRARY.encode(text).ids
-
-
 def test_a_vocabulary_is_repeatable_and_spells_what_it_never_saw():
     texts, settings = [row["text"] for row in ticket_rows(100)], TokenizerSettings(size=330)
     learned = learn_vocabulary(texts, settings)

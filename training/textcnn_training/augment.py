@@ -5,6 +5,9 @@ import numpy as np
 from textcnn.sequences import Sequences
 from textcnn_training.vocabulary import RESERVED
 
+# Short splices give more answers for each token, and tie them to fewer phrases.
+_LONGEST_PART = 96
+
 
 def without_markers(sequences: Sequences, markers: tuple[int, int] | None) -> Sequences:
     return sequences.spans(sequences.starts + 1, sequences.lengths - 2) if markers else sequences
@@ -19,11 +22,12 @@ def with_markers(sequences: Sequences, markers: tuple[int, int] | None) -> Seque
 
 
 def spliced(source: Sequences, count: int, random: np.random.Generator) -> Sequences:
-    """Join the beginning of one row to the end of another."""
+    """Cut two rows, and join what comes before the cut in one to what follows it in the other."""
     rows = random.integers(len(source), size=(count, 2))
     whole = source.lengths[rows]
-    kept = np.ceil(whole * random.random((count, 2))).astype(np.int64)
-    starts = source.starts[rows] + (whole - kept) * np.array([0, 1])
+    reach = np.ceil(whole * random.random((count, 2))).astype(np.int64)
+    kept = np.minimum(reach, _LONGEST_PART)
+    starts = source.starts[rows] + np.where([True, False], reach - kept, whole - reach)
     return Sequences(source.spans(starts.ravel(), kept.ravel()).ids, kept.sum(axis=1))
 
 

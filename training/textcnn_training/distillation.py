@@ -28,7 +28,7 @@ _REAL_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Transfer:
-    """The encoder teacher's work: its logits for made-up and unlabelled rows, and for validation."""
+    """The encoder teacher's logits for made-up and unlabelled rows, and for validation."""
 
     sequences: Sequences
     logits: Tensor
@@ -93,7 +93,7 @@ def teaching(
 
 
 def _blend(opinions: list[Tensor], valid: Lessons, multi_label: bool) -> tuple[Tensor, float]:
-    """Return the weights on the teachers' logits that fit the validation rows best, and that loss."""
+    """Return the weights on the teachers' logits that fit validation best, and that loss."""
     stacked = torch.stack(opinions, dim=-1).double()  # [rows, labels, teachers]
     targets, weights = (
         torch.from_numpy(valid.targets).double(),

@@ -88,7 +88,7 @@ class Encoder:
         return vectors[[position[token] for token in tokens]]
 
     def _word_vectors(self, words: list[str], run: Run) -> Tensor:
-        """Embed the encoder's own words, once for each encoder: it is most of a small job's time."""
+        """Embed the encoder's own words, once for each encoder: it is much of a small job."""
         from huggingface_hub import constants
 
         digest = hashlib.sha256("\n".join(words).encode())
@@ -119,7 +119,7 @@ def load_encoder(name: str | None, texts: list[str], run: Run) -> Encoder:
 
 
 def _share_covered(tokenizer: Any, texts: list[str]) -> float:
-    """Return the share of a sample's letters that stand in words which the tokenizer knows whole."""
+    """Return the share of a sample's letters that are in words the tokenizer knows whole."""
     sample = " ".join(text[:500] for text in texts[:: max(len(texts) // 1000, 1)])
     words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if word.isalpha()]
     known = tokenizer.get_vocab()

@@ -92,7 +92,8 @@ class EncoderTeacher:
                     each * (sum(lengths[batch].sum() for batch in batches) + to_label / 3) / 60
                 )
                 run.say(
-                    f"this will take about {1.3 * minutes + 1:.0f} minutes, most of it for the teacher"
+                    f"this will take about {1.3 * minutes + 1:.0f} minutes, most of it for the "
+                    "teacher"
                 )
 
 

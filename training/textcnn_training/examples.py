@@ -12,7 +12,7 @@ from textcnn.sequences import Floats, Indices
 from textcnn.words import normalize
 
 MIN_ROWS = 10
-MAX_LABELS = 10_000
+MAX_LABELS = 2000
 _VALID_SHARE = 0.1
 _MOST_VALID_ROWS = 2000
 _FEW_ROWS = 2
@@ -63,7 +63,8 @@ def label_set(examples: Examples, known: tuple[Label, ...] = ()) -> tuple[Label,
         raise InputError(f"only {len(examples)} labelled rows; training needs at least {MIN_ROWS}.")
     if len(labels) < 2:
         raise InputError(
-            f"the rows have a single label ({_listed(list(by_name)) or 'none'}); a classifier needs "
+            f"the rows have a single label ({_listed(list(by_name)) or 'none'}); "
+            "a classifier needs "
             "two or more. Add rows with another label, or choose another --label-column."
         )
     if len(labels) > MAX_LABELS or len(by_name) > max(0.9 * len(examples), 20):

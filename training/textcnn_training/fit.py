@@ -51,7 +51,8 @@ def fit(
             (examples, valid) if valid else split_validation(examples, run.reseed("split"))
         )
         run.say(
-            f"{len(train):,} rows to train on and {len(valid):,} to validate, {len(labels)} labels, on the {run.device.type.upper()}"
+            f"{len(train):,} rows to train on and {len(valid):,} to validate, {len(labels)} "
+            f"labels, on the {run.device.type.upper()}"
         )
         train_targets, valid_targets = train.targets(labels), valid.targets(labels)
         prepared = prepare(train.texts, plan, run)
@@ -109,21 +110,25 @@ def _check_rows(
     if valid:
         if valid.multi_label and not examples.multi_label:
             raise InputError(
-                "the validation rows have lists of labels, and the training rows one each. Make them alike."
+                "the validation rows have lists of labels, and the training rows one each. "
+                "Make them alike."
             )
         trained_on = set(map(text_key, examples.texts))
         if shared := sum(text_key(text) in trained_on for text in valid.texts):
             run.warn(
-                f"{shared:,} validation text(s) are also training texts, which flatters the validation figures"
+                f"{shared:,} validation text(s) are also training texts, which flatters the "
+                "validation figures"
             )
     if old := plan.start_from:
         if examples.multi_label != old.manifest.multi_label:
             raise InputError(
-                f"the checkpoint is {old.manifest.task}, and these rows are not. Train afresh, without --from."
+                f"the checkpoint is {old.manifest.task}, and these rows are not. "
+                "Train afresh, without --from."
             )
         if absent := len(set(map(label_name, labels)) - examples.label_counts().keys()):
             run.warn(
-                f"{absent} of the checkpoint's labels have no rows here and will fade; add some of their old rows"
+                f"{absent} of the checkpoint's labels have no rows here and will fade; "
+                "add some of their old rows"
             )
 
 

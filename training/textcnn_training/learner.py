@@ -92,7 +92,7 @@ def _pool_folded(filters: Filters, vectors: Tensor, index: Tensor, lengths: Tens
         # A window that does not count is replaced by the first, which always does.
         counted = counted_windows(lengths, torch.arange(windows, device=index.device), width)
         rows = torch.where(counted.unsqueeze(-1), rows, rows[:, :1])
-        sums = functional.embedding_bag(rows.view(-1, width), table.detach(), mode="sum")
+        sums = functional.embedding_bag(rows.reshape(-1, width), table.detach(), mode="sum")
         # Channels-last pooling is the one vectorised argmax that PyTorch has on a CPU.
         image = sums.view(batch, windows, 1, -1).permute(0, 3, 1, 2)
         winners = functional.max_pool2d(image, (windows, 1), return_indices=True)[1]

@@ -23,6 +23,8 @@ from textcnn_training.run import Run
 _STEPS_BETWEEN_AVERAGES = 10
 # On longer texts the adversarial pass only slows learning down.
 _LONGEST_ADVERSARIAL = 80
+_TOKENS_A_ROW_COSTS = 90  # measured: the part of a step that does not grow with length
+_FEWEST_EPOCHS = 4
 History = list[dict[str, float]]
 
 
@@ -54,6 +56,9 @@ def train_epochs(
         epoch, started = epochs_before + len(history) + 1, time.perf_counter()
         random = run.reseed("epoch", epoch)  # so that a resumed run goes on exactly
         lessons = lessons_for_epoch(random)
+        work = len(lessons.sequences.ids) + _TOKENS_A_ROW_COSTS * len(lessons.sequences)
+        if settings.budget and len(history) >= max(round(settings.budget / work), _FEWEST_EPOCHS):
+            break
         size = min(settings.batch_size, max(len(lessons.sequences) // 50, 8))
         batches = shuffled_batches(lessons.sequences.lengths, size, random)
         total = 0.0

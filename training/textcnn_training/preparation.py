@@ -1,4 +1,4 @@
-"""What is made once for a run, before any epoch: the vocabulary, and what the pretrained parts give."""
+"""What a run makes once, before any epoch: the vocabulary, and what pretrained parts give."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,7 +56,8 @@ class Plan:
                 )
         if uses["--vectors"][1] and not self.vectors:
             raise InputError(
-                f'recipe "{recipe.name}" starts from word vectors. Give a word2vec or GloVe file with --vectors.'
+                f'recipe "{recipe.name}" starts from word vectors. '
+                "Give a word2vec or GloVe file with --vectors."
             )
         if self.target_precision is not None and not 0 < self.target_precision < 1:
             raise InputError(

@@ -58,6 +58,7 @@ class BranchSettings(_Section):
 class TrainingSettings(_Section):
     epochs: Count = 30
     patience: Count = 3
+    budget: Annotated[int, Field(ge=0)] = 0
     batch_size: Count = 64
     max_tokens: Count = 2048
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 1e-3

@@ -49,7 +49,7 @@ def _principal_components(vectors: Tensor, dimensions: int) -> Tensor:
 
 
 def continued_learner(network: TextCNN, recipe: Recipe, labels: int) -> Learner:
-    """Keep all of a network's weights, and add a fresh row of the linear layer for each new label."""
+    """Keep all of a network's weights, and add a row to the linear layer for each new label."""
     network = unrounded(network, recipe.embedding.scale)
     learner = Learner(network.embedding.clone(), [each.branch for each in network.branches], labels)
     state = network.state_dict() | {"embedding": learner.network.embedding}

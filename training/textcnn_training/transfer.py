@@ -52,7 +52,7 @@ def _words(text: str) -> list[str]:
 
 
 def _written(words: list[str]) -> str:
-    """Join words as a person would, with no spaces around apostrophes, punctuation or ideographs."""
+    """Join words as a person would, without spaces around punctuation or ideographs."""
     parts = []
     for previous, word in zip(["'", *words], words, strict=False):
         tight = previous in "'’-" or word in "'’-.,!?" or (len(word) == 1 and word >= "\u2e80")

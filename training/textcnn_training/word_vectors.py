@@ -46,7 +46,8 @@ def vectors_for(path: Path, vocabulary: Vocabulary, dimensions: int, run: Run) -
                     raise ValueError
             except ValueError:
                 raise InputError(
-                    f'{path}, line {number}: "{word}" needs {dimensions} finite numbers. Mend or remove it.'
+                    f'{path}, line {number}: "{word}" needs {dimensions} finite numbers. '
+                    "Mend or remove it."
                 ) from None
             found[id_] = torch.tensor(vector)
     if not found:
@@ -65,7 +66,8 @@ def _entries(stream: io.BufferedReader, path: Path, dimensions: int) -> tuple[bo
     stated = int(fields[1]) if has_header else len(fields) - 1
     if stated != dimensions:
         raise InputError(
-            f"{path}, line 1: vectors of {max(stated, 0)} dimensions, where the recipe has {dimensions}. "
+            f"{path}, line 1: vectors of {max(stated, 0)} dimensions, where the recipe has "
+            f"{dimensions}. "
             "Give a word2vec or GloVe file, and set embedding.dimensions to match it."
         )
     values = stream.peek(4 * dimensions).partition(b" ")[2][:dimensions]

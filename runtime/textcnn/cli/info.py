@@ -72,12 +72,16 @@ def verify(model: Path | None, as_json: bool) -> None:
       textcnn verify -m tickets.textcnn
     """
     result = probes.verify(load_engine(model))
-    figures = f"{result.probes} probes, {result.wrong_ids} tokenized differently, scores within {result.max_difference:.1e}"
+    figures = (
+        f"{result.probes} probes, {result.wrong_ids} tokenized differently, scores within "
+        f"{result.max_difference:.1e}"
+    )
     if as_json:
         print_json(asdict(result))
     if not result.ok:
         raise TextCNNError(
-            f"this machine gives other answers: {figures}. Copy the model again, or try another onnxruntime."
+            f"this machine gives other answers: {figures}. "
+            "Copy the model again, or try another onnxruntime."
         )
     if not as_json:
         click.echo(f"ok: {figures}")

@@ -59,7 +59,7 @@ class _Commands(click.Group):
                 + " Make room, and repeat the command with --resume if it has that." * full
             )
             _abandon_output()
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 def _abandon_output() -> None:

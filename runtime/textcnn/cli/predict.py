@@ -73,6 +73,7 @@ def _standard_input() -> Iterator[str]:
             raise InputError(f"standard input, line {number}: the text {TOO_LONG}.")
         if isinstance(line, BadLine):
             raise InputError(
-                f"standard input, line {number}: too long, or not UTF-8. For other encodings, use `textcnn score --encoding`."
+                f"standard input, line {number}: too long, or not UTF-8. "
+                "For other encodings, use `textcnn score --encoding`."
             )
         yield text

@@ -33,7 +33,8 @@ from textcnn.scoring.workers import usable_cores
     "-o",
     "--output",
     metavar="OUT",
-    help="A file, in the format of its extension, or FOLDER/ to mirror the input's shards. Default: standard output.",
+    help="A file, in the format of its extension, or FOLDER/ to mirror the input's shards. "
+    "Default: standard output.",
 )
 @click.option("--all-scores", is_flag=True, help="Add a score_<label> column for every label.")
 @click.option("--explain", is_flag=True, help="Add predicted_because, the strongest phrases.")
@@ -43,7 +44,8 @@ from textcnn.scoring.workers import usable_cores
     "--keep",
     multiple=True,
     metavar="LABEL",
-    help="Keep only the rows predicted LABEL or, with --min-score, whose score for it reaches that.",
+    help="Keep only the rows predicted LABEL or, with --min-score, whose score for it reaches "
+    "that.",
 )
 @click.option(
     "--drop", multiple=True, metavar="LABEL", help="Drop the rows that --keep would keep."

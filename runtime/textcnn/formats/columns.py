@@ -10,13 +10,14 @@ from textcnn.formats.tables import RowTable, Table
 from textcnn.texts import MAX_TEXT_BYTES, TOO_LONG, too_long
 
 # Usual names, with a rank: a column of rank 0 is taken even when there are others.
-TEXT_NAMES = {"text": 0} | dict.fromkeys(
-    ("texts", "sentence", "review", "reviewtext", "content", "body", "message", "comment", "commenttext",
-     "document", "description", "utterance", "question", "query", "tweet", "feedback"), 1
-)  # fmt: skip
-LABEL_NAMES = {"label": 0, "labels": 0} | dict.fromkeys(
-    ("class", "category", "categories", "target", "intent", "sentiment", "topic", "tag", "tags", "queue"), 1
-)  # fmt: skip
+TEXT_NAMES = {"text": 0} | dict.fromkeys([
+    "texts", "sentence", "review", "reviewtext", "content", "body", "message", "comment",
+    "commenttext", "document", "description", "utterance", "question", "query", "tweet", "feedback",
+], 1)  # fmt: skip
+LABEL_NAMES = {"label": 0, "labels": 0} | dict.fromkeys([
+    "class", "category", "categories", "target", "intent", "sentiment", "topic", "tag", "tags",
+    "queue",
+], 1)  # fmt: skip
 TEXT_JOINER = "\n"
 
 

@@ -143,7 +143,10 @@ def read_delimited(
         if len(cells) < width:
             return line, cells + [""] * (width - len(cells)), raw + delimiter * (width - len(cells))
         if "".join(cells[width:]).strip():
-            reason = f"{len(cells)} fields, where the header has {width}. Put quotes around a text that holds {delimiter!r}"
+            reason = (
+                f"{len(cells)} fields, where the header has {width}. "
+                f"Put quotes around a text that holds {delimiter!r}"
+            )
             return Rejected(source, line, reason, raw)
         return line, cells[:width], raw.rsplit(delimiter, len(cells) - width)[0]
 

@@ -1,4 +1,4 @@
-"""Finding the header in the first rows of a CSV or a sheet, under any title, or that there is none."""
+"""Finding the header in the first rows of a CSV or a sheet, under any title, if it has one."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -37,13 +37,11 @@ def find_header(rows: list[list[str]], options: ReadOptions) -> Header:
     for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         # A title that happens to be a usual name ("Reviews") yields to a real header below it.
         is_title = _filled(row) < min(fullest, 2) or (_filled(row) <= 2 and _filled(row) < fullest)
-        if matches[at] and not (is_title and max(matches[at + 1 :], default=0) >= matches[at]):
-            if (
-                not _repeats_below(row, rows[at + 1 :])
-                or matches[at] > 1
-                or TEXT_NAMES.keys() & map(name_key, row)
-            ):
-                return Header(row, at + 1, recognised=True)
+        outdone = is_title and max(matches[at + 1 :], default=0) >= matches[at]
+        # In a file without a header, a label such as "question" can pass for a column's name.
+        is_label = matches[at] == 1 and _repeats_below(row, rows[at + 1 :])
+        if matches[at] and not outdone and not is_label:
+            return Header(row, at + 1, recognised=True)
         if not is_title and not any(count > 1 for count in matches[at + 1 :]):
             break
     first = next(at for at, row in enumerate(rows) if _filled(row) >= min(fullest, 2))

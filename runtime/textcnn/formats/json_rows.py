@@ -128,7 +128,10 @@ def array_rows(read: Callable[[int], str], source: str, encoding: str) -> Iterat
     def expect(allowed: str) -> str:
         found = cursor.peek()
         if not found or found not in allowed:
-            reason = f"expected {' or '.join(map(repr, allowed))} in an array of rows, but found {found or 'the end'!r}"
+            reason = (
+                f"expected {' or '.join(map(repr, allowed))} in an array of rows, but found "
+                f"{found or 'the end'!r}"
+            )
             raise Rejected(source, cursor.line, reason, "").error()
         return cursor.advance(cursor.at + 1)
 

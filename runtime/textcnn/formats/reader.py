@@ -74,7 +74,8 @@ def _read_text(
         return json_tables(array_rows(text.read, name, options.encoding), name, "json")
     if start[1:6:2] == "\0\0\0" or start[:6:2] == "\0\0\0":
         raise InputError(
-            f"{name}, line 1: the bytes are not {options.encoding.upper()} text. If it is UTF-16, give --encoding utf-16, or utf-16-le."
+            f"{name}, line 1: the bytes are not {options.encoding.upper()} text. "
+            "If it is UTF-16, give --encoding utf-16, or utf-16-le."
         )
     lines = read_lines(text)
     if format is None or (format == "lines" and options.format is None):

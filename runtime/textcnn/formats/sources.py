@@ -20,9 +20,9 @@ else:
     from backports import zstd
 
 _FORMAT_OF_SUFFIX = {
-    ".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json",
-    ".txt": "lines", ".ft": "fasttext", ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx",
-    ".xlsm": "xlsx",
+    ".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl",
+    ".json": "json", ".txt": "lines", ".ft": "fasttext", ".parquet": "parquet", ".pq": "parquet",
+    ".xlsx": "xlsx", ".xlsm": "xlsx",
 }  # fmt: skip
 _COMPRESSION_OF_SUFFIX = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 
@@ -77,7 +77,7 @@ def format_of(path: Path) -> str | None:
 
 
 def compress(data: bytes, compression: str | None) -> bytes:
-    """Return a whole gzip member or zstd frame. Those can be joined, and a file cut between them."""
+    """Return a whole gzip member or zstd frame. A file of those can be cut between them."""
     if compression == "gzip":
         return gzip.compress(data, compresslevel=4, mtime=0)
     return zstd.compress(data) if compression == "zstd" else data

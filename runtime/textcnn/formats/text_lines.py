@@ -26,7 +26,7 @@ class BadLine(str):
 
 
 def text_stream(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
-    """Decode a stream. Bytes that do not decode become surrogates, so that their line can be named."""
+    """Decode a stream. Bad bytes become surrogates, so that their line can be named."""
     try:
         name = codecs.lookup(encoding).name
         return io.TextIOWrapper(
@@ -43,7 +43,10 @@ def undecoded(text: str) -> bool:
 
 
 def wrong_encoding(encoding: str) -> str:
-    return f"the bytes are not {encoding.upper()}. Name the file's encoding with --encoding, such as cp1252 or utf-16"
+    return (
+        f"the bytes are not {encoding.upper()}. Name the file's encoding with --encoding, such as "
+        "cp1252 or utf-16"
+    )
 
 
 def read_lines(text: io.TextIOWrapper) -> Iterator[str]:

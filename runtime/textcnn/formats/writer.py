@@ -117,7 +117,10 @@ class Layout:
     def _cells(self, table: Table) -> list[list[Any]]:
         """Return the input's values, a list for each column of the output's header."""
         if extra := [name for name in table.columns if name not in self.columns]:
-            reason = f'"{extra[0]}" is a new field, which the output\'s header lacks. Write JSON Lines, or read from a file'
+            reason = (
+                f'"{extra[0]}" is a new field, which the output\'s header lacks. '
+                "Write JSON Lines, or read from a file"
+            )
             row = next((at for at, record in enumerate(table.dicts()) if extra[0] in record), 0)
             raise Rejected(table.source, table.lines[row], reason, "").error()
         if isinstance(table, JsonTable):

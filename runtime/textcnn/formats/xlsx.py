@@ -104,7 +104,8 @@ def _spooled_cell(value: Any) -> Any:
     text = cell_text(value)
     if len(text) > MAX_CELL_CHARACTERS:
         raise ValueError(
-            f"a field is longer than the {MAX_CELL_CHARACTERS:,} characters of an xlsx cell. Write CSV instead"
+            f"a field is longer than the {MAX_CELL_CHARACTERS:,} characters of an xlsx cell. "
+            "Write CSV instead"
         )
     return text
 

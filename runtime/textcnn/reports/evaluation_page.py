@@ -43,7 +43,7 @@ def _charts(evaluation: Evaluation) -> list[Markup]:
     ).astype(int)
     best = np.sort(evaluation.scores.max(axis=1))
     coverage = 1 - np.searchsorted(best, cuts[picked]) / len(best)
-    curve = [point for point in zip(coverage.tolist(), precision[picked].tolist(), strict=True)][
+    curve = list(zip(coverage.tolist(), precision[picked].tolist(), strict=True))[
         : np.searchsorted(coverage, 1) + 1
     ]
     lowest = min(math.floor(min(y for _, y in curve) * 5) / 5, 0.8)

@@ -42,7 +42,8 @@ def explanation_fragment(explanation: Explanation) -> Markup:
         tag("h2", "Feature maps"),
         tag(
             "p",
-            "A row is a filter, with its contribution; a column is a window, under its first token. A box marks the window that won the pooling.",
+            "A row is a filter, with its contribution; a column is a window, under its first "
+            "token. A box marks the window that won the pooling.",
             class_="note",
         ),
         *_heat_maps(trace),
@@ -70,7 +71,10 @@ def _heat_maps(trace: Trace) -> list[Markup]:
     for position, branch in enumerate(branches):
         values = np.concatenate([piece[position] for piece in pieces])
         depth = f", {branch.depth} layers" if branch.depth > 1 else ""
-        title = f"Width {branch.width}{depth}, {branch.pooling} pooling: {values.shape[1]} of {branch.filters} filters"
+        title = (
+            f"Width {branch.width}{depth}, {branch.pooling} pooling: "
+            f"{values.shape[1]} of {branch.filters} filters"
+        )
         drawing = _heat_map(
             trace, values, (firsts[position] + shown[position]).tolist(), branch.pooling == "max"
         )

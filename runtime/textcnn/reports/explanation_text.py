@@ -14,7 +14,10 @@ def explanation_text(explanation: Explanation) -> str:
         colour = "blue" if shade > 0 else "red"
         return click.style(text, fg=colour, reverse=abs(shade) > SHADES // 2) if shade else text
 
-    heading = f"{click.style(printable(label_name(explanation.label)), bold=True)}: {arithmetic(explanation)}"
+    heading = (
+        f"{click.style(printable(label_name(explanation.label)), bold=True)}: "
+        f"{arithmetic(explanation)}"
+    )
     text = "".join(coloured(*each) for each in shaded(explanation))
     return "\n\n".join(
         filter(None, [heading, text, aligned(phrase_rows(explanation), left=(0, 2))])

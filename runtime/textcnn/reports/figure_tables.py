@@ -61,7 +61,10 @@ def tables(figures: dict[str, Any]) -> dict[str, Rows]:
                 ]
             )
     if old := figures.get("against"):
-        title = f"Against the old model: accuracy {old['accuracy']:.1%} to {figures['accuracy']:.1%}, {old['gained']:,} rows gained and {old['lost']:,} lost"
+        title = (
+            f"Against the old model: accuracy {old['accuracy']:.1%} to {figures['accuracy']:.1%}, "
+            f"{old['gained']:,} rows gained and {old['lost']:,} lost"
+        )
         found[title] = [["label", "gained", "lost"]]
         found[title] += [
             [name, each["gained"], each["lost"]] for name, each in old["per_label"].items()

@@ -46,7 +46,8 @@ def page(title: str, content: Markup) -> str:
     """Return one file that runs no script and fetches nothing."""
     head = Markup(
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
     )
     return "<!doctype html>" + tag(
         "html", tag("head", head, tag("title", title)), tag("body", content), lang="en"

@@ -42,4 +42,7 @@ def phrase_rows(explanation: Explanation, count: int = 5) -> list[tuple[str, str
 
 def arithmetic(explanation: Explanation) -> str:
     rest = explanation.logit - explanation.bias
-    return f"score {explanation.score:.3f}; logit {explanation.logit:+.2f} = bias {explanation.bias:+.2f} and windows {rest:+.2f}"
+    return (
+        f"score {explanation.score:.3f}; logit {explanation.logit:+.2f} = bias "
+        f"{explanation.bias:+.2f} and windows {rest:+.2f}"
+    )

@@ -119,8 +119,9 @@ class _Book:
             top = self._add_weights(
                 name, float(bias[number]), float(steps[number]) if rounds else None, kernel.tolist()
             )
+            last = _FIRST_WEIGHT + kernel.shape[1] - 1
             kernels = [
-                f"Weights!{xl_range_abs(top + at, _FIRST_WEIGHT, top + at, _FIRST_WEIGHT + kernel.shape[1] - 1)}"
+                f"Weights!{xl_range_abs(top + at, _FIRST_WEIGHT, top + at, last)}"
                 for at in range(width)
             ]
             terms = np.stack([inputs.values[at : at + windows] @ kernel[at] for at in range(width)])
@@ -219,7 +220,8 @@ class _Book:
 def write_workbook(trace: Trace, stream: IO[bytes]) -> None:
     if len(trace.ids) > MAX_TOKENS + 2:
         raise InputError(
-            f"the text has {len(trace.ids):,} tokens, and a workbook holds {MAX_TOKENS:,}. Give --max-tokens {MAX_TOKENS}."
+            f"the text has {len(trace.ids):,} tokens, and a workbook holds {MAX_TOKENS:,}. "
+            f"Give --max-tokens {MAX_TOKENS}."
         )
     strongest = np.argsort(-np.abs(trace.pooling.pooled * trace.weights), kind="stable")[
         :_MOST_FILTERS

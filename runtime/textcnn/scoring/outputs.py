@@ -71,7 +71,8 @@ def publish(target: Path, layout: Layout | None, force: bool) -> None:
     # An output that is there already may be this very run's, finished before.
     if not force and target.exists() and not filecmp.cmp(whole, target, shallow=False):
         raise InputError(
-            f"{target}: already exists, and differs from this run's output. Replace it with --force."
+            f"{target}: already exists, and differs from this run's output. "
+            "Replace it with --force."
         )
     whole.replace(target)
     partial.unlink(missing_ok=True)
@@ -86,7 +87,7 @@ class StandardOutput:
         if self._spool and sys.stdout.isatty():
             raise InputError(f"{layout.format} cannot be shown in a terminal. Give a file with -o.")
         self.stream: IO[bytes] = (
-            Path(self._spool.name, "spool").open("wb") if self._spool else sys.stdout.buffer
+            Path(self._spool.name, "spool").open("wb") if self._spool else sys.stdout.buffer  # noqa: SIM115
         )
 
     def write(self, data: bytes) -> None:

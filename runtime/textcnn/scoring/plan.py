@@ -52,7 +52,8 @@ def targets_of(job: Job) -> list[Path | None]:
             and not compression_of(Path(job.output))
         ):
             raise InputError(
-                f"{job.output}: cannot tell the format from this name. End it with .csv, .tsv, .jsonl, "
+                f"{job.output}: cannot tell the format from this name. "
+                "End it with .csv, .tsv, .jsonl, "
                 ".json, .txt, .parquet or .xlsx, or with / for a folder."
             )
         return [Path(job.output) if job.output else None] * len(job.sources)
@@ -61,7 +62,8 @@ def targets_of(job: Job) -> list[Path | None]:
         target = job.folder / source.relative
         if target in owners:
             raise InputError(
-                f"{owners[target].name} and {source.name} would both become {target}. Give their common folder instead."
+                f"{owners[target].name} and {source.name} would both become {target}. "
+                "Give their common folder instead."
             )
         owners[target] = source
     return list(owners)

@@ -64,7 +64,8 @@ def refuse_clash(
 ) -> None:
     if clash := [column.name for column in added if column.name in existing]:
         raise InputError(
-            f'{where}: already has a column "{clash[0]}". Give the new columns other names with {option}, such as "new_".'
+            f'{where}: already has a column "{clash[0]}". '
+            f'Give the new columns other names with {option}, such as "new_".'
         )
 
 

@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 0.5
 
 
 class Run:
-    """The progress file never says more than the disk holds, so a run may be killed at any moment."""
+    """The progress file never says more than the disk holds, so a run can be killed at will."""
 
     def __init__(
         self, engine: Engine, job: Job, rejects: Path | None, resume: bool, force: bool
@@ -49,7 +49,8 @@ class Run:
         job = self._job
         if resume and (job.output is None or not all(source.rereadable for source in job.sources)):
             raise InputError(
-                "--resume needs files: an input that can be read again, and an output given with -o."
+                "--resume needs files: an input that can be read again, and an output given with "
+                "-o."
             )
         outputs = [*dict.fromkeys(filter(None, self._targets)), *filter(None, [self._rejects_path])]
         taken = {source.path.resolve() for source in job.sources if source.path}

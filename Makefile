@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+SOURCES := pyproject.toml hatch_build.py artifacts/sentiment.textcnn $(shell \
+	find runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
+
+.PHONY: demo test lint test-integrations release-check
+
+demo: .venv-demo/installed
+	.venv-demo/bin/textcnn score examples/reviews.csv
+
+test: $(VENV)/installed
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+test-integrations: $(VENV)/integrations
+	.ci/system-packages
+	$(BIN)/pytest --quiet -o addopts=--import-mode=importlib tests/integrations
+
+release-check:
+	.ci/release-check
+
+.venv-demo/installed: $(SOURCES)
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/python -m pip install --quiet .
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+
+# Not editable: the tests run against the package as it installs.
+$(VENV)/installed: $(SOURCES) constraints.txt | $(BIN)/python
+	$(INSTALL) '.[train]' --group test --group lint
+	touch $@
+
+$(VENV)/integrations: $(VENV)/installed
+	$(INSTALL) '.[ray,spark]' --group integrations
+	touch $@
