@@ -30,7 +30,7 @@ def pytorch() -> Any:
 def parity() -> dict[str, Any]:
     from textcnn_export.parity import check_parity
 
-    report = check_parity(textcnn.load(trained("imdb"))._engine, pytorch(), REVIEWS)
+    report = check_parity(trained("imdb").read_bytes(), pytorch(), REVIEWS)
     return {"reviews": len(REVIEWS), "max_difference": report["cases"]["your rows"]}
 
 

@@ -33,4 +33,5 @@ def test_the_serverless_handler():
 
 
 def test_the_pandas_column():
-    assert example("pandas_column")["frame"]["label"].tolist() == ["positive", "negative"] * 3
+    frame = example("pandas_column")["frame"]
+    assert frame["predicted_label"].tolist() == ["positive", "negative"] * 3

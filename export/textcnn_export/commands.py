@@ -157,7 +157,7 @@ def train(
         seed, tell, lambda message: tell(f"warning: {message}"), sys.stderr.isatty(), state_path
     )
     checkpoint, held_out = fit(
-        _examples(rows), valid_rows and _examples(valid_rows), plan, run, resume
+        _examples(rows), _examples(valid_rows) if valid_rows else None, plan, run, resume
     )
     columns = replace(
         checkpoint.manifest,

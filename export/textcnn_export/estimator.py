@@ -127,7 +127,8 @@ def _one_column(values: Any) -> Any:
 
 def _examples(texts: list[str], y: Any) -> tuple[Examples, tuple[Label, ...]]:
     """Return the rows and, for a matrix of zeros and ones, its column numbers as the labels."""
-    y, columns = _one_column(y), ()
+    columns: tuple[Label, ...] = ()
+    y = _one_column(y)
     if getattr(y, "ndim", 1) == 2:
         matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
         if not np.isin(matrix, (0, 1)).all():

@@ -6,7 +6,6 @@ import zipfile
 from dataclasses import replace
 
 from textcnn.bpe import Vocabulary
-from textcnn.engine import load_engine
 from textcnn.manifest import Manifest
 from textcnn.model_file import MEMBERS, check_table_size
 from textcnn_export.fold import fold, head_graph
@@ -34,7 +33,7 @@ def export_model(
         "explain.onnx": traced.SerializeToString(),
         "probes.json": _probes(checkpoint, reference),
     }
-    report = check_parity(load_engine(zipped(manifest, members)), reference, check_on)
+    report = check_parity(zipped(manifest, members), reference, check_on)
     manifest = replace(manifest, parity=report)
     return zipped(manifest, members), manifest
 

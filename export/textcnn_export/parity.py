@@ -11,8 +11,8 @@ import numpy as np
 import tokenizers
 import torch
 
-from textcnn.engine import Engine
-from textcnn.errors import TextCNNError
+from textcnn.engine import Engine, load_engine
+from textcnn.errors import ModelFileError, TextCNNError
 from textcnn.feature_maps import graph_outputs
 from textcnn.pieces import overlap_of
 from textcnn.sequences import Floats, Sequences
@@ -54,8 +54,12 @@ class Reference:
         return network_logits(self._network, sequences)
 
 
-def check_parity(engine: Engine, reference: Reference, user_texts: list[str]) -> dict[str, Any]:
+def check_parity(file: bytes, reference: Reference, user_texts: list[str]) -> dict[str, Any]:
     """Return the report for the manifest, or raise ParityError, naming the worst case."""
+    try:
+        engine = load_engine(file)
+    except ModelFileError as error:
+        raise ParityError(f"parity check failed: the graph cannot run: {error}") from error
     worst: dict[str, float] = {}
     highest, culprit, count = -1.0, "", 0
     for case in _cases(engine, user_texts):

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import onnx
 import onnx.utils
@@ -62,15 +63,8 @@ def plain_graph(traced: onnx.ModelProto) -> onnx.ModelProto:
 def _forget_origin(model: onnx.ModelProto) -> None:
     """The exporter notes source files, by their local paths, all over the graph."""
     graph = model.graph
-    for part in (
-        model,
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
+    parts: list[Any] = [model, graph, *graph.node, *graph.initializer]
+    for part in (*parts, *graph.input, *graph.output, *graph.value_info):
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
 

@@ -11,7 +11,10 @@ from project import SHIPPED, TAGS, TICKETS
 from textcnn.engine import load_engine
 
 ENGINES = [load_engine(path) for path in (SHIPPED, TICKETS, TAGS)]
-PAIRS = [(each, tokenizers.Tokenizer.from_str(each.members["tokenizer.json"].decode())) for each in ENGINES]
+PAIRS = [
+    (each, tokenizers.Tokenizer.from_str(each.members["tokenizer.json"].decode()))
+    for each in ENGINES
+]
 
 
 @pytest.mark.parametrize(("engine", "library"), PAIRS)
@@ -21,6 +24,10 @@ def test_the_library_gives_the_probes_ids(engine, library):
 
 
 @pytest.mark.parametrize(("engine", "library"), PAIRS)
-@given(text=st.text(st.characters(max_codepoint=0x52F) | st.sampled_from("好，👍ｶﾞ한\u3000 abc"), max_size=150))
+@given(
+    text=st.text(
+        st.characters(max_codepoint=0x52F) | st.sampled_from("好，👍ｶﾞ한\u3000 abc"), max_size=150
+    )
+)
 def test_our_tokenizer_agrees_with_the_library(engine, library, text):
     assert engine.tokenizer.encode(text).tolist() == list(library.encode(text).ids)

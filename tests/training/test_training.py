@@ -28,6 +28,7 @@ from textcnn_training.transfer import transfer_texts
 from textcnn_training.vocabulary import learn_vocabulary, tokenizer_json
 from textcnn_training.word_vectors import vectors_for
 
+
 def test_a_vocabulary_is_repeatable_and_spells_what_it_never_saw():
     texts, settings = [row["text"] for row in ticket_rows(100)], TokenizerSettings(size=330)
     learned = learn_vocabulary(texts, settings)

@@ -18,7 +18,9 @@ def averaging_embedding(
     start: Tensor, train: Lessons, valid: Lessons, recipe: Recipe, multi_label: bool, run: Run
 ) -> Tensor:
     """Train until the validation loss first rises, and return the embedding from before that."""
-    bag = nn.EmbeddingBag(*start.shape, mode="mean", _weight=start.clone()).to(run.device)
+    bag = nn.EmbeddingBag(len(start), start.shape[1], mode="mean", _weight=start.clone()).to(
+        run.device
+    )
     layers = nn.Sequential(
         nn.Dropout(_DROPOUT),
         nn.Linear(start.shape[1], _HIDDEN),

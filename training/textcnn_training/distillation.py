@@ -28,11 +28,12 @@ _REAL_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Transfer:
-    """The encoder teacher's logits for made-up and unlabelled rows, and for validation."""
+    """What the fine-tuned encoder says of made-up, unlabelled and validation rows, and of tokens."""
 
     sequences: Sequences
     logits: Tensor
     valid_logits: Tensor
+    token_vectors: Tensor
 
 
 def teaching(

@@ -62,7 +62,7 @@ class Encoder:
         vectors = torch.empty(len(rows), self.model.config.hidden_size)
         batches = list(batches_by_length(np.array([len(row) for row in rows]), tokens=1024))
         for batch in run.progress(batches, title):
-            vectors[torch.from_numpy(batch)] = self.pooled([rows[at] for at in batch]).cpu()
+            vectors[torch.from_numpy(batch)] = self.pooled([rows[at] for at in batch]).float().cpu()
         return vectors
 
     def whole_words(self) -> list[str]:

@@ -28,12 +28,23 @@ class EncoderTeacher:
         self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
         self._run = run
 
+    def _fast_arithmetic(self) -> torch.autocast:
+        """bfloat16 doubles the teacher's speed, but only on a CPU that has it built in."""
+        native = self._run.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+        return torch.autocast("cpu", torch.bfloat16, enabled=bool(native))
+
+    def token_vectors(self, tokens: list[str]) -> Tensor:
+        """What the teacher has learned about each token, whether the training rows have it or not."""
+        with self._fast_arithmetic():
+            return self._encoder.embed(tokens, self._run, "the teacher embeds tokens")
+
     def _answer(self, pooled: Tensor) -> Tensor:
         logits: Tensor = self._head(functional.layer_norm(pooled, pooled.shape[1:]))
         return logits
 
     def logits(self, texts: list[str]) -> Floats:
-        pooled = self._encoder.embed(texts, self._run, "the teacher labels texts")
+        with self._fast_arithmetic():
+            pooled = self._encoder.embed(texts, self._run, "the teacher labels texts")
         with torch.no_grad():
             return self._answer(pooled.to(self._run.device)).cpu().numpy()
 
@@ -76,7 +87,9 @@ class EncoderTeacher:
         # The encoder stays in evaluation mode: its dropout costs a third of the time on a CPU.
         for step, batch in enumerate(run.progress(batches, "training the teacher"), 1):
             at = torch.from_numpy(batch)
-            logits = self._answer(self._encoder.pooled([rows[row] for row in batch]))
+            with self._fast_arithmetic():
+                pooled = self._encoder.pooled([rows[row] for row in batch])
+            logits = self._answer(pooled.float())
             torch.autograd.backward(
                 (row_losses(logits, targets[at], multi_label) * weights[at]).mean()
             )

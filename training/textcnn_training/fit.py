@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -177,12 +178,7 @@ def _fingerprint(examples: Examples, valid: Examples | None, plan: Plan, run: Ru
     digest = hashlib.sha256(
         ascii((settings, plan.start_from and plan.start_from.manifest)).encode()
     )
-    for rows in (
-        examples.texts,
-        examples.labels,
-        plan.unlabeled,
-        *((valid.texts, valid.labels) if valid else ()),
-    ):
-        for row in rows:
-            digest.update(repr(row).encode())
+    held_out = (valid.texts, valid.labels) if valid else ()
+    for row in chain(examples.texts, examples.labels, plan.unlabeled, *held_out):
+        digest.update(repr(row).encode())
     return digest.hexdigest()

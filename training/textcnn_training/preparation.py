@@ -127,7 +127,8 @@ def prepare_transfer(
             sequences.lengths,
             teacher.logits(texts),
             teacher.logits(valid.texts),
+            teacher.token_vectors(tokenizer.vocabulary.tokens).half().numpy(),
         )
         run.remember("transfer", [torch.tensor(array) for array in arrays])
-    ids, lengths, logits, valid_logits = run.recall("transfer")
-    return Transfer(Sequences(ids.numpy(), lengths.numpy()), logits, valid_logits)
+    ids, lengths, logits, valid_logits, vectors = run.recall("transfer")
+    return Transfer(Sequences(ids.numpy(), lengths.numpy()), logits, valid_logits, vectors.float())

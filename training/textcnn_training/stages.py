@@ -62,8 +62,8 @@ def train_network(
     factor, _ = calibrate(
         logits, torch.from_numpy(valid.targets), torch.from_numpy(valid.weights), multi_label
     )
-    network.head.weight *= factor
-    network.head.bias *= factor
+    network.head.weight.mul_(factor)
+    network.head.bias.mul_(factor)
     return network, history, probabilities(logits * factor, multi_label).numpy()
 
 

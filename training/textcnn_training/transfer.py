@@ -72,7 +72,7 @@ def _varied(
 
     words, kind = some_row(), random.random()
     if kind < 0.4:
-        length = random.integers(min(2, len(words)), max(len(words) * 2 // 3, 2) + 1)
+        length = int(random.integers(min(2, len(words)), max(len(words) * 2 // 3, 2) + 1))
         start = random.integers(max(len(words) - length, 0) + 1)
         words = words[start : start + length]
     elif kind < 0.7:
@@ -102,8 +102,8 @@ def _similar_words(
     wanted = torch.tensor(
         [at for at, token in enumerate(tokens) if token in words], dtype=torch.int64
     )
-    similar = {}
-    for part in wanted.split(1024):
+    similar: dict[str, list[str]] = {}
+    for part in torch.split(wanted, 1024):
         nearest = (directions[part] @ directions.T).topk(_NEIGHBOURS + 1).indices[:, 1:]
         similar |= {
             tokens[at]: [tokens[other] for other in row]

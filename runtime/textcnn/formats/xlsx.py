@@ -57,7 +57,7 @@ def _sheet_records(stream: IO[bytes], source: str, wanted: str | None) -> Iterat
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers state wrong ones
+            sheet.reset_dimensions()  # some writers state wrong ones
         for line, row in enumerate(
             _choose_sheet(book, source, wanted).iter_rows(values_only=True), 1
         ):

@@ -1,6 +1,6 @@
 """Small line charts, as inline SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from textcnn.reports.markup import Markup, tag
 
@@ -10,7 +10,7 @@ _COLOURS = ("#2f74d0", "#e8721c")
 
 
 def line_chart(
-    lines: dict[str, Points],
+    lines: Mapping[str, Points],
     x_title: str,
     y_title: str,
     x_range: tuple[float, float],
