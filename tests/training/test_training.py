@@ -3,16 +3,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
-import tokenizers
 import torch
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
-from project import SHIPPED, ticket_rows
+from project import ticket_rows
 
 from textcnn import TextCNNError
 from textcnn.bpe import Vocabulary
-from textcnn.engine import load_engine
 from textcnn.sequences import Sequences
 from textcnn.tokenizer import Tokenizer
 from textcnn_training import augment, encoder, loop

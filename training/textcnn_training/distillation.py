@@ -28,7 +28,7 @@ _REAL_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Transfer:
-    """What the fine-tuned encoder says of made-up, unlabelled and validation rows, and of tokens."""
+    """What the fine-tuned encoder says of transfer texts, validation rows and tokens."""
 
     sequences: Sequences
     logits: Tensor

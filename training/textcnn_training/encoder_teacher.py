@@ -34,7 +34,7 @@ class EncoderTeacher:
         return torch.autocast("cpu", torch.bfloat16, enabled=bool(native))
 
     def token_vectors(self, tokens: list[str]) -> Tensor:
-        """What the teacher has learned about each token, whether the training rows have it or not."""
+        """Return what the teacher makes of each token, even one that no training row has."""
         with self._fast_arithmetic():
             return self._encoder.embed(tokens, self._run, "the teacher embeds tokens")
 
