@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from textcnn.tracing import Trace
 
 _CANDIDATE_PHRASES = 400
+_FAINTEST_PHRASE = 0.03  # as a share of the strongest
 _MOST_WIDENING = 12  # characters; scripts without spaces have no word ends to find
 
 
@@ -50,6 +51,7 @@ class Explanation:
         """Return the strongest phrases for the label, or against it, with no two overlapping.
 
         A phrase is a window widened to whole words, with the contributions of all windows in it.
+        Those that are negligible beside the strongest are left out.
 
         >>> import textcnn
         >>> why = textcnn.load().explain("We sat down at eight. It was superb.")
@@ -71,7 +73,8 @@ class Explanation:
         ]
         chosen: list[Span] = []
         for phrase in sorted(candidates, key=lambda span: -sign * span.contribution):
-            if len(chosen) >= count or sign * phrase.contribution <= 0:
+            faintest = _FAINTEST_PHRASE * abs(chosen[0].contribution) if chosen else 0
+            if len(chosen) >= count or sign * phrase.contribution <= faintest:
                 break
             if all(phrase.end <= other.start or other.end <= phrase.start for other in chosen):
                 chosen.append(phrase)

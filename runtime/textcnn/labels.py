@@ -1,6 +1,7 @@
 """Labels keep their type, and are compared by name, so that `1` in JSON matches "1" in a CSV."""
 
 import json
+import unicodedata
 from typing import TypeAlias
 
 from textcnn.errors import InputError
@@ -17,13 +18,18 @@ def label_name(label: Label) -> str:
     return json.dumps(label)
 
 
+def loose_name(name: str) -> str:
+    """Return what is left of a name without its letter case and Unicode form."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def find_label(labels: tuple[Label, ...], wanted: Label) -> int | None:
     """Return a label's position. Another letter case or `1.0` for `1` will do if only one fits."""
     names, name = [label_name(label) for label in labels], label_name(wanted).strip()
     if name in names:
         return names.index(name)
-    loose = {name.casefold(), name.removesuffix(".0")}
-    near = [at for at, known in enumerate(names) if known.casefold() in loose]
+    loose = {loose_name(name), name.removesuffix(".0")}
+    near = [at for at, known in enumerate(names) if loose_name(known) in loose]
     return near[0] if len(near) == 1 else None
 
 

@@ -213,3 +213,14 @@ def test_an_overlong_line_is_set_aside_without_being_held(here, monkeypatch):
     cli("score", "long.txt", "-o", "out.jsonl", "--rejects", "bad.jsonl")
     assert [row["text"] for row in read_jsonl("out.jsonl")] == ["one", "three"]
     assert [row["line"] for row in read_jsonl("bad.jsonl")] == [2]
+
+
+def test_a_label_is_the_same_however_its_accent_is_stored(here):
+    rows = [{"text": "a", "label": "caf\u00e9"}, {"text": "b", "label": "cafe\u0301"}]
+    read = read_labelled([write_csv("t.csv", rows)], ReadOptions())
+    assert read.labels == [("caf\u00e9",)] * 2
+
+
+def test_a_label_typed_in_full_width_letters_matches(here):
+    write_csv("t.csv", [{"text": "I was charged twice", "label": "Ｂｉｌｌｉｎｇ"}])
+    assert json.loads(cli("evaluate", "t.csv", "-m", TICKETS, "--json").stdout)["accuracy"] == 1

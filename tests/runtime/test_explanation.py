@@ -60,6 +60,12 @@ def test_phrases_do_not_overlap_and_take_sides():
     assert {"dull", "mess"} & set(why.text[worst.start : worst.end].strip(".").split())
 
 
+def test_negligible_phrases_are_left_out():
+    why = textcnn.load().explain("We went, and we sat, and it was a superb, wonderful film.")
+    strongest, *others = (span.contribution for span in why.phrases(50))
+    assert all(other > 0.03 * strongest for other in others)
+
+
 def test_an_unknown_label_lists_the_known_ones(tickets):
     with pytest.raises(textcnn.TextCNNError, match='"billing", "delivery", "login"'):
         tickets.explain("a", label="sales")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.errors import InputError
-from textcnn.labels import Label, find_label, label_name
+from textcnn.labels import Label, find_label, label_name, loose_name
 from textcnn.sequences import Floats, Indices
 from textcnn.words import normalize
 
@@ -79,11 +79,12 @@ def warn_about_labels(examples: Examples, warn: Callable[[str], None]) -> None:
     counts = examples.label_counts()
     spellings = defaultdict(list)
     for name in counts:
-        spellings[name.casefold()].append(name)
+        spellings[loose_name(name).rstrip(".")].append(name)
     for names in spellings.values():
         if len(names) > 1:
             warn(
-                f"labels {_listed(names)} differ only in letter case, and train as separate labels"
+                f"labels {_listed(names)} differ only in letter case or form, "
+                "and train as separate labels"
             )
     if rare := [name for name, count in counts.items() if count <= _FEW_ROWS]:
         warn(f"labels with only one or two rows will rarely be predicted: {_listed(rare)}")

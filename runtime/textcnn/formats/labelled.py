@@ -2,6 +2,7 @@
 
 import ast
 import math
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -120,4 +121,7 @@ def _one_label(value: Any) -> Label | None:
         )
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if isinstance(value, int) else without_surrogates(cell_text(value)).strip() or None
+    if isinstance(value, int):
+        return value
+    # An accent can be stored in two ways that look the same, and macOS folder names use the other.
+    return unicodedata.normalize("NFC", without_surrogates(cell_text(value))).strip() or None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from textcnn.reports.markup import Markup, tag
 
 Points = Sequence[tuple[float, float]]
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 330, 250, 50, 14, 22, 40
+_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 315, 250, 50, 14, 22, 40
 _COLOURS = ("#2f74d0", "#e8721c")
 
 

@@ -16,6 +16,7 @@ from textcnn.tracing import explain_text
 
 _MOST_MISTAKES = 25
 _MOST_MATRIX_LABELS = 250
+_FEWEST_IN_A_BIN = 5  # the share of fewer rows is noise, and would dominate the diagram
 _LONGEST_SHADED = 20_000
 
 
@@ -36,7 +37,8 @@ def evaluation_page(evaluation: Evaluation, figures: dict[str, Any], title: str)
 
 
 def _charts(evaluation: Evaluation) -> list[Markup]:
-    mean_score, share, _ = metrics.reliability(*evaluation.claims())
+    mean_score, share, counts = metrics.reliability(*evaluation.claims())
+    telling = counts >= min(_FEWEST_IN_A_BIN, counts.max())
     cuts, precision, _ = metrics.precision_curve(*evaluation.claims())
     picked = np.unique(
         np.linspace(0, 1, 300) ** (3 if evaluation.multi_label else 1) * (len(cuts) - 1) // 1
@@ -49,7 +51,7 @@ def _charts(evaluation: Evaluation) -> list[Markup]:
     lowest = min(math.floor(min(y for _, y in curve) * 5) / 5, 0.8)
     charts = {
         "Reliability": line_chart(
-            {"": list(zip(mean_score, share, strict=True))},
+            {"": list(zip(mean_score[telling], share[telling], strict=True))},
             "score",
             "share right",
             (0, 1),
