@@ -19,9 +19,9 @@ embedding = { dimensions = 16 }
 branches = [
     { width = 1, filters = 8 },
     { width = 3, filters = 8 },
-    { width = 2, filters = 4, pooling = "mean" },
+    { width = 2, filters = 4, pooling = "mean", smoothing = 0.5 },
     { width = 3, filters = 4, depth = 2 },
-    { width = 1, filters = "labels", activation = "none", pooling = "mean" },
+    { width = 1, filters = "labels", activation = "none", pooling = "mean", smoothing = 1.0 },
 ]
 
 [training]

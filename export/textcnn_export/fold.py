@@ -105,7 +105,8 @@ def _pool(graph: GraphBuilder, filters: Filters, sums: str, zero: Floats, length
     if is_bag(filters):
         count = graph("Cast", lengths, to=FLOAT)
         total = graph("Sub", graph("ReduceSum", sums, [1], keepdims=0), graph("Mul", count, zero))
-        return respond(graph("Div", total, graph("Max", count, np.float32(1))), None)
+        windows = graph("Max", count, np.float32(1))
+        return _smoothed(graph, filters, respond(graph("Div", total, windows), None), windows)
     feature_map = respond(sums, zero)
     for layer in filters.layers[1:]:
         sums = _add_offsets(graph, graph("MatMul", feature_map, layer.weight), 0, filters)
@@ -129,4 +130,12 @@ def _pool_masked(graph: GraphBuilder, filters: Filters, feature_map: str, length
         return graph("Div", total, count)
 
     mean = mean_of(feature_map)  # and its correction, as in Filters.pool
-    return graph("Add", mean, mean_of(graph("Sub", feature_map, graph("Unsqueeze", mean, [1]))))
+    mean = graph("Add", mean, mean_of(graph("Sub", feature_map, graph("Unsqueeze", mean, [1]))))
+    return _smoothed(graph, filters, mean, count)
+
+
+def _smoothed(graph: GraphBuilder, filters: Filters, mean: str, windows: str) -> str:
+    if not filters.branch.smoothing:
+        return mean
+    divisor = graph("Add", windows, np.float32(filters.branch.smoothing))
+    return graph("Mul", mean, graph("Div", windows, divisor))

@@ -33,9 +33,9 @@ def masked_by_table(branch: Branch) -> bool:
 
 def is_bag(filters: Filters) -> bool:
     """A linear mean of whole numbers, which can be summed exactly and scaled afterwards."""
-    return filters.step is not None and filters.branch == Branch(
-        1, filters.branch.filters, 1, "none", "mean"
-    )
+    branch = filters.branch
+    kind = (branch.width, branch.depth, branch.activation, branch.pooling)
+    return filters.step is not None and kind == (1, 1, "none", "mean")
 
 
 def build_table(graph: GraphBuilder, network: TextCNN) -> Table:

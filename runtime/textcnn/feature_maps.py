@@ -60,4 +60,5 @@ def pool_windows(engine: Engine, ids: Ids) -> Pooling:
         total += np.concatenate([each.sum(axis=0, dtype=np.float64) for each in maps])
         seen += np.repeat([len(each) for each in maps], filters)
     is_mean = np.repeat([branch.pooling == "mean" for branch in branches], filters)
-    return Pooling(np.where(is_mean, total / seen, highest), highest, winners)
+    smoothing = np.repeat([branch.smoothing for branch in branches], filters)
+    return Pooling(np.where(is_mean, total / (seen + smoothing), highest), highest, winners)

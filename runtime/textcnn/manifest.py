@@ -20,12 +20,17 @@ class Branch:
     depth: int = 1
     activation: Literal["relu", "none"] = "relu"
     pooling: Literal["max", "mean"] = "max"
+    smoothing: int = 0  # a mean is taken as if there were this many more windows, all zero
 
     def __post_init__(self) -> None:
         for name in ("width", "filters", "depth"):
             size = getattr(self, name)
             if not isinstance(size, int) or size < 1:
                 raise ValueError(f"{name} must be a whole number, 1 or more")
+        if not isinstance(self.smoothing, int) or self.smoothing < 0:
+            raise ValueError("smoothing must be a whole number, 0 or more")
+        if self.smoothing and self.pooling != "mean":
+            raise ValueError("smoothing is for mean pooling")
         if self.receptive_field > 256:
             raise ValueError("a window may span at most 256 tokens")
 

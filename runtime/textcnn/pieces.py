@@ -35,17 +35,18 @@ def combine_pooled(
     filters = [branch.filters for branch in branches]
     fields = np.repeat([branch.receptive_field for branch in branches], filters)
     is_mean = np.repeat([branch.pooling == "mean" for branch in branches], filters)
+    smoothing = np.repeat([branch.smoothing for branch in branches], filters)
     overlap = overlap_of(branches)
     shared = overlap + 1 - fields  # windows that lie inside an overlap, and so in two pieces
     first = next(pieces)
     highest = pool(first)
-    windows = np.maximum(len(first) + 1 - fields, 1)
+    windows = np.maximum(len(first) + 1 - fields, 1) + smoothing
     total = highest.astype(np.float64) * windows
     for piece in pieces:
         pooled = pool(piece)
         highest = np.maximum(highest, pooled)
-        total += pooled * (len(piece) + 1 - fields)
+        total += pooled * (len(piece) + 1 - fields + smoothing)
         windows += len(piece) - overlap
         if shared[is_mean].any():
-            total -= pool(piece[:overlap]) * shared
+            total -= pool(piece[:overlap]) * np.where(shared, shared + smoothing, 0)
     return np.where(is_mean, total / windows, highest).astype(np.float32)

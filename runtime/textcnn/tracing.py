@@ -88,7 +88,7 @@ def explain_text(
         field = branch.receptive_field
         if position in shares:
             windows = np.concatenate(shares[position])
-            for first, share in enumerate((windows / len(windows)).tolist()):
+            for first, share in enumerate((windows / (len(windows) + branch.smoothing)).tolist()):
                 spans.append(Span(*trace.window(first, field), share, None))
         else:
             for number in range(bounds[position], bounds[position + 1]):

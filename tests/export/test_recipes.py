@@ -19,6 +19,11 @@ OWN = {
         "precision": "float32",
         "branches": [{"width": w, "filters": 8, "pooling": "mean"} for w in (1, 4)],
     },
+    "smoothed means": {
+        "branches": [
+            {"width": w, "filters": 8, "pooling": "mean", "smoothing": 1.0} for w in (1, 4)
+        ],
+    },
     "stacked": {
         "branches": [
             {"width": 2, "filters": 8, "depth": 3},

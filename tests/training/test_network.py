@@ -13,12 +13,12 @@ from textcnn_training.rounding import rounded, unrounded
 
 BRANCHES = st.lists(
     st.builds(
-        Branch,
+        lambda width, filters, depth, kind, pooling: Branch(width, filters, depth, kind, *pooling),
         st.integers(1, 4),
         st.integers(1, 3),
         st.integers(1, 2),
         st.sampled_from(["relu", "none"]),
-        st.sampled_from(["max", "mean"]),
+        st.sampled_from([("max", 0), ("mean", 0), ("mean", 7)]),
     ),
     min_size=1,
     max_size=3,
@@ -52,7 +52,8 @@ def by_the_rule(network, row):
             kernel = layer.weight.view(-1, branch.width, branch.filters).permute(2, 0, 1)
             values = filters.activate(torch.nn.functional.conv1d(values, kernel, layer.bias))
         counted = values[:, : len(row) - field + 1 if len(row) >= field else len(row) + 1]
-        pooled.append(counted.amax(dim=1) if branch.pooling == "max" else counted.mean(dim=1))
+        mean = counted.sum(dim=1) / (counted.shape[1] + branch.smoothing)
+        pooled.append(counted.amax(dim=1) if branch.pooling == "max" else mean)
     return network.head(torch.cat(pooled))
 
 

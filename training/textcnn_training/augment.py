@@ -23,7 +23,9 @@ def with_markers(sequences: Sequences, markers: tuple[int, int] | None) -> Seque
 
 def spliced(source: Sequences, count: int, random: np.random.Generator) -> Sequences:
     """Cut two rows, and join what comes before the cut in one to what follows it in the other."""
-    rows = random.integers(len(source), size=(count, 2))
+    # Longer rows are drawn more often: they have more places to cut.
+    chances = np.clip(source.lengths, 1, _LONGEST_PART)
+    rows = random.choice(len(source), (count, 2), p=chances / chances.sum())
     whole = source.lengths[rows]
     reach = np.ceil(whole * random.random((count, 2))).astype(np.int64)
     kept = np.minimum(reach, _LONGEST_PART)

@@ -40,7 +40,9 @@ class Learner(nn.Module):
         self.network = TextCNN(own.new_empty(0, own.shape[1]), branches, logits)
         # A mean over many windows is small beside a maximum, and would learn too slowly.
         gains = [
-            mean_gain if b.pooling == "mean" else 1.0 for b in branches for _ in range(b.filters)
+            1.0 if branch.pooling == "max" else branch.smoothing**0.5 or mean_gain
+            for branch in branches
+            for _ in range(branch.filters)
         ]
         self.register_buffer("gains", torch.tensor(gains), persistent=False)
 

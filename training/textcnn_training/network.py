@@ -77,12 +77,13 @@ class Filters(nn.Module):
         counted = counted_windows(lengths, positions, self.branch.receptive_field).unsqueeze(-1)
         if self.branch.pooling == "max":
             return torch.where(counted, feature_map, -torch.inf).amax(dim=1)
-        mean = torch.where(counted, feature_map, 0.0).sum(dim=1) / counted.sum(dim=1)
-        if feature_map.requires_grad:
-            return mean
-        # A float32 sum over thousands of windows drifts; the mean of the residuals undoes that.
-        residuals = torch.where(counted, feature_map - mean.unsqueeze(1), 0.0)
-        return mean + residuals.sum(dim=1) / counted.sum(dim=1)
+        count = counted.sum(dim=1)  # [batch, 1]
+        mean = torch.where(counted, feature_map, 0.0).sum(dim=1) / count
+        if not feature_map.requires_grad:
+            # A float32 sum over thousands of windows drifts; the mean of the residuals undoes that.
+            residuals = torch.where(counted, feature_map - mean.unsqueeze(1), 0.0)
+            mean = mean + residuals.sum(dim=1) / count
+        return mean * (count / (count + self.branch.smoothing)) if self.branch.smoothing else mean
 
 
 class TextCNN(nn.Module):

@@ -1,5 +1,6 @@
 """Recipes: TOML files of settings for the one network and the one loop."""
 
+import math
 import tomllib
 from importlib import resources
 from pathlib import Path
@@ -43,15 +44,17 @@ class BranchSettings(_Section):
     depth: Count = 1
     activation: Literal["relu", "none"] = "relu"
     pooling: Literal["max", "mean"] = "max"
+    smoothing: Annotated[float, Field(ge=0, le=100)] = 0.0
 
-    def sized(self, labels: int) -> Branch:
+    def sized(self, labels: int, mean_length: float) -> Branch:
         # A linear branch can use no more filters than there are labels.
         filters = min(labels, 64) if self.filters == "labels" else self.filters
-        return Branch(self.width, filters, self.depth, self.activation, self.pooling)
+        smoothing = math.ceil(self.smoothing * mean_length)
+        return Branch(self.width, filters, self.depth, self.activation, self.pooling, smoothing)
 
     @model_validator(mode="after")
     def _is_a_branch(self) -> Self:
-        self.sized(2)
+        self.sized(2, 1)
         return self
 
 

@@ -1,9 +1,11 @@
 """One network from start to finish: learn the labels, learn from teachers, round, calibrate."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from textcnn.sequences import Floats
 from textcnn_training.augment import gibberish, with_markers, without_markers
@@ -42,6 +44,10 @@ def train_network(
         )
         return train_epochs(learner, filled, valid, recipe, multi_label, run, before)
 
+    if transfer and recipe.embedding.start == "encoder":
+        # Fine-tuned vectors carry the task to words that no row has; the first ones keep the rest.
+        both = [functional.normalize(each) for each in (prepared.start, transfer.token_vectors)]
+        prepared = replace(prepared, start=torch.cat(both, dim=1))
     learner, history = run_stage(
         _first_learner(prepared, train, valid, plan, multi_label, run), lambda _: train, 0
     )

@@ -5,7 +5,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.manifest import Branch
 from textcnn_training.batches import Lessons
 from textcnn_training.learner import Learner
 from textcnn_training.network import TextCNN
@@ -28,7 +27,8 @@ def new_learner(recipe: Recipe, start: Tensor, train: Lessons, multi_label: bool
     elif settings.update == "both":
         # Two channels under the same filters are one channel that holds their sum.
         pretrained = start.clone()
-    branches: list[Branch] = [branch.sized(labels) for branch in recipe.branches]
+    mean_length = float(train.sequences.lengths.mean())
+    branches = [branch.sized(labels, mean_length) for branch in recipe.branches]
     logits = 1 if recipe.one_logit and labels == 2 and not multi_label else labels
     gain = float(np.median(train.sequences.lengths) + 1) ** 0.25
     learner = Learner(own, branches, logits, pretrained, projection, gain)

@@ -89,9 +89,11 @@ class _Book:
             }
             block = self._add_layer(sheet, column, f"branch{position}", depth, branch, names, block)
             column += 2 * len(names)
-        function = "MAX" if branch.pooling == "max" else "AVERAGE"
+        formula = "=MAX({})" if branch.pooling == "max" else "=AVERAGE({})"
+        if branch.smoothing:
+            formula = f"=SUM({{}})/({windows}+{branch.smoothing})"
         columns = range(block.column, block.column + len(shown))
-        return [f"={function}('{sheet.name}'!{xl_range(1, at, windows, at)})" for at in columns]
+        return [formula.format(f"'{sheet.name}'!{xl_range(1, at, windows, at)}") for at in columns]
 
     def _add_layer(
         self,
