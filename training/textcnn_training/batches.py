@@ -1,6 +1,6 @@
 """Rows of ids with their targets, and the batches that an epoch makes of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -29,6 +29,11 @@ class Lessons:
 
     def take(self, rows: Indices) -> "Lessons":
         return Lessons(self.sequences.take(rows), self.targets[rows], self.weights[rows])
+
+    def weighed_by_length(self, power: float) -> "Lessons":
+        """Short rows have the larger gradients, and would drown out long ones."""
+        factors = np.maximum(self.sequences.lengths, 1) ** power
+        return replace(self, weights=(self.weights * factors / factors.mean()).astype(np.float32))
 
 
 def shuffled_batches(lengths: Indices, size: int, random: np.random.Generator) -> list[Indices]:

@@ -55,7 +55,7 @@ def train_epochs(
     while len(history) < settings.epochs and _idle_epochs(history) < settings.patience:
         epoch, started = epochs_before + len(history) + 1, time.perf_counter()
         random = run.reseed("epoch", epoch)  # so that a resumed run goes on exactly
-        lessons = lessons_for_epoch(random)
+        lessons = lessons_for_epoch(random).weighed_by_length(settings.length_weight)
         work = len(lessons.sequences.ids) + _TOKENS_A_ROW_COSTS * len(lessons.sequences)
         if settings.budget and len(history) >= max(round(settings.budget / work), _FEWEST_EPOCHS):
             break
