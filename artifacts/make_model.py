@@ -14,9 +14,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from more_rows import as_typed, negated
+
 MODEL = Path(__file__).with_name("sentiment.textcnn")
 TEXTCNN = [sys.executable, "-m", "textcnn"]
-HELD_OUT_REVIEWS = 1000
+HELD_OUT_REVIEWS = 2000
 LENGTHS = (20, 100, 200, 400)
 
 
@@ -32,15 +34,16 @@ def write(path, rows):
 
 def train(data, scratch):
     reviews = list({row["text"]: row for row in read(data, "imdb/train")}.values())
-    random.Random(0).shuffle(reviews)
-    rows = write(
-        scratch / "train.jsonl", reviews[HELD_OUT_REVIEWS:] + read(data, "sst2/train_phrases")
-    )
+    chance = random.Random(0)
+    chance.shuffle(reviews)
+    phrases = read(data, "sst2/train_phrases")
+    phrases += list(negated(phrases, chance))
+    phrases += list(as_typed(phrases))
+    rows = write(scratch / "train.jsonl", reviews[HELD_OUT_REVIEWS:] + phrases)
     # The phrases overlap one another, so a random split of them would leak.
     valid = write(scratch / "valid.jsonl", reviews[:HELD_OUT_REVIEWS] + read(data, "sst2/dev"))
-    subprocess.run(
-        [*TEXTCNN, "train", rows, "--valid", valid, "-o", scratch / MODEL.name], check=True
-    )
+    options = ["--valid", valid, "--recipe", MODEL.with_name("recipe.toml")]
+    subprocess.run([*TEXTCNN, "train", rows, *options, "-o", scratch / MODEL.name], check=True)
     shutil.copyfile(scratch / MODEL.name, MODEL)
 
 
