@@ -137,7 +137,14 @@ STOPS = {
 @pytest.mark.parametrize("how", STOPS)
 def test_a_stopped_process_resumes_to_one_workers_bytes(here, large, how):
     (command, expected), (stop, status, message) = large, STOPS[how]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and passes that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     partial = Path(".out.jsonl.gz.partial")
     while not (partial.exists() and partial.stat().st_size > len(expected) // 3):
         assert process.poll() is None

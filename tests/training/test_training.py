@@ -88,19 +88,19 @@ def test_gibberish_scores_low():
     assert noise < 0.7 < real
 
 
-def test_balanced_lifts_the_rare_label():
+def test_balanced_scores_read_as_if_labels_were_equally_common():
+    # The texts say nothing of their labels, so the right score is the label's share.
+    texts = [f"same words {at}" for at in np.random.default_rng(0).permutation(1000)]
     rows = [
-        {"text": f"same words {at}", "label": "rare" if at % 10 == 0 else "common"}
-        for at in range(400)
+        {"text": text, "label": "common" if at % 10 else "rare"} for at, text in enumerate(texts)
     ]
     plain, balanced = (
         top_scores(
-            fit(toy.examples(rows), None, Plan(toy.recipe(), balanced=flag), Run())[0],
-            ["same words"],
-        )[0, 1]
+            fit(toy.examples(rows), None, Plan(toy.recipe(), balanced=flag), Run())[0], texts
+        )[:, 1].mean()
         for flag in (False, True)
     )
-    assert balanced > plain + 0.1
+    assert [plain, balanced] == pytest.approx([0.1, 0.5], abs=0.05)
 
 
 def test_calibration_undoes_overconfidence():
