@@ -25,6 +25,8 @@ _STEPS_TO_ESTIMATE = 8
 class EncoderTeacher:
     def __init__(self, encoder: Encoder, labels: int, run: Run) -> None:
         self._encoder = replace(encoder, model=copy.deepcopy(encoder.model))
+        if run.device.type == "cpu":  # there, the fused kernel's backward pass is a third of a step
+            self._encoder.model.set_attn_implementation("eager")
         self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
         self._run = run
 
