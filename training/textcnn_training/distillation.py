@@ -24,6 +24,7 @@ from textcnn_training.run import Run
 # The blend must beat the network by this factor in loss to be worth learning from.
 _WORTHWHILE = 0.98
 _REAL_SHARE = 0.5
+_ENOUGH_SPLICES = 30_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ def teaching(
             fixed = taught(
                 transfer.sequences, [*cheap_opinions(transfer.sequences), transfer.logits], shares
             )
-    splices = int(spliced_share * len(train.sequences)) if cheap_loss < _WORTHWHILE * alone else 0
+    real = len(train.sequences)
+    wanted = min(int(spliced_share * real), max(real, _ENOUGH_SPLICES))
+    splices = wanted if cheap_loss < _WORTHWHILE * alone else 0
     if fixed is None and not splices:
         return None
     source = without_markers(train.sequences, markers)

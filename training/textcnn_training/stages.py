@@ -17,6 +17,7 @@ from textcnn_training.learner import Learner
 from textcnn_training.loop import History, train_epochs
 from textcnn_training.network import TextCNN, network_logits
 from textcnn_training.preparation import Plan, Prepared
+from textcnn_training.recipe import Recipe
 from textcnn_training.rounding import rounded
 from textcnn_training.run import Run
 from textcnn_training.starts import continued_learner, new_learner
@@ -38,7 +39,9 @@ def train_network(
     """Return the finished network, its epochs, and its scores on the validation rows."""
     recipe, markers = plan.recipe, prepared.tokenizer.vocabulary.markers
 
-    def run_stage(learner: Learner, source: Source, before: int) -> tuple[Learner, History]:
+    def run_stage(
+        learner: Learner, source: Source, recipe: Recipe, before: int
+    ) -> tuple[Learner, History]:
         filled = _filled_out(
             source, train, recipe.training.gibberish, len(prepared.start), markers, multi_label
         )
@@ -48,16 +51,15 @@ def train_network(
         # Fine-tuned vectors carry the task to words that no row has; the first ones keep the rest.
         both = [functional.normalize(each) for each in (prepared.start, transfer.token_vectors)]
         prepared = replace(prepared, start=torch.cat(both, dim=1))
-    learner, history = run_stage(
-        _first_learner(prepared, train, valid, plan, multi_label, run), lambda _: train, 0
-    )
+    learner = _first_learner(prepared, train, valid, plan, multi_label, run)
+    learner, history = run_stage(learner, lambda _: train, recipe, 0)
     network = learner.finished(train.targets.shape[1])
     if plan.start_from is None and (transfer or recipe.distillation.spliced):
         lessons = teaching(
             learner, train, valid, transfer, recipe.distillation.spliced, markers, multi_label, run
         )
         if lessons:
-            learner, more = run_stage(learner, lessons, len(history))
+            learner, more = run_stage(learner, lessons, _without_noise(recipe), len(history))
             if min(epoch["valid_loss"] for epoch in more) < min(
                 epoch["valid_loss"] for epoch in history
             ):
@@ -71,6 +73,13 @@ def train_network(
     network.head.weight.mul_(factor)
     network.head.bias.mul_(factor)
     return network, history, probabilities(logits * factor, multi_label).numpy()
+
+
+def _without_noise(recipe: Recipe) -> Recipe:
+    """Teachers' rows are too many to memorise, so noise would only keep the network from them."""
+    changes = dict.fromkeys(("dropout", "token_dropout", "adversarial"), 0.0)
+    changes["batch_size"] = 2 * recipe.training.batch_size
+    return recipe.model_copy(update={"training": recipe.training.model_copy(update=changes)})
 
 
 def _first_learner(

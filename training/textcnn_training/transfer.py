@@ -9,7 +9,8 @@ from textcnn.bpe import Vocabulary
 from textcnn.words import WORD, normalize
 
 _MOST_WORDS = 48
-_NEIGHBOURS = 12
+_NEIGHBOURS = 100
+_CLOSE_NEIGHBOURS = 12
 _SWAPPED_SHARE = 0.3
 _MOST_UNLABELED_SHARE = 0.75
 
@@ -79,7 +80,7 @@ def _varied(
         other = some_row()
         words = words[: random.integers(len(words)) + 1] + other[random.integers(len(other)) :]
     swaps = random.random(len(words)) < _SWAPPED_SHARE * (1.5 if kind >= 0.7 else random.random())
-    picks = random.integers(_NEIGHBOURS, size=len(words))
+    picks = random.integers(random.choice([_CLOSE_NEIGHBOURS, _NEIGHBOURS]), size=len(words))
     return [
         similar[word][pick % len(similar[word])] if swap and word in similar else word
         for word, swap, pick in zip(words, swaps.tolist(), picks.tolist(), strict=True)
@@ -95,8 +96,9 @@ def _similar_words(
         for token in vocabulary.tokens
         if token.isalpha() and (len(token) > 2 or not token.isascii())
     ]
-    if len(tokens) <= _NEIGHBOURS:
+    if len(tokens) <= _CLOSE_NEIGHBOURS:
         return {}
+    count = min(_NEIGHBOURS + 1, len(tokens))
     known = vectors[[vocabulary.ids[token] for token in tokens]]
     directions = functional.normalize(known - known.mean(dim=0), dim=1)
     wanted = torch.tensor(
@@ -104,7 +106,7 @@ def _similar_words(
     )
     similar: dict[str, list[str]] = {}
     for part in torch.split(wanted, 1024):
-        nearest = (directions[part] @ directions.T).topk(_NEIGHBOURS + 1).indices[:, 1:]
+        nearest = (directions[part] @ directions.T).topk(count).indices[:, 1:]
         similar |= {
             tokens[at]: [tokens[other] for other in row]
             for at, row in zip(part.tolist(), nearest.tolist(), strict=True)
