@@ -121,6 +121,13 @@ def test_a_rare_label_gets_the_shared_threshold():
     assert rare == rarer
 
 
+def test_rare_labels_share_a_threshold_that_they_can_reach():
+    truth = np.zeros((400, 3), bool)
+    truth[:200, 0] = truth[:12, 1] = truth[:9, 2] = True
+    scores = np.where(truth, [0.9, 0.1, 0.12], [0.5, 0.02, 0.01]).astype(np.float32)
+    assert label_thresholds(scores, truth) == pytest.approx((0.7, 0.06, 0.06))
+
+
 def test_a_precision_is_reached_or_said_to_be_out_of_reach():
     best = np.linspace(0.99, 0.6, 100, dtype=np.float32)
     scores = np.stack([best, 1 - best], axis=1)

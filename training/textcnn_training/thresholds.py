@@ -28,7 +28,11 @@ def _just_below(cuts: Floats, at: int) -> float:
 
 def label_thresholds(scores: Floats, truth: Flags) -> tuple[float, ...]:
     """For several labels a row: each label's own best threshold, or a shared one if it is rare."""
-    shared = _best_f1_threshold(scores.ravel(), truth.ravel())
+    # Rare labels score low, and would never reach a threshold that common ones had a say in.
+    counts = np.sort(truth.sum(axis=0))
+    enough = min(np.searchsorted(np.cumsum(counts), _ROWS_FOR_OWN_THRESHOLD), len(counts) - 1)
+    rarest = truth.sum(axis=0) <= max(counts[enough], _ROWS_FOR_OWN_THRESHOLD - 1)
+    shared = _best_f1_threshold(scores[:, rarest].ravel(), truth[:, rarest].ravel())
     return tuple(
         _best_f1_threshold(column, true) if true.sum() >= _ROWS_FOR_OWN_THRESHOLD else shared
         for column, true in zip(scores.T, truth.T, strict=True)
