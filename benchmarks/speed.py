@@ -12,7 +12,7 @@ os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", ORT_DISABLE_TELEME
 import subprocess
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from statistics import median
@@ -28,14 +28,20 @@ import textcnn
 from textcnn.encoders import PythonEncoder
 from textcnn.engine import Engine, load_engine
 
-ROUNDS = 10
-MINILM_SAMPLE = 10  # texts a round
+ROUNDS = 7
+MINILM_SAMPLE = 100
+SMALL_CALL = 100
 
 
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     started = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - started
+
+
+def in_small_calls(predict: Callable[[list[str]], Any], texts: list[str]) -> None:
+    for start in range(0, len(texts), SMALL_CALL):
+        predict(texts[start : start + SMALL_CALL])
 
 
 def minilm() -> Callable[[list[str]], Any]:
@@ -110,33 +116,37 @@ def contest(name: str) -> dict[str, Any]:
     # One epoch makes a model of the tuned one's size and speed.
     fasttext = peers.train_fasttext(train, epochs=1, rate=0.5)
     svm = make_pipeline(peers.tfidf(characters=name != "imdb"), LinearSVC(tol=0.1)).fit(*train)
-    ours, cold, in_python, plain = (
-        *(textcnn.load(trained(name)) for _ in range(3)),
-        unfolded(name),
-    )
-    in_python._engine.tokenizer.encoder = PythonEncoder(in_python._engine.tokenizer.vocabulary)
-    for model in (ours, in_python, plain):
+    split = peers.prepared(test)
+
+    def warmed(model: textcnn.Model) -> Callable[[list[str]], Any]:
         model._engine.tokenizer.encode_batch(train[0])
         model.predict_proba(train[0][:200])
+        return model.predict_proba
+
     fasttext.predict(peers.prepared(train[0][:200]))
-    contenders = {
-        "textcnn": ours.predict_proba,
-        "textcnn, cold": cold.predict_proba,
-        "textcnn, Python tokenizer": in_python.predict_proba,
-        "textcnn, unfolded": plain.predict_proba,
+    spent = defaultdict(list)
+    for _ in range(ROUNDS):  # in turns, and with new models, so that none sees a test text twice
+        ours, other, cold = (textcnn.load(trained(name)) for _ in range(3))
+        spent["textcnn"].append(seconds(warmed(ours), test))
+        spent["fastText"].append(seconds(fasttext.predict, split))
+        spent["textcnn, cold"].append(seconds(cold.predict_proba, test))
+        spent["textcnn, small calls"].append(seconds(in_small_calls, warmed(other), test))
+        spent["fastText, small calls"].append(seconds(in_small_calls, fasttext.predict, split))
+    in_python = textcnn.load(trained(name))
+    in_python._engine.tokenizer.encoder = PythonEncoder(in_python._engine.tokenizer.vocabulary)
+    slower = {
+        "textcnn, Python tokenizer": warmed(in_python),
+        "textcnn, unfolded": warmed(unfolded(name)),
         "fastText with splitting": lambda texts: fasttext.predict(peers.prepared(texts)),
         "TF-IDF + SVM": svm.decision_function,
     }
-    spent, transformer = Counter[str](), minilm()
-    # Contenders take turns on each tenth of the texts, so that a noisy moment hits them all.
-    for part in (test[at::ROUNDS] for at in range(ROUNDS)):
-        for contender, predict in contenders.items():
-            spent[contender] += seconds(predict, part)
-        spent["fastText"] += seconds(fasttext.predict, peers.prepared(part))
-        spent["MiniLM"] += seconds(transformer, part[:MINILM_SAMPLE]) * len(part) / MINILM_SAMPLE
+    for contender, predict in slower.items():
+        spent[contender].append(seconds(predict, test))
+    sample = test[:: len(test) // MINILM_SAMPLE]
+    spent["MiniLM"].append(seconds(minilm(), sample) * len(test) / len(sample))
     return {
         "texts_a_second": {
-            contender: round(len(test) / total, 1) for contender, total in spent.items()
+            contender: round(len(test) / median(times), 1) for contender, times in spent.items()
         },
         "accuracy": {
             "textcnn": round(float(np.mean(ours.predict(test) == np.array(labels))), 4),
