@@ -87,9 +87,14 @@ class Explanation:
 
 
 def _whole_words(text: str, span: Span) -> tuple[int, int]:
+    def in_word(at: int) -> bool:
+        if text[at] in "'’":  # "don't" is three tokens, but one word to a reader
+            return 0 < at < len(text) - 1 and is_letter(text[at - 1]) and is_letter(text[at + 1])
+        return is_letter(text[at])
+
     def boundary(at: int, step: int) -> int:
         for each in range(at, at + step * _MOST_WIDENING, step):
-            if not (0 < each < len(text) and is_letter(text[each - 1]) and is_letter(text[each])):
+            if not (0 < each < len(text) and in_word(each - 1) and in_word(each)):
                 return each
         return at
 

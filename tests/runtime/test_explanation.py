@@ -69,3 +69,12 @@ def test_negligible_phrases_are_left_out():
 def test_an_unknown_label_lists_the_known_ones(tickets):
     with pytest.raises(textcnn.TextCNNError, match='"billing", "delivery", "login"'):
         tickets.explain("a", label="sales")
+
+
+@pytest.mark.parametrize("word", ["don't", "don’t", "wasn't"])
+def test_a_phrase_keeps_a_contraction_whole(word):
+    why = textcnn.load().explain(f"The jokes {word} land")
+    phrases = why.phrases(9) + why.phrases(9, against=True)
+    words = {each for span in phrases for each in why.text[span.start : span.end].split()}
+    assert word in words
+    assert words <= set(why.text.split())
