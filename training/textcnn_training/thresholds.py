@@ -30,7 +30,7 @@ def label_thresholds(scores: Floats, truth: Flags) -> tuple[float, ...]:
     """For several labels a row: each label's own best threshold, or a shared one if it is rare."""
     # Rare labels score low, and would never reach a threshold that common ones had a say in.
     counts = np.sort(truth.sum(axis=0))
-    enough = min(np.searchsorted(np.cumsum(counts), _ROWS_FOR_OWN_THRESHOLD), len(counts) - 1)
+    enough = min(int(np.searchsorted(np.cumsum(counts), _ROWS_FOR_OWN_THRESHOLD)), len(counts) - 1)
     rarest = truth.sum(axis=0) <= max(counts[enough], _ROWS_FOR_OWN_THRESHOLD - 1)
     shared = _best_f1_threshold(scores[:, rarest].ravel(), truth[:, rarest].ravel())
     return tuple(
