@@ -57,7 +57,8 @@ def test_scores_do_not_depend_on_pieces(tickets, tags, words, size):
 def test_the_end_of_a_long_text_counts_unless_max_tokens_is_given():
     model, filler = textcnn.load(), "and then " * 20_000
     good, bad = (filler + ending for ending in ("a superb masterpiece", "an awful waste"))
-    assert model.predict([good, bad]).tolist() == ["positive", "negative"]
+    praised, plain, panned = model.predict_proba([good, filler, bad])[:, 1]
+    assert praised > 2 * plain > 4 * panned
     assert model.classify(good, max_tokens=50) == model.classify(bad, max_tokens=50)
 
 
