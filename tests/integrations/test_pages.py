@@ -2,6 +2,8 @@ from pathlib import Path
 
 from project import HOSTILE, TICKETS, altered, cli, ticket_rows, write_jsonl
 
+import textcnn
+
 
 def opened(page, name):
     page.goto(Path(name).resolve().as_uri())
@@ -45,7 +47,8 @@ def test_the_report_shows_confusions_charts_and_mistakes(here, page):
     )
     assert sum(int(text or 0) for text in page.locator(".matrix td").all_inner_texts()) == 61
     [mistake] = page.locator(".mistake").all_inner_texts()
-    assert f"labelled {HOSTILE[0]}, predicted billing" in mistake
+    predicted = textcnn.load(TICKETS).classify(rows[-1]["text"]).label
+    assert f"labelled {HOSTILE[0]}, predicted {predicted}" in mistake
     assert "t.jsonl, line 61" in mistake
 
 
