@@ -20,6 +20,8 @@ def load(path):
             raise ValueError(f"{path} is not in format 1")
         tokenizer = Tokenizer.from_str(file.read("tokenizer.json").decode())
         session = InferenceSession(file.read("model.onnx"))
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.0
+        tokenizer = tokenizer.compile()
 
     def scores(text):
         ids = tokenizer.encode(text).ids

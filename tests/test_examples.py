@@ -1,22 +1,12 @@
 import json
 import runpy
 
-import pytest
 from fastapi.testclient import TestClient
-from project import EXAMPLES, SHIPPED, TAGS, TICKETS
-
-import textcnn
+from project import EXAMPLES
 
 
 def example(name):
     return runpy.run_path(str(EXAMPLES / f"{name}.py"))
-
-
-@pytest.mark.parametrize("path", [SHIPPED, TICKETS, TAGS])
-def test_the_minimal_loader_agrees_with_the_runtime(path):
-    scores, model = example("minimal_loader")["load"](path), textcnn.load(path)
-    for text in ("", "Charged twice!", "ΟΔΟΣ 今天 👍 <pad>", "cannot sign in " * 200):
-        assert scores(text) == pytest.approx(model.classify(text).scores, abs=1e-5)
 
 
 def test_the_fastapi_service():

@@ -1,20 +1,25 @@
 """`tokenizer.json` is a standard file. The release check runs this on tokenizers 0.23 and 1.0."""
 
 import json
+import runpy
 
 import pytest
 import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
-from project import SHIPPED, TAGS, TICKETS
+from project import EXAMPLES, SHIPPED, TAGS, TICKETS
 
+import textcnn
 from textcnn.engine import load_engine
 
-ENGINES = [load_engine(path) for path in (SHIPPED, TICKETS, TAGS)]
-PAIRS = [
-    (each, tokenizers.Tokenizer.from_str(each.members["tokenizer.json"].decode()))
-    for each in ENGINES
-]
+
+def with_library(engine):
+    library = tokenizers.Tokenizer.from_str(engine.members["tokenizer.json"].decode())
+    return engine, library if tokenizers.__version__.startswith("0.") else library.compile()
+
+
+PATHS = [SHIPPED, TICKETS, TAGS]
+PAIRS = [with_library(load_engine(path)) for path in PATHS]
 
 
 @pytest.mark.parametrize(("engine", "library"), PAIRS)
@@ -31,3 +36,11 @@ def test_the_library_gives_the_probes_ids(engine, library):
 )
 def test_our_tokenizer_agrees_with_the_library(engine, library, text):
     assert engine.tokenizer.encode(text).tolist() == list(library.encode(text).ids)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_the_minimal_loader_agrees_with_the_runtime(path):
+    load = runpy.run_path(str(EXAMPLES / "minimal_loader.py"))["load"]
+    scores, model = load(path), textcnn.load(path)
+    for text in ("", "Charged twice!", "ΟΔΟΣ 今天 👍 <pad>", "cannot sign in " * 200):
+        assert scores(text) == pytest.approx(model.classify(text).scores, abs=1e-5)

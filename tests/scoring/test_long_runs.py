@@ -117,17 +117,16 @@ def large(tmp_path_factory):
     ).read_bytes()
 
 
-def workers_of(process):
-    return list(
-        map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())
-    )
+def a_worker_of(process):
+    """The youngest child: the oldest may be Python's resource tracker."""
+    return int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[-1])
 
 
 STOPS = {
     "ctrl-c": (lambda process: os.killpg(process.pid, signal.SIGINT), 130, "--resume"),
     "sigkill": (lambda process: process.kill(), -signal.SIGKILL, ""),
     "dead worker": (
-        lambda process: os.kill(workers_of(process)[0], signal.SIGKILL),
+        lambda process: os.kill(a_worker_of(process), signal.SIGKILL),
         1,
         "a worker died",
     ),
