@@ -56,7 +56,7 @@ def loading() -> dict[str, Any]:
     code = "import sys, textcnn; textcnn.load(sys.argv[1]).classify('a text')"
     figures = {}
     for quality in ("fast", "good", "best"):
-        paths = list(MODELS.glob(f"*-{quality}-0.textcnn"))
+        paths = list(MODELS.glob(f"*-{quality}-*.textcnn"))
         figures[quality] = {
             "models": len(paths),
             "file_mb": round(max(path.stat().st_size for path in paths) / 1e6, 1),
