@@ -53,14 +53,20 @@ def tenfold() -> dict[str, Any]:
 
 def loading() -> dict[str, Any]:
     """The largest file and process, for each quality, among the models that accuracy.py left."""
-    code = "import sys, textcnn; textcnn.load(sys.argv[1]).classify('a text')"
+    code = (
+        "import sys, textcnn; model = textcnn.load(sys.argv[1]); model.classify('a text');"
+        "print(open('/proc/self/status').read().split('VmRSS:')[1].split()[0])"
+    )
     figures = {}
     for quality in ("fast", "good", "best"):
         paths = list(MODELS.glob(f"*-{quality}-*.textcnn"))
+        commands = [[sys.executable, "-c", code, path] for path in paths]
+        kept_kib = max(int(subprocess.check_output(command)) for command in commands)
         figures[quality] = {
             "models": len(paths),
             "file_mb": round(max(path.stat().st_size for path in paths) / 1e6, 1),
-            "peak_mb": max(process(sys.executable, "-c", code, path)[1] for path in paths),
+            "peak_mb": max(process(*command)[1] for command in commands),
+            "resident_mb": round(kept_kib * 1024 / 1e6),
         }
     return figures
 
