@@ -21,7 +21,13 @@ TAGS = ROOT / "tests" / "format_1" / "tags.textcnn"  # float32, whole words, sev
 COMMAND = str(Path(sys.executable).with_name("textcnn"))
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "\x1b[31mred\x1b]0;title\x07", "<r><t>x</t></r>"]
 
-_tickets = runpy.run_path(str(EXAMPLES / "make_tickets.py"))["tickets"]
+
+def example(name):
+    """Run a file of examples/, and return its names."""
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))
+
+
+_tickets = example("make_tickets")["tickets"]
 
 
 def ticket_rows(count, seed=0):

@@ -1,12 +1,7 @@
 import json
-import runpy
 
 from fastapi.testclient import TestClient
-from project import EXAMPLES
-
-
-def example(name):
-    return runpy.run_path(str(EXAMPLES / f"{name}.py"))
+from project import example
 
 
 def test_the_fastapi_service():

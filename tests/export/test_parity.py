@@ -1,6 +1,5 @@
 import io
 import json
-import runpy
 import zipfile
 from dataclasses import replace
 from functools import cache
@@ -10,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from project import EXAMPLES, ROOT, TAGS, TICKETS, cli, refusal, ticket_rows, write_csv
+from project import ROOT, TAGS, TICKETS, cli, example, refusal, ticket_rows, write_csv
 
 import textcnn
 from textcnn.bpe import Vocabulary
@@ -153,7 +152,7 @@ def test_bad_checkpoints_are_refused_and_run_no_code(here):
 
 
 def test_the_hand_set_network(here):
-    runpy.run_path(str(EXAMPLES / "hand_set.py"))["main"](here)
+    example("hand_set")["main"](here)
     pairs, triples = textcnn.load("pairs.textcnn"), textcnn.load("triples.textcnn")
     for text, pooled, logit in [
         ("it is bad, so it is not good at all", [1, 1, 1, 0], -3),

@@ -1,13 +1,12 @@
 """`tokenizer.json` is a standard file. The release check runs this on tokenizers 0.23 and 1.0."""
 
 import json
-import runpy
 
 import pytest
 import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
-from project import EXAMPLES, SHIPPED, TAGS, TICKETS
+from project import SHIPPED, TAGS, TICKETS, example
 
 import textcnn
 from textcnn.engine import load_engine
@@ -40,7 +39,6 @@ def test_our_tokenizer_agrees_with_the_library(engine, library, text):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_the_minimal_loader_agrees_with_the_runtime(path):
-    load = runpy.run_path(str(EXAMPLES / "minimal_loader.py"))["load"]
-    scores, model = load(path), textcnn.load(path)
+    scores, model = example("minimal_loader")["load"](path), textcnn.load(path)
     for text in ("", "Charged twice!", "ΟΔΟΣ 今天 👍 <pad>", "cannot sign in " * 200):
         assert scores(text) == pytest.approx(model.classify(text).scores, abs=1e-5)
