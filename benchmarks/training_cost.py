@@ -51,22 +51,28 @@ def tenfold() -> dict[str, Any]:
     return figures
 
 
-def loading() -> dict[str, Any]:
-    """The largest file and process, for each quality, among the models that accuracy.py left."""
+def memory_to_load(path: Path) -> tuple[int, int]:
+    """Load a model and score a text in a new process; return its peak and resident MB."""
     code = (
         "import sys, textcnn; model = textcnn.load(sys.argv[1]); model.classify('a text');"
-        "print(open('/proc/self/status').read().split('VmRSS:')[1].split()[0])"
+        "print(open('/proc/self/status').read())"
     )
+    status = subprocess.check_output([sys.executable, "-c", code, path], text=True)
+    kib = dict(re.findall(r"(Vm\w+):\s+(\d+)", status))
+    return round(int(kib["VmHWM"]) * 1024 / 1e6), round(int(kib["VmRSS"]) * 1024 / 1e6)
+
+
+def loading() -> dict[str, Any]:
+    """The largest file and process, for each quality, among the models that accuracy.py left."""
     figures = {}
     for quality in ("fast", "good", "best"):
         paths = list(MODELS.glob(f"*-{quality}-*.textcnn"))
-        commands = [[sys.executable, "-c", code, path] for path in paths]
-        kept_kib = max(int(subprocess.check_output(command)) for command in commands)
+        peaks, residents = zip(*map(memory_to_load, paths), strict=True)
         figures[quality] = {
             "models": len(paths),
             "file_mb": round(max(path.stat().st_size for path in paths) / 1e6, 1),
-            "peak_mb": max(process(*command)[1] for command in commands),
-            "resident_mb": round(kept_kib * 1024 / 1e6),
+            "peak_mb": max(peaks),
+            "resident_mb": max(residents),
         }
     return figures
 
