@@ -16,8 +16,10 @@ from textcnn.cli.main import main
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 SHIPPED = ROOT / "artifacts" / "sentiment.textcnn"
-TICKETS = ROOT / "tests" / "format_1" / "tickets.textcnn"  # int8; max, mean and stacked branches
-TAGS = ROOT / "tests" / "format_1" / "tags.textcnn"  # float32, whole words, several labels a row
+FORMAT_1 = ROOT / "tests" / "format_1"
+FAST = FORMAT_1 / "fast.textcnn"  # int8; the branches of the three qualities
+TICKETS = FORMAT_1 / "tickets.textcnn"  # int8; max, mean and stacked branches
+TAGS = FORMAT_1 / "tags.textcnn"  # float32, whole words, several labels a row
 COMMAND = str(Path(sys.executable).with_name("textcnn"))
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "\x1b[31mred\x1b]0;title\x07", "<r><t>x</t></r>"]
 

@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import inspect
+import re
 from pathlib import Path
 
 import click
@@ -76,4 +77,4 @@ def test_the_reference_names_every_command_and_flag():
     for line in flags():
         _, command, flag, *_ = line.split()
         assert f"textcnn {command}" in reference
-        assert flag[0] != "-" or flag in reference, line
+        assert flag[0] != "-" or re.search(rf"`{flag}[ `]", reference), line

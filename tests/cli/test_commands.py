@@ -145,6 +145,8 @@ def test_filters_list_phrases_that_belong_to_the_label_they_push(here, tickets):
             "filters", write_csv("t.csv", ticket_rows(60)), "-m", TICKETS, "--top", 4, "--json"
         ).stdout
     )
+    assert len(found) == 4
+    assert all(each["phrases"] for each in found)
     assert [each["influence"] for each in found] == sorted(
         (each["influence"] for each in found), reverse=True
     )
@@ -170,13 +172,14 @@ def test_a_terminal_escape_stays_text(here, arguments):
     Path("m.textcnn").write_bytes(altered(TICKETS, labels=HOSTILE[:3]))
     write_csv("t.csv", [{"text": HOSTILE[2], "label": HOSTILE[2]}])
     reading, writing = pty.openpty()
-    subprocess.run(
+    done = subprocess.run(
         [COMMAND, *arguments, "-m", "m.textcnn"],
         stdout=writing,
         stderr=writing,
         env=os.environ | {"NO_COLOR": "1"},
     )
     shown = os.read(reading, 1 << 16)
+    assert done.returncode == (1 if "--keep" in arguments else 0), shown  # no label is "x"
     assert b"\\x1b" in shown
     assert b"\x1b]" not in shown
     assert b"\x1b[31m" not in shown

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from project import ticket_rows
 
 import textcnn
+from textcnn.explanation import Span
 
 WORDS = " ".join(row["text"] for row in ticket_rows(40)).split()
 TEXTS = st.lists(st.sampled_from(WORDS) | st.text(max_size=5), max_size=30).map(" ".join)
@@ -62,8 +64,8 @@ def test_phrases_do_not_overlap_and_take_sides():
 
 def test_negligible_phrases_are_left_out():
     why = textcnn.load().explain("We went, and we sat, and it was a superb, wonderful film.")
-    strongest, *others = (span.contribution for span in why.phrases(50))
-    assert all(other > 0.03 * strongest for other in others)
+    spans = [Span(0, 2, 100.0, 0), Span(3, 7, 3.1, 1), Span(9, 12, 2.9, 2)]
+    assert [span.contribution for span in replace(why, spans=spans).phrases(50)] == [100.0, 3.1]
 
 
 def test_an_unknown_label_lists_the_known_ones(tickets):

@@ -1,0 +1,65 @@
+"""What the first release wrote still opens, whole. The files in format_1/ are never regenerated."""
+
+import json
+import pickle
+from pathlib import Path
+
+import pyarrow
+import pytest
+from project import FORMAT_1, TAGS, TICKETS, cli, tag_rows, ticket_rows, write_jsonl
+
+import textcnn
+from textcnn_training.recipe import load_recipe
+
+RECORDED = json.loads((FORMAT_1 / "pickled.json").read_text())
+TEXT = RECORDED["text"]
+
+
+def unpickled(name):
+    return pickle.loads((FORMAT_1 / f"{name}.pickle").read_bytes())
+
+
+def test_a_pickled_model_and_its_prediction():
+    for prediction in (unpickled("model").classify(TEXT), unpickled("prediction")):
+        assert prediction.scores == pytest.approx(RECORDED["scores"], abs=1e-6)
+
+
+def test_a_pickled_explanation_keeps_its_phrases_and_still_draws_itself():
+    for why in (unpickled("explanation"), pickle.loads(pickle.dumps(unpickled("explanation")))):
+        assert why.logit == RECORDED["logit"]
+        assert [[span.start, span.end] for span in why.phrases()] == RECORDED["phrases"]
+        assert why._repr_html_().count("<svg") == 4  # a feature map for each branch
+
+
+def test_a_pickled_estimator_predicts_and_saves(here):
+    estimator = unpickled("estimator")
+    assert estimator.get_params()["random_state"] == 3
+    assert estimator.predict_proba([TEXT])[0] == pytest.approx(
+        RECORDED["estimator_scores"], abs=1e-6
+    )
+    estimator.save("m.textcnn")
+    assert textcnn.load("m.textcnn").classify(TEXT).label == "billing"
+
+
+def test_a_pickled_ray_scorer_keeps_its_options():
+    [row] = unpickled("scorer")(pyarrow.table({"text": ["other"], "body": [TEXT]})).to_pylist()
+    assert row["new_score_billing"] == pytest.approx(RECORDED["scores"]["billing"], abs=1e-5)
+
+
+def test_a_recipe_file_keeps_its_settings():
+    recipe = load_recipe(FORMAT_1 / "recipe.toml")
+    assert [branch.filters for branch in recipe.branches] == [96, 96, 96, "labels"]
+    assert (recipe.training.budget, recipe.distillation.encoder_tokens) == (70_000_000, 400_000)
+
+
+@pytest.mark.parametrize(("released", "rows"), [(TICKETS, ticket_rows), (TAGS, tag_rows)])
+def test_training_continues_from_a_checkpoint(here, released, rows):
+    write_jsonl("rows.jsonl", rows(200, seed=7))
+    cli("train", "rows.jsonl", "-o", "m.textcnn", "--from", released.with_suffix(".pt"))
+    old, new = (json.loads(cli("info", "-m", m, "--json").stdout) for m in (released, "m.textcnn"))
+    for kept in ("labels", "task", "branches", "vocabulary_size"):
+        assert new[kept] == old[kept]
+    assert new["training"]["continued"]
+    assert new["history"][0]["train_loss"] < old["history"][0]["train_loss"]
+    assert new["validation"]["micro_f1"] > 0.95
+    assert Path("m.pt").exists()
