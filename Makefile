@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 SOURCES := pyproject.toml hatch_build.py artifacts/sentiment.textcnn $(shell \
 	find runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
 
-.PHONY: demo test lint test-integrations release-check
+.PHONY: demo test lint quality test-integrations release-check
 
 demo: .venv-demo/installed
 	.venv-demo/bin/textcnn score examples/reviews.csv
@@ -18,6 +18,9 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+quality: $(VENV)/installed
+	$(BIN)/python benchmarks/quality.py
 
 test-integrations: $(VENV)/integrations
 	.ci/system-packages

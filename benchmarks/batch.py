@@ -20,7 +20,7 @@ from data import SETS
 from measuring import TEXTCNN, process, run_parts
 
 import textcnn
-from textcnn.formats.sources import compress, compression_of
+from textcnn.formats.inputs import compress, compression_of
 
 SCRATCH = Path(tempfile.mkdtemp())
 SHORT, LONG = (SETS[name].read("test")[0] for name in ("banking77", "imdb"))

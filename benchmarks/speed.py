@@ -25,8 +25,8 @@ from data import SETS
 from measuring import TEXTCNN, process, run_parts, trained
 
 import textcnn
-from textcnn.encoders import PythonEncoder
 from textcnn.engine import Engine, load_engine
+from textcnn.tokenizing.encoders import PythonEncoder
 
 ROUNDS = 7
 MINILM_SAMPLE = 100
@@ -48,7 +48,7 @@ def minilm() -> Callable[[list[str]], Any]:
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    from textcnn.session import open_session
+    from textcnn.backends.session import open_session
 
     tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
     tokenizer.no_padding()

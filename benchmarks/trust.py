@@ -31,7 +31,7 @@ def parity() -> dict[str, Any]:
     from textcnn_export.parity import check_parity
 
     report = check_parity(trained("imdb").read_bytes(), pytorch(), REVIEWS)
-    return {"reviews": len(REVIEWS), "max_difference": report["cases"]["your rows"]}
+    return {"reviews": len(REVIEWS), "max_difference": report.cases["your rows"]}
 
 
 def explanations() -> dict[str, Any]:
@@ -41,7 +41,7 @@ def explanations() -> dict[str, Any]:
     def margin_without(text: str, spans: list[tuple[int, int]], label: int) -> float:
         for start, end in spans:
             text = text[:start] + " " * (end - start) + text[end:]
-        logits = model._engine.score_one(text, output="logits")
+        logits = model._engine.score([text], output="logits")[0]
         return float(logits[label] - logits[1 - label])
 
     for text, logits in zip(texts, reference.logits(reference.encode(texts)).numpy(), strict=True):
@@ -51,7 +51,7 @@ def explanations() -> dict[str, Any]:
         errors.append(abs(total - float(logits[label] - logits[1 - label])))
         strongest = [(span.start, span.end) for span in why.phrases(3)]
         drops.append(why.logit - margin_without(text, strongest, label))
-        starts, ends = why._trace.starts[1:-1], why._trace.ends[1:-1]
+        starts, ends = why._attribution.starts[1:-1], why._attribution.ends[1:-1]
         anywhere = []
         for start, end in strongest:  # as many tokens, from a random place
             tokens = int(((starts >= start) & (ends <= end)).sum())
@@ -84,7 +84,7 @@ def target_precision() -> dict[str, Any]:
     return {
         "rows": len(rows),
         "rows_a_label": [int(sizes.min()), int(sizes.max())],
-        "stated": classifier.model_._engine.manifest.validation["target_precision"],
+        "stated": vars(classifier.model_._engine.manifest.validation.target_precision),
         "test_precision": float(np.mean(predicted[answered] == truth[answered])),
         "test_answered": float(answered.mean()),
     }

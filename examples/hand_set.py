@@ -11,11 +11,12 @@ from pathlib import Path
 import torch
 
 import textcnn
-from textcnn.manifest import Branch, Manifest
+from textcnn.model_file.manifest import Branch, Manifest
+from textcnn.task import SINGLE_LABEL
 from textcnn_export.model_writer import export_model
 from textcnn_training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from textcnn_training.network import TextCNN
-from textcnn_training.vocabulary import RESERVED, tokenizer_json
+from textcnn_training.data.vocabulary import RESERVED, tokenizer_json
+from textcnn_training.network.reference import TextCNN
 
 # The two dimensions are sentiment and negation. Any other word is (0, 0).
 WORDS = {"good": (1, 0), "bad": (-1, 0), "not": (0, 1)}
@@ -47,7 +48,7 @@ def hand_set(*groups):
     network.head.weight[0], network.head.bias[:] = 0, 0  # one logit z, as the pair [0, z]
     network.head.weight[1] = torch.tensor([weight for group in groups for *_, weight in group])
     vocabulary = tokenizer_json(list(WORDS), merges=None, lowercase=True, markers=False)
-    manifest = Manifest(("negative", "positive"), "single-label", (0.0, 0.0), branches)
+    manifest = Manifest(("negative", "positive"), SINGLE_LABEL, (0.0, 0.0), branches)
     return Checkpoint(network, vocabulary, manifest)
 
 
@@ -55,7 +56,7 @@ def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     for name, groups in {"pairs": [PAIRS], "triples": [PAIRS, TRIPLES]}.items():
         save_checkpoint(hand_set(*groups), folder / f"{name}.pt")
-        model_file, _ = export_model(load_checkpoint(folder / f"{name}.pt"), check_on=[])
+        model_file = export_model(load_checkpoint(folder / f"{name}.pt"), check_on=[]).file
         (folder / f"{name}.textcnn").write_bytes(model_file)
         model = textcnn.load(model_file)
         for text in (

@@ -5,11 +5,15 @@ from functools import cache
 
 from project import ticket_rows
 
-from textcnn_training.examples import Examples
+from textcnn.examples import Examples
+from textcnn.task import MULTI_LABEL, SINGLE_LABEL
+from textcnn.tokenizing.tokenizer import Tokenizer
+from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.fit import fit
-from textcnn_training.preparation import Plan
-from textcnn_training.recipe import parse_recipe
-from textcnn_training.run import Run
+from textcnn_training.network.reference import network_logits
+from textcnn_training.plan import Plan
+from textcnn_training.recipe import load_recipe, parse_recipe
+from textcnn_training.run import TrainingRun
 
 TOML = """
 name = "toy"
@@ -41,21 +45,46 @@ def recipe(**changes):
 def examples(rows):
     several = isinstance(rows[0]["label"], list)
     labels = [tuple(row["label"]) if several else (row["label"],) for row in rows]
-    return Examples([row["text"] for row in rows], labels, several)
+    return Examples([row["text"] for row in rows], labels, MULTI_LABEL if several else SINGLE_LABEL)
+
+
+def shrunk(name, epochs=2):
+    """Return a shipped recipe with all its parts, at a size that trains in seconds."""
+    settings = load_recipe(name).model_dump()
+    settings["embedding"]["dimensions"] = 12
+    settings["training"] |= {"epochs": epochs, "learning_rate": 0.01}
+    settings["branches"] = [branch | {"filters": 6} for branch in settings["branches"]]
+    if name == "best":
+        settings["distillation"] |= {"encoder_tokens": 3000, "transfer_tokens": 3000}
+    return parse_recipe(settings, name)
+
+
+def fitted(rows, recipe, *, valid=None, seed=0, **plan):
+    valid = valid and examples(valid)
+    return fit(examples(rows), Plan(recipe, **plan), valid=valid, run=TrainingRun(seed)).checkpoint
 
 
 @cache
 def checkpoint():
-    return fit(examples(ticket_rows(200)), None, Plan(recipe()), Run())[0]
+    return fitted(ticket_rows(200), recipe())
 
 
-def tiny_encoder(folder):
-    """Save a real BERT with random weights, so that no test needs the network."""
+def scores(checkpoint, texts):
+    sequences = Tokenizer(Vocabulary.from_json(checkpoint.tokenizer_json)).encode_batch(texts)
+    return network_logits(checkpoint.network, sequences).softmax(dim=1)
+
+
+def tiny_encoder(folder, synonyms=None):
+    """Save a real BERT with random weights, so that no test needs the network.
+
+    Each key of `synonyms` is a further word, with the embedding of its value.
+    """
     import torch
     import transformers
 
     words = " ".join(row["text"] for row in ticket_rows(200)).lower().replace(",", "").split()
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ",", *sorted(set(words)), "borrowed"]
+    tokens += synonyms or []
     torch.manual_seed(0)
     sizes = {
         "hidden_size": 32,
@@ -63,9 +92,11 @@ def tiny_encoder(folder):
         "num_attention_heads": 2,
         "intermediate_size": 32,
     }
-    transformers.BertModel(
-        transformers.BertConfig(vocab_size=len(tokens), **sizes)
-    ).save_pretrained(folder)
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **sizes))
+    embedding = model.get_input_embeddings().weight.data
+    for word, known in (synonyms or {}).items():
+        embedding[tokens.index(word)] = embedding[tokens.index(known)]
+    model.save_pretrained(folder)
     transformers.BertTokenizer(
         vocab={token: at for at, token in enumerate(tokens)}
     ).save_pretrained(folder)

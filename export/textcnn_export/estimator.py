@@ -13,16 +13,17 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from textcnn.errors import InputError
+from textcnn.examples import Examples
 from textcnn.labels import Label
-from textcnn.model import load
+from textcnn.model import engine_of, load
+from textcnn.model_file.archive import zip_members
 from textcnn.output_file import write_file
+from textcnn.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn.texts import as_list, checked_texts
-from textcnn_export.model_writer import export_model, zipped
-from textcnn_training.examples import Examples
-from textcnn_training.fit import fit
-from textcnn_training.preparation import Plan
+from textcnn_export.pipeline import train_and_export
+from textcnn_training.plan import Plan
 from textcnn_training.recipe import load_recipe
-from textcnn_training.run import Run
+from textcnn_training.run import TrainingRun
 
 
 class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -67,42 +68,30 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Raises TextCNNError for rows that cannot train, such as too few, or a single label.
         """
         examples, indicator_columns = _examples(checked_texts(_one_column(X)), y)
-        recipe = load_recipe(os.fspath(self.recipe or self.quality))
         plan = Plan(
-            recipe,
-            self.encoder,
-            Path(self.vectors) if self.vectors else None,
+            load_recipe(os.fspath(self.recipe or self.quality)),
+            encoder=self.encoder,
+            vectors=Path(self.vectors) if self.vectors else None,
             balanced=self.balanced,
             target_precision=self.target_precision,
+            known_labels=indicator_columns,
         )
-        state = self.random_state
-        seed = (
-            int(state)
-            if isinstance(state, int | np.integer)
-            else int(check_random_state(state).randint(2**31))
-        )
-        checkpoint, held_out = fit(
-            examples,
-            None,
-            plan,
-            Run(seed, warn=lambda message: warnings.warn(message, stacklevel=5)),
-            known=indicator_columns,
-        )
-        self.model_ = load(export_model(checkpoint, held_out.texts)[0])
+        cautions: list[str] = []
+        run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
+        self.model_ = load(train_and_export(examples, plan, run=run).file)
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=2)
         labels = self.model_.classes_
-        as_given = isinstance(y, np.ndarray) and y.ndim == 1 and not examples.multi_label
+        as_given = isinstance(y, np.ndarray) and y.ndim == 1 and examples.task == SINGLE_LABEL
         self.classes_ = labels.astype(y.dtype) if as_given else labels
         return self
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
         scores = self.model_.predict_proba(_one_column(X)).astype(np.float64)
-        # scikit-learn's metrics expect a sum of 1 to float64's precision.
-        return (
-            scores
-            if self._multi_label()
-            else np.asarray(scores / scores.sum(axis=1, keepdims=True))
-        )
+        if not self._multi_label():
+            scores /= scores.sum(axis=1, keepdims=True)  # its metrics expect 1, to float64's digits
+        return scores
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
         check_is_fitted(self)
@@ -113,11 +102,16 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
         check_is_fitted(self)
-        engine = self.model_._engine
-        write_file(Path(path), zipped(engine.manifest, engine.members))
+        write_file(Path(path), zip_members(engine_of(self.model_).file.members))
 
     def _multi_label(self) -> bool:
-        return self.model_._engine.manifest.multi_label
+        return engine_of(self.model_).manifest.task == MULTI_LABEL
+
+
+def _seed_from(random_state: int | np.random.RandomState | None) -> int:
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
 
 
 def _one_column(values: Any) -> Any:
@@ -142,7 +136,7 @@ def _examples(texts: list[str], y: Any) -> tuple[Examples, tuple[Label, ...]]:
         tuple(_label(each, position) for each in (value if listed else [value]))
         for position, (value, listed) in enumerate(zip(values, several, strict=True))
     ]
-    return Examples(texts, labels, any(several)), columns
+    return Examples(texts, labels, MULTI_LABEL if any(several) else SINGLE_LABEL), columns
 
 
 def _label(value: Any, position: int) -> Label:

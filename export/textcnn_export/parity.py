@@ -5,21 +5,21 @@ PyTorch gets its ids from the `tokenizers` library, so the runtime's own BPE is 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import tokenizers
 import torch
 
+from textcnn.backends.onnx import OnnxBackend
+from textcnn.backends.pieces import overlap_of
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import ModelFileError, TextCNNError
-from textcnn.feature_maps import graph_outputs
-from textcnn.pieces import overlap_of
+from textcnn.model_file.provenance import Parity
 from textcnn.sequences import Floats, Sequences
-from textcnn.words import normalize
-from textcnn_export.made_up import OTHER_SCRIPTS, TextMaker
+from textcnn.tokenizing.words import normalize
+from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
 from textcnn_training.checkpoint import Checkpoint
-from textcnn_training.network import network_logits
+from textcnn_training.network.reference import network_logits
 
 TOLERANCE = 1e-4
 _USER_ROWS_AT_ONCE = 1000
@@ -54,7 +54,7 @@ class Reference:
         return network_logits(self._network, sequences)
 
 
-def check_parity(file: bytes, reference: Reference, user_texts: list[str]) -> dict[str, Any]:
+def check_parity(file: bytes, reference: Reference, user_texts: list[str]) -> Parity:
     """Return the report for the manifest, or raise ParityError, naming the worst case."""
     try:
         engine = load_engine(file)
@@ -84,7 +84,7 @@ def check_parity(file: bytes, reference: Reference, user_texts: list[str]) -> di
             f"parity check failed: a logit differs from PyTorch's by {highest:.3g}, above "
             f"{TOLERANCE:g}. Worst case: {culprit}. No model file was written."
         )
-    return {"texts": count, "tolerance": TOLERANCE, "max_difference": highest, "cases": worst}
+    return Parity(texts=count, tolerance=TOLERANCE, max_difference=highest, cases=worst)
 
 
 def _cases(engine: Engine, user_texts: list[str]) -> Iterator[Case]:
@@ -121,18 +121,21 @@ def _check_ids(engine: Engine, case: Case, expected: Sequences) -> None:
 
 
 def _runtime_logits(engine: Engine, case: Case, sequences: Sequences) -> Floats:
+    graphs = engine.backend
+    assert isinstance(graphs, OnnxBackend)
     if case.way == "alone":
-        return np.stack([engine.score_one(text, output="logits") for text in case.texts])
+        return np.stack([engine.score([text], output="logits")[0] for text in case.texts])
     if case.way == "explained":
         return np.concatenate(
-            [graph_outputs(engine, sequences[row], ["logits"])[0] for row in range(len(sequences))]
+            [
+                graphs.run_explaining_graph(sequences[row], ["logits"])[0]
+                for row in range(len(sequences))
+            ]
         )
     if case.way == "padded":
         input_ids, padding_mask = sequences.padded(np.arange(len(sequences)))
         extra = (0, 0), (0, 37)
-        feed = {
-            "input_ids": np.pad(input_ids, extra, "wrap"),
-            "padding_mask": np.pad(padding_mask, extra),
-        }
-        return np.asarray(engine.graph.session.run(["logits"], feed)[0])
+        return graphs.score_padded(
+            np.pad(input_ids, extra, "wrap"), np.pad(padding_mask, extra), "logits"
+        )
     return engine.score(case.texts, output="logits")

@@ -14,10 +14,13 @@ from textcnn.explanation import Explanation
 from textcnn.extras import needs_extra
 from textcnn.model import Model, load
 from textcnn.prediction import Prediction
+from textcnn.released_names import register_moved_modules
 
 __version__ = "0.1.0"
 # TextCNNClassifier is public too; it is left out so that `import *` works without torch.
 __all__ = ["Explanation", "Model", "Prediction", "TextCNNError", "load"]
+
+register_moved_modules()
 
 
 def __getattr__(name: str) -> Any:

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcnn.engine import Engine, load_engine
-from textcnn.explanation import Explanation
+from textcnn.explaining.attribution import attribute
+from textcnn.explanation import Explanation, explanation_of
 from textcnn.labels import Label
-from textcnn.model_file import Source
-from textcnn.prediction import Prediction, chosen_labels, prediction_from, thresholds_for
-from textcnn.texts import check_max_tokens, checked_texts, too_long
-from textcnn.tracing import explain_text
+from textcnn.model_file.archive import ModelSource
+from textcnn.prediction import Prediction, prediction_from, thresholds_for
+from textcnn.task import MULTI_LABEL
+from textcnn.texts import check_max_tokens, checked_texts
 
 
 class Model:
@@ -28,7 +29,7 @@ class Model:
 
     def __repr__(self) -> str:
         manifest = self._engine.manifest
-        return f"<textcnn.Model: {manifest.task}, {len(manifest.labels)} labels>"
+        return f"<textcnn.Model: {manifest.task.name}, {len(manifest.labels)} labels>"
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -54,8 +55,6 @@ class Model:
         """
         manifest = self._engine.manifest
         thresholds = thresholds_for(manifest, min_score)
-        if isinstance(texts, str) and max_tokens is None and not too_long(texts):
-            return prediction_from(self._engine.score_one(texts), manifest, thresholds)
         scores = self.predict_proba(texts, max_tokens=max_tokens)
         predictions = [prediction_from(row, manifest, thresholds) for row in scores]
         return predictions[0] if isinstance(texts, str) else predictions
@@ -84,8 +83,8 @@ class Model:
         manifest = self._engine.manifest
         thresholds = thresholds_for(manifest, min_score)
         scores = self.predict_proba(texts, max_tokens=max_tokens)
-        chosen = chosen_labels(scores, thresholds, manifest.multi_label)
-        if manifest.multi_label:
+        chosen = manifest.task.decide(scores, thresholds)
+        if manifest.task == MULTI_LABEL:
             return chosen.astype(np.int64)
         labels: NDArray[Any] = self.classes_[scores.argmax(axis=1)]
         if not (answered := chosen.any(axis=1)).all():
@@ -102,10 +101,16 @@ class Model:
         'negative'
         """
         check_max_tokens(max_tokens)
-        return explain_text(self._engine, checked_texts([text])[0], label, max_tokens)
+        [text] = checked_texts([text])
+        return explanation_of(attribute(self._engine, text, label=label, max_tokens=max_tokens))
 
 
-def load(source: Source | None = None) -> Model:
+def engine_of(model: Model) -> Engine:
+    """For the rest of the project: a public attribute would be a promise to users."""
+    return model._engine  # noqa: SLF001
+
+
+def load(source: ModelSource | None = None) -> Model:
     """Open a model from a path or from bytes; without either, the shipped sentiment model.
 
     Raises ModelFileError if it is missing, damaged, foreign, too large or of a newer format.

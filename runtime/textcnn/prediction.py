@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from textcnn.errors import InputError
 from textcnn.labels import Label
-from textcnn.manifest import Manifest
+from textcnn.model_file.manifest import Manifest
 from textcnn.sequences import Floats
 
 
@@ -38,21 +35,11 @@ def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[floa
     return [min_score] * len(manifest.labels)
 
 
-def chosen_labels(
-    scores: Floats, thresholds: Sequence[float], multi_label: bool
-) -> NDArray[np.bool_]:
-    """Mark, in a [texts, labels] array, the labels that each text gets."""
-    passes = scores >= np.array(thresholds)
-    if not multi_label:
-        passes &= np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
-    return passes
-
-
 def prediction_from(scores: Floats, manifest: Manifest, thresholds: Sequence[float]) -> Prediction:
-    """Apply the rule of `chosen_labels` to one text, where numpy would cost more than the graph."""
+    """Apply the task's decision rule to one text, where numpy would cost more than scoring."""
     names, values = manifest.labels, scores.tolist()
     order = (-scores).argsort(kind="stable").tolist()
-    candidates = order if manifest.multi_label else order[:1]
+    candidates = order[: manifest.task.most_labels]
     labels = [names[at] for at in candidates if values[at] >= thresholds[at]]
     ranked = {names[at]: values[at] for at in order}
     return Prediction(labels[0] if labels else None, values[order[0]], labels, ranked)

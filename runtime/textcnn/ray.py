@@ -5,7 +5,7 @@ from typing import Any
 
 from textcnn.extras import needs_extra
 from textcnn.model import Model
-from textcnn.model_file import Source
+from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions
 
 with needs_extra("ray", "textcnn.ray"):
@@ -27,7 +27,7 @@ class Scorer:
 
     def __init__(
         self,
-        model: Model | Source | None = None,
+        model: Model | ModelSource | None = None,
         *,
         text_column: str | Sequence[str] | None = None,
         all_scores: bool = False,

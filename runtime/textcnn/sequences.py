@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Ids = NDArray[np.int32]
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ import torch
 from project import ROOT, TAGS, TICKETS, cli, example, refusal, ticket_rows, write_csv
 
 import textcnn
-from textcnn.bpe import Vocabulary
+from textcnn.model import engine_of
+from textcnn.task import SINGLE_LABEL
+from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_export import model_writer
 from textcnn_training.checkpoint import load_checkpoint
 
@@ -22,7 +24,7 @@ _trace = model_writer.trace
 
 @cache
 def traced():
-    return _trace(load_checkpoint(CHECKPOINT).network, False)
+    return _trace(load_checkpoint(CHECKPOINT).network, SINGLE_LABEL)
 
 
 def ignore_the_mask(graph):
@@ -102,8 +104,8 @@ def test_a_format_1_checkpoint_exports_to_the_recorded_scores(here, released):
     for text, scores in expected[released.stem].items():
         assert model.classify(text).scores == pytest.approx(scores, abs=1e-5)
     old, new = (textcnn.load(each)._engine.manifest for each in (released, "m.textcnn"))
-    assert replace(new, parity={}) == replace(old, parity={})
-    assert "your rows" in new.parity["cases"]
+    assert replace(new, parity=None) == replace(old, parity=None)
+    assert "your rows" in new.parity.cases
 
 
 def test_graphs_are_standard_share_a_signature_and_hold_no_path(monkeypatch):
@@ -111,7 +113,11 @@ def test_graphs_are_standard_share_a_signature_and_hold_no_path(monkeypatch):
     signatures = []
     for folded in (True, False):
         archive = zipfile.ZipFile(
-            io.BytesIO(model_writer.export_model(load_checkpoint(CHECKPOINT), [], folded)[0])
+            io.BytesIO(
+                model_writer.export_model(
+                    load_checkpoint(CHECKPOINT), check_on=[], folded=folded
+                ).file
+            )
         )
         for name in archive.namelist():
             for path in (ROOT, Path(torch.__file__).parent):
@@ -159,9 +165,12 @@ def test_the_hand_set_network(here):
         ("it is good. yes, not bad.", [1, 1, 0, 1], 3),
         ("it is not very bad", [0, 1, 0, 0], -2),
     ]:
-        assert pairs._engine.score_one(text, output="pooled").tolist() == pooled
-        assert pairs._engine.score_one(text, output="logits").tolist() == [0, logit]
-    assert triples._engine.score_one("it is not very bad", output="logits").tolist() == [0, 1]
+        assert (
+            engine_of(pairs).backend.pool(engine_of(pairs).tokenizer.encode(text)).pooled.tolist()
+            == pooled
+        )
+        assert pairs._engine.score([text], output="logits")[0].tolist() == [0, logit]
+    assert triples._engine.score(["it is not very bad"], output="logits")[0].tolist() == [0, 1]
     why = pairs.explain("it is good. yes, not bad.")
     found = [(why.text[span.start : span.end], span.contribution) for span in why.spans[:3]]
     assert found == [("not bad", 3), ("is good", 2), ("not bad", -2)]

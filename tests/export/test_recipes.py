@@ -8,11 +8,8 @@ from project import tag_rows, ticket_rows
 
 import textcnn
 from textcnn_export.model_writer import export_model
-from textcnn_training.fit import fit
-from textcnn_training.network import network_logits
-from textcnn_training.preparation import Plan
-from textcnn_training.recipe import load_recipe, parse_recipe, shipped_names
-from textcnn_training.run import Run
+from textcnn_training.network.reference import network_logits
+from textcnn_training.recipe import shipped_names
 
 OWN = {
     "mean pooling": {
@@ -35,19 +32,9 @@ OWN = {
 }
 
 
-def shrunk(name):
-    settings = load_recipe(name).model_dump()
-    settings["embedding"]["dimensions"] = 12
-    settings["training"] |= {"epochs": 2, "learning_rate": 0.01}
-    settings["branches"] = [branch | {"filters": 6} for branch in settings["branches"]]
-    if name == "best":
-        settings["distillation"] |= {"encoder_tokens": 3000, "transfer_tokens": 3000}
-    return parse_recipe(settings, name)
-
-
 @pytest.mark.parametrize("name", [*shipped_names(), *OWN])
 def test_parity_batch_independence_pieces_and_explanations(name, tmp_path):
-    recipe = toy.recipe(**OWN[name]) if name in OWN else shrunk(name)
+    recipe = toy.recipe(**OWN[name]) if name in OWN else toy.shrunk(name)
     rows = tag_rows(200) if name == "multi-label" else ticket_rows(200)
     rows = [row for row in rows if row["label"] != "login" or not recipe.one_logit]
     vectors = tmp_path / "vectors.txt"
@@ -58,14 +45,15 @@ def test_parity_batch_independence_pieces_and_explanations(name, tmp_path):
             f"{word} {' '.join(map(str, row))}\n" for word, row in zip(words, values, strict=True)
         )
     )
-    plan = Plan(
+    checkpoint = toy.fitted(
+        rows,
         recipe,
         encoder=toy.tiny_encoder(tmp_path / "encoder") if recipe.needs_encoder else None,
         vectors=vectors if recipe.embedding.start == "vectors" else None,
     )
-    checkpoint, _ = fit(toy.examples(rows), None, plan, Run())
-    file, manifest = export_model(checkpoint, [], folded=name != "not folded")
-    assert manifest.validation["micro_f1"] > 0.8
+    exported = export_model(checkpoint, check_on=[], folded=name != "not folded")
+    file, manifest = exported.file, exported.manifest
+    assert manifest.validation.micro_f1 > 0.8
     assert str(tmp_path) not in str(manifest)
 
     model = textcnn.load(file)
@@ -74,8 +62,10 @@ def test_parity_batch_independence_pieces_and_explanations(name, tmp_path):
     expected = network_logits(checkpoint.network, engine.tokenizer.encode_batch(texts))
     np.testing.assert_allclose(engine.score(texts, output="logits"), expected, atol=1e-4)
     for text, in_batch, logits in zip(texts, model.predict_proba(texts), expected, strict=True):
-        np.testing.assert_allclose(engine.score_one(text), in_batch, atol=1e-5)
-        in_pieces = engine.graph.stream([engine.tokenizer.encode(text)], "probabilities", size=40)
+        np.testing.assert_allclose(engine.score([text])[0], in_batch, atol=1e-5)
+        in_pieces = engine.backend.score_in_pieces(
+            [engine.tokenizer.encode(text)], "probabilities", size=40
+        )
         np.testing.assert_allclose(in_pieces, in_batch, atol=1e-5)
         why = model.explain(text, label=manifest.labels[1])
         logit = logits[1] - logits[0] if len(logits) == 2 else logits[1]

@@ -50,8 +50,10 @@ def test_scores_do_not_depend_on_neighbours(tickets, tags, texts):
 def test_scores_do_not_depend_on_pieces(tickets, tags, words, size):
     for engine in (tickets._engine, tags._engine):
         ids = engine.tokenizer.encode(" ".join(words))
-        whole = engine.graph.one(ids, "logits")
-        np.testing.assert_allclose(engine.graph.stream([ids], "logits", size), whole, atol=1e-5)
+        whole = engine.backend.score_ids(ids, "logits")
+        np.testing.assert_allclose(
+            engine.backend.score_in_pieces([ids], "logits", size), whole, atol=1e-5
+        )
 
 
 def test_the_end_of_a_long_text_counts_unless_max_tokens_is_given():

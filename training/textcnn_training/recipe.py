@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from textcnn.errors import InputError
-from textcnn.manifest import Branch
+from textcnn.model_file.manifest import Branch
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -98,6 +98,9 @@ class Recipe(_Section):
     @property
     def needs_encoder(self) -> bool:
         return self.embedding.start == "encoder" or self.distillation.encoder_tokens > 0
+
+    def with_training(self, **changes: float) -> Self:
+        return self.model_copy(update={"training": self.training.model_copy(update=changes)})
 
     @model_validator(mode="after")
     def _fits_its_precision(self) -> Self:

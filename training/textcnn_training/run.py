@@ -4,16 +4,15 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
 from tqdm import tqdm
 
-from textcnn.errors import InputError
-from textcnn_training.checkpoint import load_tensors, save_tensors
+from textcnn_training.resume_state import ResumeState
 
 Item = TypeVar("Item")
 
@@ -23,14 +22,15 @@ def _best_device() -> torch.device:
 
 
 @dataclass
-class Run:
+class TrainingRun:
     seed: int = 0
     say: Callable[[str], None] = lambda _: None
     warn: Callable[[str], None] = lambda _: None
     show_progress: bool = False
     state_path: Path | None = None
+    resume: bool = False
     device: torch.device = field(default_factory=_best_device)
-    state: dict[str, Any] = field(default_factory=dict)
+    state: ResumeState = field(default_factory=ResumeState)
 
     def progress(self, items: Sequence[Item], title: str) -> Iterable[Item]:
         return tqdm(items, desc=title, leave=False) if self.show_progress else items
@@ -41,30 +41,27 @@ class Run:
         torch.manual_seed(int(random.integers(2**62)))
         return random
 
-    def begin(self, fingerprint: str, resume: bool) -> None:
-        """Take up the saved state, if asked to and if it is this very run's."""
-        self.state = {"fingerprint": fingerprint}
-        if not (resume and self.state_path and self.state_path.exists()):
-            return
-        self.state = load_tensors(self.state_path)
-        if self.state.get("fingerprint") != fingerprint:
-            raise InputError(
-                f"{self.state_path}: is from a run with other data or settings. "
-                "Repeat that run's command, or start afresh without --resume."
-            )
-        self.say(f"resuming from {self.state_path}")
-
-    def recall(self, key: str) -> Any:
-        return self.state.get(key)
-
-    def remember(self, key: str, value: Any) -> None:
-        self.state[key] = value
+    def save_state(self) -> None:
         if self.state_path:
-            save_tensors(self.state, self.state_path)
+            self.state.save(self.state_path)
+
+    def aside(self) -> "TrainingRun":
+        """Return a quiet run with the same seed, for a network that is not the result."""
+        return replace(self, say=lambda _: None, state_path=None, state=ResumeState())
+
+    def _begin(self, fingerprint: str) -> None:
+        self.state = ResumeState(fingerprint)
+        if self.resume and self.state_path and self.state_path.exists():
+            self.state = ResumeState.load(self.state_path, fingerprint)
+            self.say(f"resuming from {self.state_path}")
 
     @contextmanager
-    def repeatable(self) -> Iterator[None]:
-        """Make results depend on the seed alone, and leave the caller's PyTorch as it was."""
+    def repeatable(self, fingerprint: str) -> Iterator[None]:
+        """Make results depend on the seed alone, and leave the caller's PyTorch as it was.
+
+        With `resume`, the saved state is taken up, if its fingerprint is this one.
+        """
+        self._begin(fingerprint)
         on_gpu = self.device.type == "cuda"
         before = torch.are_deterministic_algorithms_enabled()
         with torch.random.fork_rng([self.device] if on_gpu else []), torch.enable_grad():

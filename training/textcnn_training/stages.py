@@ -1,121 +1,120 @@
-"""One network from start to finish: learn the labels, learn from teachers, round, calibrate."""
+"""Training one network: first on the labels, and then on what its teachers say."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from textcnn.sequences import Floats
-from textcnn_training.augment import gibberish, with_markers, without_markers
-from textcnn_training.averaging_network import averaging_embedding
-from textcnn_training.batches import Lessons
-from textcnn_training.calibration import calibrate, probabilities
-from textcnn_training.distillation import Transfer, teaching
-from textcnn_training.learner import Learner
-from textcnn_training.loop import History, train_epochs
-from textcnn_training.network import TextCNN, network_logits
-from textcnn_training.preparation import Plan, Prepared
+from textcnn.model_file.provenance import Epoch
+from textcnn_training.data.augment import gibberish, with_markers, without_markers
+from textcnn_training.data.dataset import Dataset, EpochSampler, TransferSet
+from textcnn_training.data.tokenized import TokenizedSplit
+from textcnn_training.network.learner import Learner
+from textcnn_training.network.reference import TextCNN
+from textcnn_training.network.starts import continued_learner, new_learner
+from textcnn_training.optimizing.averaging_network import averaging_embedding
+from textcnn_training.optimizing.loop import train_epochs
+from textcnn_training.plan import Plan
+from textcnn_training.pretrained.start import Start
 from textcnn_training.recipe import Recipe
-from textcnn_training.rounding import rounded
-from textcnn_training.run import Run
-from textcnn_training.starts import continued_learner, new_learner
+from textcnn_training.run import TrainingRun
+from textcnn_training.teachers.distillation import plan_distillation
 
 # A small file is repeated up to this many rows, so that an epoch has enough steps to judge.
 _FEWEST_ROWS_AN_EPOCH = 600
-Source = Callable[[np.random.Generator], Lessons]
 
 
-def train_network(
-    prepared: Prepared,
-    train: Lessons,
-    valid: Lessons,
-    transfer: Transfer | None,
+@dataclass(frozen=True)
+class Trained:
+    network: TextCNN
+    history: list[Epoch]
+
+
+def train(
+    data: TokenizedSplit,
+    *,
+    start: Start,
+    transfer_set: TransferSet | None,
     plan: Plan,
-    multi_label: bool,
-    run: Run,
-) -> tuple[TextCNN, History, Floats]:
-    """Return the finished network, its epochs, and its scores on the validation rows."""
-    recipe, markers = plan.recipe, prepared.tokenizer.vocabulary.markers
+    run: TrainingRun,
+) -> Trained:
+    recipe, labels = plan.recipe, data.train.label_count
+    learner = _first_learner(data, start=start, transfer_set=transfer_set, plan=plan, run=run)
+    real_rows = _filled_out(lambda _: data.train, data, recipe)
+    learner, history = train_epochs(learner, real_rows, data=data, recipe=recipe, run=run)
+    on_labels = Trained(learner.finished(labels), history)
 
-    def run_stage(
-        learner: Learner, source: Source, recipe: Recipe, before: int
-    ) -> tuple[Learner, History]:
-        filled = _filled_out(
-            source, train, recipe.training.gibberish, len(prepared.start), markers, multi_label
-        )
-        return train_epochs(learner, filled, valid, recipe, multi_label, run, before)
-
-    if transfer and recipe.embedding.start == "encoder":
-        # Fine-tuned vectors carry the task to words that no row has; the first ones keep the rest.
-        both = [functional.normalize(each) for each in (prepared.start, transfer.token_vectors)]
-        prepared = replace(prepared, start=torch.cat(both, dim=1))
-    learner = _first_learner(prepared, train, valid, plan, multi_label, run)
-    learner, history = run_stage(learner, lambda _: train, recipe, 0)
-    network = learner.finished(train.targets.shape[1])
-    if plan.start_from is None and (transfer or recipe.distillation.spliced):
-        lessons = teaching(
-            learner, train, valid, transfer, recipe.distillation.spliced, markers, multi_label, run
-        )
-        if lessons:
-            learner, more = run_stage(learner, lessons, _without_noise(recipe), len(history))
-            if min(epoch["valid_loss"] for epoch in more) < min(
-                epoch["valid_loss"] for epoch in history
-            ):
-                network = learner.finished(train.targets.shape[1])
-            history = history + more
-    network = rounded(network) if recipe.precision == "int8" else network
-    logits = network_logits(network, valid.sequences)
-    factor, _ = calibrate(
-        logits, torch.from_numpy(valid.targets), torch.from_numpy(valid.weights), multi_label
+    splices_a_row = recipe.distillation.spliced
+    if plan.start_from or not (transfer_set or splices_a_row):
+        return on_labels
+    taught_rows = plan_distillation(
+        learner, data, transfer_set=transfer_set, splices_a_row=splices_a_row, run=run
     )
-    network.head.weight.mul_(factor)
-    network.head.bias.mul_(factor)
-    return network, history, probabilities(logits * factor, multi_label).numpy()
+    if taught_rows is None:
+        return on_labels
+    learner, more = train_epochs(
+        learner,
+        _filled_out(taught_rows, data, recipe),
+        data=data,
+        recipe=_without_noise(recipe),
+        run=run,
+        epochs_before=len(history),
+    )
+    improved = _lowest_loss(more) < _lowest_loss(history)
+    return Trained(learner.finished(labels) if improved else on_labels.network, history + more)
+
+
+def _lowest_loss(history: list[Epoch]) -> float:
+    return min(epoch.valid_loss for epoch in history)
 
 
 def _without_noise(recipe: Recipe) -> Recipe:
     """Teachers' rows are too many to memorise, so noise would only keep the network from them."""
-    changes = dict.fromkeys(("dropout", "token_dropout", "adversarial"), 0.0)
-    changes["batch_size"] = 2 * recipe.training.batch_size
-    return recipe.model_copy(update={"training": recipe.training.model_copy(update=changes)})
+    batch_size = 2 * recipe.training.batch_size
+    return recipe.with_training(
+        dropout=0.0, token_dropout=0.0, adversarial=0.0, batch_size=batch_size
+    )
 
 
 def _first_learner(
-    prepared: Prepared, train: Lessons, valid: Lessons, plan: Plan, multi_label: bool, run: Run
+    data: TokenizedSplit,
+    *,
+    start: Start,
+    transfer_set: TransferSet | None,
+    plan: Plan,
+    run: TrainingRun,
 ) -> Learner:
+    recipe = plan.recipe
     run.reseed("start")
     if plan.start_from:
-        return continued_learner(plan.start_from.network, plan.recipe, train.targets.shape[1])
-    start = prepared.start.clone()
-    if plan.recipe.embedding.start == "averaging":
-        start = averaging_embedding(start, train, valid, plan.recipe, multi_label, run)
-    return new_learner(plan.recipe, start, train, multi_label)
+        return continued_learner(plan.start_from.network, recipe, data.train.label_count)
+    vectors = start.vectors.clone()
+    fine_tuned = transfer_set.token_vectors if transfer_set else None
+    if fine_tuned is not None and recipe.embedding.start == "encoder":
+        # Fine-tuned vectors carry the task to words that no row has; the first ones keep the rest.
+        both = [functional.normalize(vectors), functional.normalize(fine_tuned.float())]
+        vectors = torch.cat(both, dim=1)
+    if recipe.embedding.start == "averaging":
+        vectors = averaging_embedding(vectors, data, recipe=recipe, run=run)
+    return new_learner(vectors, recipe=recipe, train=data.train, objective=data.objective)
 
 
-def _filled_out(
-    source: Source,
-    train: Lessons,
-    share: float,
-    vocabulary: int,
-    markers: tuple[int, int] | None,
-    multi_label: bool,
-) -> Source:
+def _filled_out(sample_epoch: EpochSampler, data: TokenizedSplit, recipe: Recipe) -> EpochSampler:
     """Add gibberish, to which the right answer is "no idea", and repeat rows that are too few."""
-    labels = train.targets.shape[1]
-    no_idea = np.zeros(labels) if multi_label else np.full(labels, 1 / labels)
-    real = without_markers(train.sequences, markers) if share else train.sequences
+    markers, tokens = data.vocabulary.markers, len(data.vocabulary.tokens)
+    labels = data.train.label_count
+    real = without_markers(data.train.sequences, markers)
 
-    def lessons(random: np.random.Generator) -> Lessons:
-        rows = source(random)
-        if (count := len(rows.sequences)) < _FEWEST_ROWS_AN_EPOCH:
-            rows = rows.take(np.tile(np.arange(count), -(-_FEWEST_ROWS_AN_EPOCH // count)))
-        if count := int(share * len(rows.sequences)):
-            noise = with_markers(gibberish(real, count, vocabulary, random), markers)
-            rows += Lessons(
-                noise, np.tile(no_idea.astype(np.float32), (count, 1)), np.ones(count, np.float32)
-            )
+    def sample_filled_out(random: np.random.Generator) -> Dataset:
+        rows = sample_epoch(random)
+        if len(rows) < _FEWEST_ROWS_AN_EPOCH:
+            repeats = -(-_FEWEST_ROWS_AN_EPOCH // len(rows))
+            rows = rows.take(np.tile(np.arange(len(rows)), repeats))
+        if count := int(recipe.training.gibberish * len(rows)):
+            noise = with_markers(gibberish(real, count, tokens, random), markers)
+            no_idea = np.full((count, labels), data.objective.gibberish_target(labels), np.float32)
+            rows += Dataset.unweighted(noise, no_idea)
         return rows
 
-    return lessons
+    return sample_filled_out

@@ -1,10 +1,10 @@
 """`textcnn evaluate`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
-from textcnn import evaluation
 from textcnn.cli.options import (
     FILE,
     chat,
@@ -17,8 +17,11 @@ from textcnn.cli.options import (
     reads_data,
 )
 from textcnn.engine import load_engine
+from textcnn.evaluating import evaluation
+from textcnn.evaluating.figures import compute_figures
 from textcnn.formats.labelled import read_labelled
-from textcnn.formats.sources import ReadOptions
+from textcnn.formats.options import ReadOptions
+from textcnn.model_file.records import to_json_value
 from textcnn.output_file import check_writable, write_file
 from textcnn.reports.evaluation_page import evaluation_page
 from textcnn.reports.figure_tables import headlines, tables
@@ -62,16 +65,23 @@ def evaluate(
         check_writable(output, force)
     engine, old_engine = load_engine(model), load_engine(against) if against else None
     rows = read_labelled(data, read.for_model(engine.manifest), by)
-    result = evaluation.evaluate(engine, rows, min_score, max_tokens)
-    old = evaluation.evaluate(old_engine, rows, min_score, max_tokens) if old_engine else None
-    figures = evaluation.figures_of(result, by is not None, old)
+    measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
+    result = measure(engine, rows.examples)
+    figures = compute_figures(
+        result,
+        skipped_rows=rows.without_label + rows.without_text,
+        groups=rows.groups if by else None,
+        old=measure(old_engine, rows.examples) if old_engine else None,
+    )
     if output:
-        title = f"{Path(engine.name).name} on {', '.join(Path(name).name for name in data[:3])}"
+        title = (
+            f"{Path(engine.file.name).name} on {', '.join(Path(name).name for name in data[:3])}"
+        )
         write_file(output, evaluation_page(result, figures, title).encode())
         chat(f"wrote {output}")
     if as_json:
-        print_json(figures)
+        print_json(to_json_value(figures))
         return
-    click.echo(aligned(headlines(figures, result.multi_label), left=(0, 2)))
+    click.echo(aligned(headlines(figures, result.task), left=(0, 2)))
     for title, table in tables(figures).items():
         click.echo(f"\n{title}\n{aligned(table)}")

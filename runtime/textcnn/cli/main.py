@@ -19,12 +19,12 @@ COMMANDS = {
     "score": "textcnn.cli.score",
     "evaluate": "textcnn.cli.evaluate",
     "explain": "textcnn.cli.explain",
-    "filters": "textcnn.cli.explain",
+    "filters": "textcnn.cli.filters",
     "info": "textcnn.cli.info",
-    "verify": "textcnn.cli.info",
-    "train": "textcnn_export.commands",
-    "export": "textcnn_export.commands",
-    "recipe": "textcnn_export.commands",
+    "verify": "textcnn.cli.verify",
+    "train": "textcnn_export.commands.train",
+    "export": "textcnn_export.commands.export",
+    "recipe": "textcnn_export.commands.recipe",
 }
 
 

@@ -69,7 +69,7 @@ def reads_data(labels: bool = False) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathered(**arguments: Any) -> Any:
-            from textcnn.formats.sources import ReadOptions
+            from textcnn.formats.options import ReadOptions
 
             read = ReadOptions(**{name: arguments.pop(name) for name in options})
             return command(read=read, **arguments)
@@ -85,6 +85,10 @@ def reads_data(labels: bool = False) -> Callable[[Command], Command]:
 def tell(message: str) -> None:
     """Write an error, a warning or a closing summary, wherever standard error goes."""
     click.echo(printable(message, keep="\n"), err=True)
+
+
+def warn(message: str) -> None:
+    tell(f"warning: {message}")
 
 
 def chat(message: str) -> None:

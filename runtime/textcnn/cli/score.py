@@ -17,12 +17,13 @@ from textcnn.cli.options import (
     tell,
 )
 from textcnn.engine import load_engine
-from textcnn.formats.sources import ReadOptions, find_sources
+from textcnn.formats.inputs import find_inputs
+from textcnn.formats.options import ReadOptions
 from textcnn.reports.terminal import aligned
 from textcnn.scoring.plan import Job
 from textcnn.scoring.predictions import ScoreOptions
 from textcnn.scoring.progress_file import Progress
-from textcnn.scoring.run import Run
+from textcnn.scoring.run import ScoringRun
 from textcnn.scoring.workers import usable_cores
 
 
@@ -84,7 +85,7 @@ def score(
     if not inputs and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'INPUT...'.")
     engine = load_engine(model)
-    sources = find_sources(inputs or ["-"], read)
+    sources = find_inputs(inputs or ["-"], read)
     job = Job(
         sources,
         None if output == "-" else output,
@@ -92,7 +93,7 @@ def score(
         ScoreOptions(**options),
         escape_formulas,
     )
-    run = Run(engine, job, rejects, resume, force)
+    run = ScoringRun(engine, job, rejects, resume, force)
     quiet = not sys.stderr.isatty() or (job.output is None and sys.stdout.isatty())
     tqdm.monitor_interval = 0  # no thread may be running when the workers fork
     total = sum(source.size for source in sources) or None

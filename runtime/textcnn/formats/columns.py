@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from textcnn.errors import InputError
-from textcnn.formats.sources import ReadOptions
-from textcnn.formats.tables import RowTable, Table
+from textcnn.formats.chunks import Chunk, RowChunk
+from textcnn.formats.options import ReadOptions
 from textcnn.texts import MAX_TEXT_BYTES, TOO_LONG, too_long
 
 # Usual names, with a rank: a column of rank 0 is taken even when there are others.
@@ -33,7 +33,7 @@ def _matching(name: str, columns: Sequence[str]) -> list[str]:
     )
 
 
-def find_column(table: Table, name: str) -> str | None:
+def find_column(table: Chunk, name: str) -> str | None:
     """Return the column that a user means by this name, or a dotted path into one."""
     if len(found := _matching(name, table.columns)) == 1:
         return found[0]
@@ -43,7 +43,7 @@ def find_column(table: Table, name: str) -> str | None:
     return name if nested and not found else None
 
 
-def require_column(table: Table, name: str, flag: str) -> str:
+def require_column(table: Chunk, name: str, flag: str) -> str:
     column = find_column(table, name)
     if column is None:
         raise _choose(table, f'no column "{name}"', flag)
@@ -51,15 +51,15 @@ def require_column(table: Table, name: str, flag: str) -> str:
     return column
 
 
-def _refuse_twins(table: Table, column: str) -> None:
-    if isinstance(table, RowTable) and table.header.count(column) > 1:
+def _refuse_twins(table: Chunk, column: str) -> None:
+    if isinstance(table, RowChunk) and table.header.count(column) > 1:
         raise InputError(f'{table.source}: two columns are named "{column}". Rename one of them.')
 
 
-def _choose(table: Table, problem: str, flag: str) -> InputError:
+def _choose(table: Chunk, problem: str, flag: str) -> InputError:
     names = [f'"{name[:60]}"' for name in table.columns[:40]]
     spreadsheet = (
-        table.format in ("csv", "tsv", "xlsx") and isinstance(table, RowTable) and table.has_header
+        table.format in ("csv", "tsv", "xlsx") and isinstance(table, RowChunk) and table.has_header
     )
     return InputError(
         f"{table.source}: {problem}; found {', '.join(names) or 'none'}. Choose one with {flag}"
@@ -67,7 +67,7 @@ def _choose(table: Table, problem: str, flag: str) -> InputError:
     )
 
 
-def _usual(table: Table, names: dict[str, int], what: str, among: list[str]) -> str:
+def _usual(table: Chunk, names: dict[str, int], what: str, among: list[str]) -> str:
     flag = f"--{what}-column"
     for rank in (0, 1):
         found = [column for column in among if names.get(name_key(column)) == rank]
@@ -78,11 +78,11 @@ def _usual(table: Table, names: dict[str, int], what: str, among: list[str]) -> 
     raise _choose(table, f'no column "{what}"', flag)
 
 
-def _headerless(table: Table) -> bool:
-    return isinstance(table, RowTable) and not table.has_header
+def _headerless(table: Chunk) -> bool:
+    return isinstance(table, RowChunk) and not table.has_header
 
 
-def text_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
+def text_columns(table: Chunk, options: ReadOptions) -> tuple[str, ...]:
     if options.text_columns:
         return tuple(require_column(table, name, "--text-column") for name in options.text_columns)
     remembered = options.remembered_text_columns
@@ -103,7 +103,7 @@ def text_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
     return (_usual(table, TEXT_NAMES, "text", table.columns),)
 
 
-def label_column(table: Table, options: ReadOptions, texts: tuple[str, ...]) -> str:
+def label_column(table: Chunk, options: ReadOptions, texts: tuple[str, ...]) -> str:
     if options.label_column:
         column = require_column(table, options.label_column, "--label-column")
         if column in texts:
@@ -123,7 +123,7 @@ def label_column(table: Table, options: ReadOptions, texts: tuple[str, ...]) -> 
     )
 
 
-def values_of(table: Table, name: str) -> list[Any]:
+def values_of(table: Chunk, name: str) -> list[Any]:
     """Return a column, or follow a path such as `meta.body` into its objects."""
     if "." not in name or name in table.columns:
         return table.column(name)
@@ -155,7 +155,7 @@ def joined_text(parts: Sequence[Any]) -> str:
     return text
 
 
-def take_texts(table: Table, columns: tuple[str, ...]) -> list[str]:
+def take_texts(table: Chunk, columns: tuple[str, ...]) -> list[str]:
     """Return each row's text, "" where it is missing; rows with an unusable one are rejected."""
     values = [values_of(table, name) for name in columns]
     if (

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from textcnn.formats.chunks import Record, Rejected, RowChunk, row_tables
 from textcnn.formats.header import SAMPLE_ROWS, Header, find_header
-from textcnn.formats.sources import ReadOptions
-from textcnn.formats.tables import Record, Rejected, RowTable, row_tables
+from textcnn.formats.options import ReadOptions
 from textcnn.formats.text_lines import MAX_ROW_CHARACTERS, ROW_TOO_LONG, BadLine
 
 _SAMPLE_LINES = 400
@@ -125,7 +125,7 @@ def choose_dialect(sample: list[str], format: str, options: ReadOptions) -> tupl
 
 def read_delimited(
     lines: Iterator[str], source: str, format: str, options: ReadOptions, has_bom: bool
-) -> Iterator[RowTable]:
+) -> Iterator[RowChunk]:
     sample = sample_lines(lines)
     if sample and isinstance(sample[0], BadLine):
         raise Rejected(source, 1, sample[0].reason, "").error()

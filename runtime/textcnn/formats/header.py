@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from textcnn.formats.columns import LABEL_NAMES, TEXT_NAMES, name_key
-from textcnn.formats.sources import ReadOptions
+from textcnn.formats.options import ReadOptions
 
 SAMPLE_ROWS = 60
 _MOST_TITLE_ROWS = 12

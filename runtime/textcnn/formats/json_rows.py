@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from textcnn.formats.tables import CHUNK_CHARACTERS, CHUNK_ROWS, Rejected, Table, pick
+from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Rejected, pick
 from textcnn.formats.text_lines import (
     MAX_ROW_CHARACTERS,
     ROW_TOO_LONG,
@@ -23,7 +23,7 @@ _BLOCK = 1 << 16
 
 
 @dataclass
-class JsonTable(Table):
+class JsonChunk(Chunk):
     raw: list[str]
     objects: list[dict[str, Any]] = field(default_factory=list)
 
@@ -78,13 +78,13 @@ class JsonTable(Table):
         return list(map(json.loads, self.raw))
 
 
-def json_tables(rows: Iterable[tuple[int, str]], source: str, format: str) -> Iterator[JsonTable]:
+def json_tables(rows: Iterable[tuple[int, str]], source: str, format: str) -> Iterator[JsonChunk]:
     """Cut numbered rows into chunks. There is always one chunk."""
-    table, size, count = JsonTable(source, format, [], []), 0, 0
+    table, size, count = JsonChunk(source, format, [], []), 0, 0
     for number, line in rows:
         if size >= CHUNK_CHARACTERS or count == CHUNK_ROWS:
             yield table
-            table, size, count = JsonTable(source, format, [], []), 0, 0
+            table, size, count = JsonChunk(source, format, [], []), 0, 0
         if isinstance(line, BadLine):
             table.rejected.append(Rejected(source, number, line.reason, line.strip()))
         elif raw := line.strip():

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textcnn.errors import InputError
+from textcnn.examples import Examples, Place
 from textcnn.formats.cells import cell_text
+from textcnn.formats.chunks import Chunk, Rejected, RowChunk
 from textcnn.formats.columns import (
     label_column,
     require_column,
@@ -16,24 +18,30 @@ from textcnn.formats.columns import (
     text_columns,
     values_of,
 )
+from textcnn.formats.inputs import find_inputs
+from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_tables
-from textcnn.formats.sources import ReadOptions, find_sources
-from textcnn.formats.tables import Rejected, RowTable, Table
 from textcnn.labels import Label
-from textcnn.words import without_surrogates
+from textcnn.task import MULTI_LABEL, SINGLE_LABEL
+from textcnn.tokenizing.words import without_surrogates
 
 
 @dataclass
 class LabelledRows:
     texts: list[str] = field(default_factory=list)
     labels: list[tuple[Label, ...]] = field(default_factory=list)
-    places: list[tuple[str, int]] = field(default_factory=list)  # file and line
+    places: list[Place] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     multi_label: bool = False
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
     without_label: int = 0
     without_text: int = 0
+
+    @property
+    def examples(self) -> Examples:
+        task = MULTI_LABEL if self.multi_label else SINGLE_LABEL
+        return Examples(self.texts, self.labels, task, self.places)
 
     def skipped(self) -> str:
         counts = {"label": self.without_label, "text": self.without_text}
@@ -44,9 +52,9 @@ class LabelledRows:
 
 def _chunks(
     names: Sequence[str], options: ReadOptions
-) -> Iterator[tuple[Table, tuple[str, ...], list[str], bool]]:
+) -> Iterator[tuple[Chunk, tuple[str, ...], list[str], bool]]:
     """Yield each chunk that has rows, its text columns, its texts, and whether it begins a file."""
-    for source in find_sources(names, options):
+    for source in find_inputs(names, options):
         columns: tuple[str, ...] = ()
         for table in read_tables(source, options):
             table.parse()
@@ -75,7 +83,7 @@ def read_labelled(
         if first:
             label = label_column(table, options, columns)
             group = require_column(table, group_by, "--by") if group_by else ""
-        if first and not rows.texts and (not isinstance(table, RowTable) or table.has_header):
+        if first and not rows.texts and (not isinstance(table, RowChunk) or table.has_header):
             rows.text_columns, rows.label_column = columns, label
         groups = values_of(table, group) if group else [None] * len(texts)
         for text, value, line, member in zip(
@@ -93,7 +101,7 @@ def read_labelled(
             else:
                 rows.texts.append(text)
                 rows.labels.append(labels)
-                rows.places.append((table.source, line))
+                rows.places.append(Place(table.source, line))
                 rows.groups.append(cell_text(member).strip())
     if not rows.texts:
         raise InputError(f"{', '.join(names)}: no rows with both a text and a label.")

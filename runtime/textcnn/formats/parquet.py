@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from textcnn.errors import InputError
 from textcnn.extras import needs_extra
-from textcnn.formats.tables import CHUNK_CHARACTERS, CHUNK_ROWS, AddedColumn, Table, pick
+from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, AddedColumn, Chunk, pick
 
 with needs_extra("parquet", "Parquet"):
     import pyarrow
@@ -21,7 +21,7 @@ _ADDED_TYPES = {
 
 
 @dataclass
-class ArrowTable(Table):
+class ArrowChunk(Chunk):
     arrow: Any
 
     @property
@@ -48,7 +48,7 @@ class ArrowTable(Table):
         )
 
 
-def read_parquet(stream: IO[bytes], source: str, size: int) -> Iterator[ArrowTable]:
+def read_parquet(stream: IO[bytes], source: str, size: int) -> Iterator[ArrowChunk]:
     try:
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         rows, done = file.metadata.num_rows, 0
@@ -59,11 +59,11 @@ def read_parquet(stream: IO[bytes], source: str, size: int) -> Iterator[ArrowTab
         for batch in file.iter_batches(batch_size, use_threads=False):
             lines = list(range(done + 1, done + len(batch) + 1))
             done += len(batch)
-            yield ArrowTable(
+            yield ArrowChunk(
                 source, "parquet", lines, pyarrow.table(batch), position=size * done // rows
             )
         if not rows:
-            yield ArrowTable(source, "parquet", [], file.schema_arrow.empty_table())
+            yield ArrowChunk(source, "parquet", [], file.schema_arrow.empty_table())
     except pyarrow.ArrowException as error:
         raise InputError(f"{source}: not a readable Parquet file ({error}).") from error
 
@@ -77,8 +77,8 @@ def with_columns(arrow: Any, added: Sequence[AddedColumn], values: list[list[Any
     return arrow
 
 
-def to_arrow(table: Table) -> Any:
-    if isinstance(table, ArrowTable):
+def to_arrow(table: Chunk) -> Any:
+    if isinstance(table, ArrowChunk):
         return table.arrow
     records, arrays = table.dicts(), {}
     for name in table.columns:

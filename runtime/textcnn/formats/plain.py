@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from textcnn.formats.sources import Source, data_files, opened
-from textcnn.formats.tables import Record, Rejected, RowTable, row_tables
+from textcnn.formats.chunks import Record, Rejected, RowChunk, row_tables
+from textcnn.formats.inputs import Input, data_files, opened
 from textcnn.formats.text_lines import (
     MAX_ROW_CHARACTERS,
     ROW_TOO_LONG,
@@ -18,7 +18,7 @@ from textcnn.formats.text_lines import (
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 
 
-def read_plain(lines: Iterable[str], source: str, format: str) -> Iterator[RowTable]:
+def read_plain(lines: Iterable[str], source: str, format: str) -> Iterator[RowChunk]:
     def records() -> Iterator[Record | Rejected]:
         for number, line in enumerate(lines, 1):
             text = line.rstrip("\r\n")
@@ -35,13 +35,13 @@ def read_plain(lines: Iterable[str], source: str, format: str) -> Iterator[RowTa
     return row_tables(records(), source, format, header)
 
 
-def read_class_folders(folder: Path, encoding: str) -> Iterator[RowTable]:
+def read_class_folders(folder: Path, encoding: str) -> Iterator[RowChunk]:
     """Each file is one text, and the folder that it is in, under this one, is its label."""
 
     def records() -> Iterator[Record | Rejected]:
         for number, file in enumerate(data_files(folder), 1):
             relative = file.relative_to(folder)
-            with opened(Source(file, relative)) as document:
+            with opened(Input(file, relative)) as document:
                 text = text_stream(document.stream, encoding).read(MAX_ROW_CHARACTERS + 1)
             if len(text) > MAX_ROW_CHARACTERS:
                 yield Rejected(str(file), 1, ROW_TOO_LONG, text[:1000])

@@ -9,18 +9,19 @@ from itertools import chain
 from typing import IO
 
 from textcnn.errors import InputError
+from textcnn.formats.chunks import Chunk
 from textcnn.formats.delimited import choose_dialect, read_delimited, sample_lines
+from textcnn.formats.inputs import Input, Opened, format_of, opened
 from textcnn.formats.json_rows import array_rows, json_tables
+from textcnn.formats.options import ReadOptions
 from textcnn.formats.plain import FASTTEXT_LABEL, read_class_folders, read_plain
-from textcnn.formats.sources import Opened, ReadOptions, Source, format_of, opened
-from textcnn.formats.tables import Table
 from textcnn.formats.text_lines import BadLine, read_lines, text_stream
 from textcnn.formats.xlsx import read_xlsx
 
 _PEEK = 1 << 16
 
 
-def read_tables(source: Source, options: ReadOptions) -> Iterator[Table]:
+def read_tables(source: Input, options: ReadOptions) -> Iterator[Chunk]:
     """Yield at least one chunk. Call `parse` on a chunk before using its rows."""
     if source.path and source.path.is_dir():
         yield from read_class_folders(source.path, options.encoding)
@@ -49,7 +50,7 @@ def read_tables(source: Source, options: ReadOptions) -> Iterator[Table]:
 
 
 @contextmanager
-def _seekable(source: Source, file: Opened) -> Iterator[IO[bytes]]:
+def _seekable(source: Input, file: Opened) -> Iterator[IO[bytes]]:
     """Parquet and xlsx are read from the end, which a pipe or a compressed stream cannot do."""
     if source.path and source.rereadable and not file.compressed:
         with source.path.open("rb") as stream:
@@ -62,7 +63,7 @@ def _seekable(source: Source, file: Opened) -> Iterator[IO[bytes]]:
 
 def _read_text(
     file: Opened, name: str, format: str | None, options: ReadOptions
-) -> Iterator[Table]:
+) -> Iterator[Chunk]:
     text = text_stream(file.stream, options.encoding)
     start = file.stream.peek(_PEEK).decode(text.encoding, "ignore")
     has_bom = start.startswith("\ufeff")

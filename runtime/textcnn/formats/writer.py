@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from textcnn.formats.cells import cell_text, escape_formula, json_text
-from textcnn.formats.json_rows import JsonTable
-from textcnn.formats.sources import compress
-from textcnn.formats.tables import AddedColumn, Rejected, RowTable, Table
+from textcnn.formats.chunks import AddedColumn, Chunk, Rejected, RowChunk
+from textcnn.formats.inputs import compress
+from textcnn.formats.json_rows import JsonChunk
 from textcnn.formats.xlsx import spooled_row, write_xlsx
 
 # These cannot be appended to, so chunks go to a spool, which is converted at the end.
@@ -46,7 +46,7 @@ class Layout:
     def closing(self) -> bytes:
         return self._packed("\n]\n") if self.format == "json" else b""
 
-    def encode(self, table: Table, values: list[list[Any]]) -> bytes:
+    def encode(self, table: Chunk, values: list[list[Any]]) -> bytes:
         if self.format == "parquet":
             from textcnn.formats import parquet
 
@@ -78,9 +78,9 @@ class Layout:
         # A lone surrogate comes out as \udXXX, which is also how JSON spells it.
         return compress(text.encode(errors="backslashreplace"), self.compression)
 
-    def _json_rows(self, table: Table, values: list[list[Any]]) -> list[str]:
+    def _json_rows(self, table: Chunk, values: list[list[Any]]) -> list[str]:
         """Append our fields to each row's own text: faster than writing it anew, and exact."""
-        raw = table.raw if isinstance(table, JsonTable) else list(map(json_text, table.dicts()))
+        raw = table.raw if isinstance(table, JsonChunk) else list(map(json_text, table.dicts()))
         heads = [row[:-1] + ", " if '"' in row else "{" for row in raw]
         names = [json_text(column.name).replace("%", "%%") for column in self.added]
         template = "%s" + ", ".join(f"{name}: %s" for name in names) + "}"
@@ -89,23 +89,23 @@ class Layout:
         ]
         return list(map(template.__mod__, zip(heads, *spelled, strict=True)))
 
-    def _text_rows(self, table: Table, values: list[list[Any]]) -> list[str]:
+    def _text_rows(self, table: Chunk, values: list[list[Any]]) -> list[str]:
         if self.format in ("lines", "fasttext"):
             return self._plain_rows(table, values)
-        same_shape = isinstance(table, RowTable) and (table.delimiter, *table.columns) == (
+        same_shape = isinstance(table, RowChunk) and (table.delimiter, *table.columns) == (
             self.delimiter,
             *self.columns,
         )
-        if isinstance(table, RowTable) and same_shape and not self.escape_formulas:
+        if isinstance(table, RowChunk) and same_shape and not self.escape_formulas:
             tails = self._spelled(zip(*values, strict=True))
             return list(map(self.delimiter.join, zip(table.raw, tails, strict=True)))
         return self._spelled(zip(*self._cells(table), *values, strict=True))
 
-    def _plain_rows(self, table: Table, values: list[list[Any]]) -> list[str]:
+    def _plain_rows(self, table: Chunk, values: list[list[Any]]) -> list[str]:
         """A line for each row, its fields between tabs, with no header and no quoting."""
         fields = (
             [table.raw]
-            if isinstance(table, RowTable) and table.format == "fasttext"
+            if isinstance(table, RowChunk) and table.format == "fasttext"
             else map(table.column, table.columns)
         )
         escape = escape_formula if self.escape_formulas else str
@@ -114,7 +114,7 @@ class Layout:
             for row in zip(*fields, *values, strict=True)
         ]
 
-    def _cells(self, table: Table) -> list[list[Any]]:
+    def _cells(self, table: Chunk) -> list[list[Any]]:
         """Return the input's values, a list for each column of the output's header."""
         if extra := [name for name in table.columns if name not in self.columns]:
             reason = (
@@ -123,7 +123,7 @@ class Layout:
             )
             row = next((at for at, record in enumerate(table.dicts()) if extra[0] in record), 0)
             raise Rejected(table.source, table.lines[row], reason, "").error()
-        if isinstance(table, JsonTable):
+        if isinstance(table, JsonChunk):
             # Numbers keep their spelling where the output is text.
             records = (
                 table.dicts()
@@ -145,7 +145,7 @@ class Layout:
             writer.writerows(map(cell_text, row) for row in rows)
         return lines
 
-    def _xlsx_rows(self, table: Table, values: list[list[Any]]) -> bytes:
+    def _xlsx_rows(self, table: Chunk, values: list[list[Any]]) -> bytes:
         rows = []
         for line, *cells in zip(table.lines, *self._cells(table), *values, strict=True):
             try:

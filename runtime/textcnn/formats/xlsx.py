@@ -12,10 +12,10 @@ from typing import IO, Any
 
 from textcnn.errors import InputError
 from textcnn.formats.cells import cell_text
+from textcnn.formats.chunks import Record, Rejected, RowChunk, row_tables
 from textcnn.formats.header import SAMPLE_ROWS, find_header
-from textcnn.formats.sources import ReadOptions
-from textcnn.formats.tables import Record, Rejected, RowTable, row_tables
-from textcnn.words import without_surrogates
+from textcnn.formats.options import ReadOptions
+from textcnn.tokenizing.words import without_surrogates
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELL_CHARACTERS = 32_767
@@ -24,7 +24,7 @@ _LARGEST_EXACT_NUMBER = 10**15
 _TIME_FORMATS = {"datetime": "yyyy-mm-dd hh:mm:ss", "date": "yyyy-mm-dd", "time": "hh:mm:ss"}
 
 
-def read_xlsx(stream: IO[bytes], source: str, options: ReadOptions) -> Iterator[RowTable]:
+def read_xlsx(stream: IO[bytes], source: str, options: ReadOptions) -> Iterator[RowChunk]:
     records = _sheet_records(stream, source, options.sheet)
     sample = list(islice(records, SAMPLE_ROWS))
     width = max((len(cells) for _, cells, _ in sample), default=0)

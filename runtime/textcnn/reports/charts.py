@@ -1,66 +1,80 @@
-"""Small line charts, as inline SVG."""
+"""Small line charts, which `templates/parts.html` draws."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from textcnn.reports.markup import Markup, tag
+import numpy as np
 
-Points = Sequence[tuple[float, float]]
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 315, 250, 50, 14, 22, 40
-_COLOURS = ("#2f74d0", "#e8721c")
+from textcnn.evaluating import metrics
+from textcnn.evaluating.evaluation import Evaluation
+from textcnn.model_file.provenance import Epoch
+from textcnn.task import MULTI_LABEL
+
+_FEWEST_IN_A_BIN = 5  # the share of fewer rows is noise, and would dominate the diagram
+_CURVE_POINTS = 300
 
 
-def line_chart(
-    lines: Mapping[str, Points],
-    x_title: str,
-    y_title: str,
-    x_range: tuple[float, float],
-    y_range: tuple[float, float],
-    diagonal: bool = False,
-) -> Markup:
-    def place(x: float, y: float) -> tuple[float, float]:
-        across, up = (
-            (value - low) / (high - low or 1) for value, (low, high) in ((x, x_range), (y, y_range))
-        )
-        return round(_LEFT + across * (_WIDTH - _LEFT - _RIGHT), 1), round(
-            _HEIGHT - _BOTTOM - up * (_HEIGHT - _TOP - _BOTTOM), 1
-        )
+@dataclass(frozen=True)
+class LineChart:
+    WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 315, 250, 50, 14, 22, 40
 
-    def path(points: Points, **style: object) -> Markup:
-        return tag(
-            "polyline",
-            points=" ".join("{},{}".format(*place(*point)) for point in points),
-            fill="none",
-            **style,
-        )
+    lines: Mapping[str, Sequence[tuple[float, float]]]
+    x_title: str
+    y_title: str
+    x_range: tuple[float, float] = (0, 1)
+    y_range: tuple[float, float] = (0, 1)
+    diagonal: bool = False
 
-    shapes = [
-        tag("text", x_title, x=(_WIDTH + _LEFT) / 2, y=_HEIGHT - 6, text_anchor="middle"),
-        tag(
-            "text",
-            y_title,
-            transform=f"translate(11,{_HEIGHT / 2 - 10}) rotate(-90)",
-            text_anchor="middle",
-        ),
-    ]
-    for step in range(5):
-        x, y = (low + (high - low) * step / 4 for low, high in (x_range, y_range))
-        shapes += [
-            path([(x_range[0], y), (x_range[1], y)], stroke="#e6e9ef"),
-            tag("text", f"{y:.2f}", x=_LEFT - 6, y=place(x, y)[1] + 4, text_anchor="end"),
-            tag("text", f"{x:g}", x=place(x, y)[0], y=_HEIGHT - _BOTTOM + 16, text_anchor="middle"),
-        ]
-    if diagonal:
-        shapes.append(path([(0, 0), (1, 1)], stroke="#99a1b3", stroke_dasharray="4 3"))
-    for at, (name, points) in enumerate(lines.items()):
-        shapes.append(path(points, stroke=_COLOURS[at], stroke_width=2))
-        dots = [place(*point) for point in points] if len(points) <= 40 else []
-        shapes += [tag("circle", cx=x, cy=y, r=2.5, fill=_COLOURS[at]) for x, y in dots]
-        shapes.append(tag("text", name, x=_LEFT + 90 * at, y=11, style=f"fill:{_COLOURS[at]}"))
-    return tag(
-        "svg",
-        *shapes,
-        width=_WIDTH,
-        height=_HEIGHT,
-        role="img",
-        aria_label=f"{y_title} against {x_title}",
+    def across(self, x: float) -> float:
+        span = self.WIDTH - self.LEFT - self.RIGHT
+        return round(self.LEFT + _share(x, self.x_range) * span, 1)
+
+    def down(self, y: float) -> float:
+        span = self.HEIGHT - self.TOP - self.BOTTOM
+        return round(self.HEIGHT - self.BOTTOM - _share(y, self.y_range) * span, 1)
+
+    def ticks(self) -> list[tuple[float, float]]:
+        return list(zip(np.linspace(*self.x_range, 5), np.linspace(*self.y_range, 5), strict=True))
+
+
+def _share(value: float, bounds: tuple[float, float]) -> float:
+    low, high = bounds
+    return (value - low) / (high - low or 1)
+
+
+def reliability_chart(evaluation: Evaluation) -> LineChart:
+    mean_score, share, counts = metrics.reliability(*evaluation.claims())
+    telling = counts >= min(_FEWEST_IN_A_BIN, counts.max())
+    points = list(zip(mean_score[telling], share[telling], strict=True))
+    return LineChart({"": points}, x_title="score", y_title="share right", diagonal=True)
+
+
+def coverage_chart(evaluation: Evaluation) -> LineChart:
+    cuts, precision, _ = metrics.precision_curve(*evaluation.claims())
+    # With several labels a row, nearly all scores are low, and the curve is in the highest few.
+    spacing = np.linspace(0, 1, _CURVE_POINTS) ** (3 if evaluation.task == MULTI_LABEL else 1)
+    picked = np.unique((spacing * (len(cuts) - 1)).astype(int))
+    best_scores = np.sort(evaluation.scores.max(axis=1))
+    coverage = 1 - np.searchsorted(best_scores, cuts[picked]) / len(best_scores)
+    points = list(zip(coverage.tolist(), precision[picked].tolist(), strict=True))
+    until_all_answered = points[: np.searchsorted(coverage, 1) + 1]
+    lowest = min(y for _, y in until_all_answered)
+    return LineChart(
+        {"": until_all_answered},
+        x_title="share of rows answered",
+        y_title="precision",
+        y_range=(min(math.floor(lowest * 5) / 5, 0.8), 1),
+    )
+
+
+def training_chart(history: Sequence[Epoch]) -> LineChart:
+    lines = {
+        "training": [(at, epoch.train_loss) for at, epoch in enumerate(history, 1)],
+        "validation": [(at, epoch.valid_loss) for at, epoch in enumerate(history, 1)],
+    }
+    highest = max(loss for points in lines.values() for _, loss in points)
+    last_tick = math.ceil(len(history) / 4) * 4
+    return LineChart(
+        lines, x_title="epoch", y_title="loss", x_range=(0, last_tick), y_range=(0, highest)
     )

@@ -5,16 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from textcnn.explanation import Explanation
+from textcnn.explaining.attribution import Attribution
 
 SHADES = 4
 
 
-def shaded(explanation: Explanation) -> Iterator[tuple[str, int]]:
+def shaded(why: Attribution) -> Iterator[tuple[str, int]]:
     """Yield stretches of the text with a shade from -SHADES (against) to SHADES (for)."""
-    text = explanation.text
+    text = why.text
     steps = np.zeros(len(text) + 1)
-    for span in explanation.spans:
+    for span in why.spans:
         if span.end > span.start:
             # By the root of its length, so that a long word is not paler than a short one.
             weight = span.contribution / (span.end - span.start) ** 0.5
@@ -27,22 +27,18 @@ def shaded(explanation: Explanation) -> Iterator[tuple[str, int]]:
         yield text[start:end], int(shades[start])
 
 
-def phrase_rows(explanation: Explanation, count: int = 5) -> list[tuple[str, str, str]]:
+def phrase_rows(why: Attribution, count: int = 5) -> list[tuple[str, str, str]]:
     """Return the strongest phrases as table rows: side, contribution, words."""
     return [
-        (
-            side,
-            f"{span.contribution:+.2f}",
-            " ".join(explanation.text[span.start : span.end].split()),
-        )
+        (side, f"{span.contribution:+.2f}", why.words_of(span))
         for side in ("for", "against")
-        for span in explanation.phrases(count, against=side == "against")
+        for span in why.phrases(count, against=side == "against")
     ]
 
 
-def arithmetic(explanation: Explanation) -> str:
-    rest = explanation.logit - explanation.bias
+def arithmetic(why: Attribution) -> str:
+    rest = why.logit - why.bias
     return (
-        f"score {explanation.score:.3f}; logit {explanation.logit:+.2f} = bias "
-        f"{explanation.bias:+.2f} and windows {rest:+.2f}"
+        f"score {why.score:.3f}; logit {why.logit:+.2f} = bias "
+        f"{why.bias:+.2f} and windows {rest:+.2f}"
     )

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from cwcwidth import wcswidth
+
 # Control characters, direction overrides, and surrogates, which cannot be printed at all.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -17,11 +19,17 @@ def printable(text: str, keep: str = "") -> str:
 def aligned(rows: Sequence[Sequence[object]], left: Sequence[int] = (0,)) -> str:
     """Lay out a table; the columns in `left` are flush left, the others flush right."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            (str.ljust if at in left else str.rjust)(cell, widths[at])
-            for at, cell in enumerate(row)
-        ).rstrip()
-        for row in cells
-    )
+    widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        padding = " " * (widths[column] - _columns_taken(cell))
+        return cell + padding if column in left else padding + cell
+
+    lines = ("  ".join(padded(cell, at) for at, cell in enumerate(row)) for row in cells)
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _columns_taken(text: str) -> int:
+    """A Chinese character takes two columns, and an accent none."""
+    width: int = wcswidth(text)
+    return width if width >= 0 else len(text)  # negative for a character that it does not know

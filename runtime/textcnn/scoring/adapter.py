@@ -6,10 +6,10 @@ from typing import Any
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError
 from textcnn.formats.columns import take_texts, text_columns
-from textcnn.formats.parquet import ArrowTable, with_columns
-from textcnn.formats.sources import ReadOptions
-from textcnn.model import Model
-from textcnn.model_file import Source
+from textcnn.formats.options import ReadOptions
+from textcnn.formats.parquet import ArrowChunk, with_columns
+from textcnn.model import Model, engine_of
+from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions, added_columns, predict_columns, refuse_clash
 
 # A worker is sent the scorer again with each task, but opens each model once.
@@ -22,13 +22,17 @@ class ArrowScorer:
 
     def __init__(
         self,
-        model: Model | Source | None,
+        model: Model | ModelSource | None,
         text_column: str | Sequence[str] | None,
         options: ScoreOptions,
     ) -> None:
-        engine = model._engine if isinstance(model, Model) else load_engine(model)
+        engine = engine_of(model) if isinstance(model, Model) else load_engine(model)
         options.check(engine.manifest)
-        self._name, self._members, self._digest = engine.name, engine.members, engine.digest()
+        self._name, self._members, self._digest = (
+            engine.file.name,
+            engine.file.members,
+            engine.file.digest(),
+        )
         given = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())
         self._read = ReadOptions(text_columns=given).for_model(engine.manifest)
         self._options = options
@@ -45,13 +49,13 @@ class ArrowScorer:
         """Check a table's columns, and return those that hold the text."""
         refuse_clash(arrow.column_names, self.added, "the data", "prefix=")
         try:
-            return text_columns(ArrowTable("the data", "parquet", [], arrow), self._read)
+            return text_columns(ArrowChunk("the data", "parquet", [], arrow), self._read)
         except InputError as error:
             raise InputError(str(error).replace("--text-column", "text_column=")) from None
 
     def score(self, arrow: Any) -> Any:
         """Return an Arrow table or record batch with the added columns."""
-        table = ArrowTable("a batch", "parquet", list(range(1, len(arrow) + 1)), arrow)
+        table = ArrowChunk("a batch", "parquet", list(range(1, len(arrow) + 1)), arrow)
         texts = take_texts(table, self.text_columns(arrow))
         if table.rejected:
             raise table.rejected[0].error()

@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import dataclass
 
 from textcnn.engine import Engine
+from textcnn.formats.chunks import Chunk, Rejected
 from textcnn.formats.columns import take_texts
-from textcnn.formats.tables import Rejected, Table
 from textcnn.formats.writer import Layout
 from textcnn.scoring.predictions import ScoreOptions, predict_columns, refuse_clash
 
 
 @dataclass(frozen=True)
-class Task:
-    table: Table
+class WorkItem:
+    table: Chunk
     text_columns: tuple[str, ...]
     layout: Layout
     options: ScoreOptions
@@ -27,7 +27,7 @@ class Scored:
     rejected: list[Rejected]
 
 
-def score_chunk(engine: Engine, task: Task) -> Scored:
+def score_chunk(engine: Engine, task: WorkItem) -> Scored:
     table = task.table
     table.parse()
     refuse_clash(table.columns, task.layout.added, table.source)

@@ -8,18 +8,19 @@ from pathlib import Path
 
 from textcnn.engine import Engine
 from textcnn.errors import InputError
+from textcnn.formats.chunks import Chunk, RowChunk
 from textcnn.formats.columns import text_columns
+from textcnn.formats.inputs import Input, compression_of, format_of
+from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_tables
-from textcnn.formats.sources import ReadOptions, Source, compression_of, format_of
-from textcnn.formats.tables import RowTable, Table
 from textcnn.formats.writer import SPOOLED_FORMATS, Layout
-from textcnn.scoring.chunk import Task
+from textcnn.scoring.chunk import WorkItem
 from textcnn.scoring.predictions import ScoreOptions, added_columns, refuse_clash
 
 
 @dataclass(frozen=True)
 class Job:
-    sources: list[Source]
+    sources: list[Input]
     output: str | None  # None is standard output
     read: ReadOptions
     options: ScoreOptions
@@ -57,7 +58,7 @@ def targets_of(job: Job) -> list[Path | None]:
                 ".json, .txt, .parquet or .xlsx, or with / for a folder."
             )
         return [Path(job.output) if job.output else None] * len(job.sources)
-    owners: dict[Path, Source] = {}
+    owners: dict[Path, Input] = {}
     for source in job.sources:
         target = job.folder / source.relative
         if target in owners:
@@ -71,7 +72,7 @@ def targets_of(job: Job) -> list[Path | None]:
 
 def tasks_from(
     engine: Engine, job: Job, first_source: int, first_chunk: int
-) -> Iterator[tuple[Place, Task]]:
+) -> Iterator[tuple[Place, WorkItem]]:
     layout = None
     for number, (source, target) in islice(
         enumerate(zip(job.sources, targets_of(job), strict=True)), first_source, None
@@ -90,12 +91,12 @@ def tasks_from(
             if number > first_source or chunk >= first_chunk:
                 yield (
                     Place(number, chunk, table.position, layout),
-                    Task(table, columns, layout, job.options),
+                    WorkItem(table, columns, layout, job.options),
                 )
 
 
 def _layout(
-    engine: Engine, job: Job, group: list[Source], target: Path | None, first: Table | None
+    engine: Engine, job: Job, group: list[Input], target: Path | None, first: Chunk | None
 ) -> Layout:
     first = first or next(read_tables(group[0], job.read))
     added = tuple(added_columns(engine.manifest, job.options))
@@ -118,13 +119,13 @@ def _layout(
         titles=tuple(titles.values()),
         delimiter="\t" if format == "tsv" else ",",
     )
-    if isinstance(first, RowTable) and first.format == format:
+    if isinstance(first, RowChunk) and first.format == format:
         # A spreadsheet that wrote semicolons or a byte-order mark needs them to read it back.
         return replace(layout, delimiter=first.delimiter, bom=first.has_bom and target is not None)
     return layout
 
 
-def _all_columns(job: Job, group: list[Source], first: Table) -> dict[str, str]:
+def _all_columns(job: Job, group: list[Input], first: Chunk) -> dict[str, str]:
     """Map every column of every source to its title. JSON can bring a new one on any row."""
     titles: dict[str, str] = {}
     for source in group:
@@ -132,7 +133,7 @@ def _all_columns(job: Job, group: list[Source], first: Table) -> dict[str, str]:
             table.parse()
             titles |= zip(
                 table.columns,
-                table.header if isinstance(table, RowTable) else table.columns,
+                table.header if isinstance(table, RowChunk) else table.columns,
                 strict=True,
             )
             if table.format not in ("json", "jsonl"):

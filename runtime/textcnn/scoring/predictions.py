@@ -9,14 +9,14 @@ import numpy as np
 
 from textcnn.engine import Engine
 from textcnn.errors import InputError
-from textcnn.formats.tables import AddedColumn
+from textcnn.explaining.attribution import attribute
+from textcnn.formats.chunks import AddedColumn
 from textcnn.labels import label_name, require_label
-from textcnn.manifest import Manifest
-from textcnn.metrics import Flags
-from textcnn.prediction import chosen_labels, thresholds_for
-from textcnn.sequences import Floats
+from textcnn.model_file.manifest import Manifest
+from textcnn.prediction import thresholds_for
+from textcnn.sequences import Flags, Floats
+from textcnn.task import MULTI_LABEL
 from textcnn.texts import check_max_tokens
-from textcnn.tracing import explain_text
 
 NO_LABEL, NO_TEXT = "(no label)", "(no text)"
 _DECIMALS = 6
@@ -50,7 +50,7 @@ def added_columns(manifest: Manifest, options: ScoreOptions) -> list[AddedColumn
     kinds = {type(label) for label in manifest.labels}
     kind = kinds.pop() if len(kinds) == 1 else str
     columns = [AddedColumn("predicted_label", kind), AddedColumn("predicted_score", float)]
-    if manifest.multi_label:
+    if manifest.task == MULTI_LABEL:
         columns.append(AddedColumn("predicted_labels", kind, is_list=True))
     if options.explain:
         columns.append(AddedColumn("predicted_because", str))
@@ -75,7 +75,7 @@ def predict_columns(engine: Engine, texts: list[str], options: ScoreOptions) -> 
     has_text = np.array([bool(text) and not text.isspace() for text in texts], bool)
     scores = engine.score(texts, options.max_tokens)
     thresholds = thresholds_for(manifest, options.min_score)
-    chosen = chosen_labels(scores, thresholds, manifest.multi_label) & has_text[:, None]
+    chosen = manifest.task.decide(scores, thresholds) & has_text[:, None]
     kept = _filtered(manifest, options, scores, chosen, has_text)
     if kept is not None:
         texts = [texts[row] for row in kept]
@@ -88,7 +88,7 @@ def predict_columns(engine: Engine, texts: list[str], options: ScoreOptions) -> 
     answered = chosen.any(axis=1)
     best = np.where(answered, np.where(chosen, scores, -1).argmax(axis=1), -1)
     values = [labels[best].tolist(), _rounded(scores.max(axis=1))]
-    if manifest.multi_label:
+    if manifest.task == MULTI_LABEL:
         ranked = np.argsort(np.where(chosen, -scores, 1), axis=1, kind="stable")
         values.append(
             [
@@ -144,7 +144,7 @@ def _filtered(
 def _because(engine: Engine, text: str, label: int, options: ScoreOptions) -> str | None:
     if label < 0:
         return None
-    explanation = explain_text(engine, text, engine.manifest.labels[label], options.max_tokens)
-    return " | ".join(
-        " ".join(text[span.start : span.end].split()) for span in explanation.phrases()
+    why = attribute(
+        engine, text, label=engine.manifest.labels[label], max_tokens=options.max_tokens
     )
+    return " | ".join(map(why.words_of, why.phrases()))

@@ -9,7 +9,7 @@ from typing import Self
 from textcnn import __version__
 from textcnn.engine import Engine
 from textcnn.errors import InputError
-from textcnn.formats.sources import Source, data_files
+from textcnn.formats.inputs import Input, data_files
 from textcnn.scoring.outputs import partial_name
 from textcnn.scoring.plan import Job
 
@@ -72,10 +72,10 @@ def identity_of(engine: Engine, job: Job) -> dict[str, str]:
     digests = {
         what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()
     }
-    return digests | {"model": engine.digest(), "textcnn version": __version__}
+    return digests | {"model": engine.file.digest(), "textcnn version": __version__}
 
 
-def _describe(source: Source) -> list[tuple[str, int, int]]:
+def _describe(source: Input) -> list[tuple[str, int, int]]:
     if source.path is None or not source.rereadable:
         return []
     files = data_files(source.path) if source.path.is_dir() else [source.path]

@@ -22,7 +22,7 @@ from textcnn.scoring.workers import scored_in_order
 _SECONDS_BETWEEN_CHECKPOINTS = 0.5
 
 
-class Run:
+class ScoringRun:
     """The progress file never says more than the disk holds, so a run can be killed at will."""
 
     def __init__(

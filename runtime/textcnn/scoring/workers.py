@@ -17,7 +17,7 @@ from typing import TypeVar
 
 from textcnn.engine import Engine
 from textcnn.errors import TextCNNError
-from textcnn.scoring.chunk import Scored, Task, score_chunk
+from textcnn.scoring.chunk import Scored, WorkItem, score_chunk
 
 Tag = TypeVar("Tag")
 _CHUNKS_BEFORE_WORKERS = 2  # a small file is done before they would have started
@@ -48,7 +48,7 @@ def usable_cores(
 
 
 def scored_in_order(
-    engine: Engine, tasks: Iterator[tuple[Tag, Task]], workers: int
+    engine: Engine, tasks: Iterator[tuple[Tag, WorkItem]], workers: int
 ) -> Generator[tuple[Tag, Scored]]:
     for tag, task in islice(tasks, _CHUNKS_BEFORE_WORKERS if workers > 1 else None):
         yield tag, score_chunk(engine, task)
@@ -86,5 +86,5 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _score(task: Task) -> Scored:
+def _score(task: WorkItem) -> Scored:
     return score_chunk(_engine, task)

@@ -1,0 +1,1 @@
+"""The commands that need the train extra. torch is imported only once one of them runs."""

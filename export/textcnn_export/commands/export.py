@@ -1,0 +1,44 @@
+"""`textcnn export`."""
+
+from pathlib import Path
+
+import click
+
+from textcnn.cli.options import FILE, force_option, reads_data
+from textcnn.extras import needs_extra
+from textcnn.formats.labelled import read_texts
+from textcnn.formats.options import ReadOptions
+from textcnn.output_file import write_file
+from textcnn_export.commands.model_output import check_model_output, output_option, print_summary
+
+
+@click.command()
+@click.argument("checkpoint", metavar="NAME.pt", type=FILE)
+@output_option
+@click.option("--no-fold", is_flag=True, help="Keep the plain traced graph, which is slower.")
+@click.option("--check-on", multiple=True, metavar="DATA", help="Also check parity on these texts.")
+@force_option
+@reads_data()
+def export(
+    checkpoint: Path,
+    output: Path,
+    no_fold: bool,
+    check_on: tuple[str, ...],
+    force: bool,
+    read: ReadOptions,
+) -> None:
+    """Turn a checkpoint into a model file, and check it against PyTorch.
+
+    \b
+    Example:
+      textcnn export tickets.pt -o checked.textcnn --check-on tickets.csv
+    """
+    check_model_output(output, force)
+    with needs_extra("train", "Exporting"):
+        from textcnn_export.model_writer import export_model
+        from textcnn_training.checkpoint import load_checkpoint
+    loaded = load_checkpoint(checkpoint)
+    texts = read_texts(check_on, read.for_model(loaded.manifest)) if check_on else []
+    exported = export_model(loaded, check_on=texts, folded=not no_fold)
+    write_file(output, exported.file)
+    print_summary(exported.manifest, output)

@@ -1,0 +1,41 @@
+"""Writing an ONNX graph as nested calls."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from textcnn_export.graphs.trace import IR_VERSION, OPSET
+
+Signature = dict[str, tuple[int, list[int | str]]]  # name: element type, shape
+
+
+class GraphBuilder:
+    """`graph("Add", a, b)` adds a node and names its output. Non-names become constants."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        name = name or f"{operator.lower()}{len(self._nodes)}"
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        self._nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    def _constant(self, value: Any) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def model(self, inputs: Signature, outputs: Signature) -> onnx.ModelProto:
+        ends = (
+            [helper.make_tensor_value_info(name, *kind) for name, kind in signature.items()]
+            for signature in (inputs, outputs)
+        )
+        graph = helper.make_graph(self._nodes, "textcnn", next(ends), next(ends), self._constants)
+        opsets = [helper.make_opsetid("", OPSET)]
+        return helper.make_model(
+            graph, ir_version=IR_VERSION, opset_imports=opsets, producer_name="textcnn"
+        )

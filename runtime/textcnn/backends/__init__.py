@@ -1,0 +1,1 @@
+"""What computes a loaded model's scores."""

@@ -1,0 +1,49 @@
+"""What every back end gives: scores, and the insides that an explanation shows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from textcnn.model_file.weights import Weights
+from textcnn.sequences import Doubles, Floats, Ids, Indices
+
+Output = Literal["probabilities", "logits"]
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """For every filter of every branch, in order: its pooled value, and its strongest window."""
+
+    pooled: Doubles
+    highest: Doubles
+    winners: Indices  # the window's first token
+
+
+class Backend(ABC):
+    """Scores for one loaded model. Threads may share it, and it survives a fork."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def score(self, texts: list[str], max_tokens: int | None, output: Output) -> Floats:
+        """Return [texts, labels] for texts that are already checked, in bounded memory."""
+
+    @abstractmethod
+    def score_ids(self, ids: Ids, output: Output) -> Floats:
+        """Return [labels] for one text's ids, its start and end tokens included."""
+
+    @abstractmethod
+    def pool(self, ids: Ids) -> Pooling:
+        """Return the pooled values, and the windows that won them."""
+
+    @abstractmethod
+    def feature_maps(self, ids: Ids) -> Iterator[list[Floats]]:
+        """Yield, piece by piece, each branch's [windows, filters]: every counted window, once."""
+
+    @abstractmethod
+    def embed(self, ids: Ids) -> Floats:
+        """Return [tokens, dimensions], for ids that fit in one piece."""
+
+    @abstractmethod
+    def weights(self) -> Weights: ...

@@ -1,0 +1,48 @@
+"""Labelled texts in memory, as a user's file or a program gave them."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from textcnn.errors import InputError
+from textcnn.labels import Label, label_name
+from textcnn.sequences import Indices
+from textcnn.task import SINGLE_LABEL, Task
+
+
+class Place(NamedTuple):
+    """Where a row stands."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}"
+
+
+@dataclass(frozen=True)
+class Examples:
+    texts: list[str]
+    labels: list[tuple[Label, ...]]  # one a row, unless the task is multi-label
+    task: Task = SINGLE_LABEL
+    places: list[Place] | None = None  # None for rows that come from no file
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: Indices) -> "Examples":
+        return replace(
+            self,
+            texts=[self.texts[row] for row in rows],
+            labels=[self.labels[row] for row in rows],
+            places=self.places and [self.places[row] for row in rows],
+        )
+
+    def label_counts(self) -> Counter[str]:
+        return Counter(label_name(label) for row in self.labels for label in row)
+
+    def place_of(self, row: int) -> str:
+        return str(self.places[row]) if self.places else f"position {row}"
+
+    def error_at(self, row: int, reason: str) -> InputError:
+        return InputError(f"{self.place_of(row)}: {reason}.")

@@ -1,0 +1,1 @@
+"""Splitting a logit among the windows of a text."""

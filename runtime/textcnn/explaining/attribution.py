@@ -1,0 +1,128 @@
+"""Attributing a logit to windows of the text: `logit = bias + sum of pooled * weight`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textcnn.backends.backend import Pooling
+from textcnn.engine import Engine
+from textcnn.explaining.spans import Span, strongest_phrases
+from textcnn.labels import Label, require_label
+from textcnn.sequences import Doubles, Ids
+from textcnn.tokenizing.offsets import encode_with_offsets
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """One text's way through the network, towards one label. Released pickles hold these fields."""
+
+    engine: Engine
+    text: str
+    ids: Ids
+    starts: Ids  # of each token, in the text
+    ends: Ids
+    pooling: Pooling
+    label: int  # its position among the model's labels
+    score: float
+    weights: Doubles  # of each filter, for this label's logit
+    bias: float
+
+    @property
+    def label_value(self) -> Label:
+        return self.engine.manifest.labels[self.label]
+
+    @property
+    def contributions(self) -> Doubles:
+        """What each filter adds to the logit."""
+        return self.pooling.pooled * self.weights
+
+    @property
+    def logit(self) -> float:
+        return self.bias + float(self.contributions.sum())
+
+    def window(self, first_token: int, field: int) -> tuple[int, int]:
+        """Return the characters under a window. One that holds only padding covers none."""
+        if first_token >= len(self.ids):
+            end = int(self.ends[-1]) if len(self.ids) else 0
+            return end, end
+        last_token = min(first_token + field, len(self.ids)) - 1
+        return int(self.starts[first_token]), int(self.ends[last_token])
+
+    def token_text(self, position: int) -> str:
+        """Return a token as the text spells it, or else its name; padding has neither."""
+        if position >= len(self.ids):
+            return ""
+        start, end = self.window(position, 1)
+        return self.text[start:end] or self.engine.file.vocabulary.tokens[self.ids[position]]
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """Every window that contributes, strongest first."""
+        manifest, contributions = self.engine.manifest, self.contributions
+        mean_shares = self._mean_shares()
+        spans = []
+        for position, branch in enumerate(manifest.branches):
+            field, filters = branch.receptive_field, manifest.filter_ranges[position]
+            if position in mean_shares:
+                for first_token, share in enumerate(mean_shares[position].tolist()):
+                    spans.append(Span(*self.window(first_token, field), share, None))
+            else:
+                for number in range(filters.start, filters.stop):
+                    window = self.window(int(self.pooling.winners[number]), field)
+                    spans.append(Span(*window, float(contributions[number]), number))
+        return sorted(spans, key=lambda span: -abs(span.contribution))
+
+    def _mean_shares(self) -> dict[int, Doubles]:
+        """A mean branch's filters all read every window, so it is shared out by window instead."""
+        manifest = self.engine.manifest
+        means = [at for at, branch in enumerate(manifest.branches) if branch.pooling == "mean"]
+        if not means:
+            return {}
+        parts: dict[int, list[Doubles]] = {at: [] for at in means}
+        for maps in self.engine.backend.feature_maps(self.ids):
+            for at in means:
+                parts[at].append(maps[at] @ self.weights[manifest.filter_ranges[at]])
+        shares = {}
+        for at in means:
+            windows = np.concatenate(parts[at])
+            shares[at] = windows / (len(windows) + manifest.branches[at].smoothing)
+        return shares
+
+    def phrases(self, count: int = 3, against: bool = False) -> list[Span]:
+        return strongest_phrases(self.text, self.spans, count, against)
+
+    def words_of(self, span: Span) -> str:
+        """Return a span's text on one line."""
+        return " ".join(self.text[span.start : span.end].split())
+
+
+def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
+    """Return weights [labels, filters] and biases. Of two rival labels, each is a margin."""
+    head = engine.backend.weights().head
+    weights, biases = head.weight.astype(np.float64), head.bias.astype(np.float64)
+    if len(biases) == 2 and engine.manifest.task.activation == "softmax":
+        return weights - weights[::-1], biases - biases[::-1]
+    return weights, biases
+
+
+def attribute(
+    engine: Engine, text: str, *, label: Label | None = None, max_tokens: int | None = None
+) -> Attribution:
+    """Follow a text to a label, or to its best one."""
+    ids, starts, ends = encode_with_offsets(engine.file.vocabulary, text, max_tokens)
+    scores = engine.backend.score_ids(ids, "probabilities")
+    at = int(scores.argmax()) if label is None else require_label(engine.manifest.labels, label)
+    weights, biases = linear_layer(engine)
+    return Attribution(
+        engine,
+        text=text,
+        ids=ids,
+        starts=starts,
+        ends=ends,
+        pooling=engine.backend.pool(ids),
+        label=at,
+        score=float(scores[at]),
+        weights=weights[at],
+        bias=float(biases[at]),
+    )

@@ -1,0 +1,115 @@
+"""What a model says about itself: `manifest.json`."""
+
+import json
+from dataclasses import dataclass, field, fields
+from itertools import accumulate, pairwise
+from typing import Any, Literal, Self
+
+from textcnn.errors import ModelFileError
+from textcnn.labels import Label
+from textcnn.model_file.provenance import Epoch, Parity, Training, Validation
+from textcnn.model_file.records import record_from, to_json_value
+from textcnn.task import TASKS, Task
+
+FORMAT_VERSION = 1
+# The file has an empty object for each of these that is absent.
+_OPTIONAL_SECTIONS = ("training", "validation", "parity")
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Filters of one width, and how their feature map is pooled."""
+
+    width: int
+    filters: int
+    depth: int = 1
+    activation: Literal["relu", "none"] = "relu"
+    pooling: Literal["max", "mean"] = "max"
+    smoothing: int = 0  # a mean is taken as if there were this many more windows, all zero
+
+    def __post_init__(self) -> None:
+        for name in ("width", "filters", "depth"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be a whole number, 1 or more")
+        if self.smoothing < 0:
+            raise ValueError("smoothing must be a whole number, 0 or more")
+        if self.smoothing and self.pooling != "mean":
+            raise ValueError("smoothing is for mean pooling")
+        if self.receptive_field > 256:
+            raise ValueError("a window may span at most 256 tokens")
+
+    @property
+    def receptive_field(self) -> int:
+        return self.depth * (self.width - 1) + 1
+
+    @property
+    def is_bag(self) -> bool:
+        """Tell whether this is a linear mean of single tokens."""
+        return (self.width, self.depth, self.activation, self.pooling) == (1, 1, "none", "mean")
+
+    def windows_in(self, tokens: int) -> int:
+        """Count the windows of a text, by the mask rule."""
+        field = self.receptive_field
+        return tokens - field + 1 if tokens >= field else tokens + 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The fields of docs/format.md. The first four decide the answers; the rest describe."""
+
+    labels: tuple[Label, ...]
+    task: Task
+    thresholds: tuple[float, ...]
+    branches: tuple[Branch, ...]
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    label_separator: str | None = None
+    recipe: dict[str, Any] = field(default_factory=dict)  # only training knows its keys
+    training: Training | None = None
+    history: tuple[Epoch, ...] = ()
+    validation: Validation | None = None
+    folded: bool = False
+    parity: Parity | None = None
+
+    def __post_init__(self) -> None:
+        if not self.labels or not self.branches or len(self.thresholds) != len(self.labels):
+            raise ValueError("it needs labels, a threshold for each, and branches")
+        if not all(0 <= threshold <= 1 for threshold in self.thresholds):
+            raise ValueError("a threshold must be between 0 and 1")
+
+    @property
+    def filter_ranges(self) -> list[slice]:
+        """Where each branch's filters stand among the pooled values."""
+        bounds = accumulate((branch.filters for branch in self.branches), initial=0)
+        return [slice(start, end) for start, end in pairwise(bounds)]
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = {each.name: to_json_value(getattr(self, each.name)) for each in fields(self)}
+        stored |= {name: stored[name] or {} for name in _OPTIONAL_SECTIONS}
+        stored["task"] = self.task.name
+        return {"format": "textcnn", "format_version": FORMAT_VERSION, **stored}
+
+    @classmethod
+    def from_json(cls, text: str | bytes, file_name: str) -> Self:
+        try:
+            stored = json.loads(text)
+            _check_format(stored, file_name)
+            if stored["task"] not in TASKS:
+                raise ValueError(f"unknown task {stored['task']!r}")
+            stored["task"] = TASKS[stored["task"]]
+            stored |= {name: stored.get(name) or None for name in _OPTIONAL_SECTIONS}
+            return record_from(cls, stored, where="")
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise ModelFileError(
+                f"{file_name}: its manifest is damaged ({error}). Copy or export the file again."
+            ) from error
+
+
+def _check_format(stored: Any, file_name: str) -> None:
+    if not isinstance(stored, dict) or stored.get("format") != "textcnn":
+        raise ModelFileError(f"{file_name}: not a textcnn model; it has a foreign manifest.")
+    if stored["format_version"] > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{file_name}: written in format {stored['format_version']}, and this version "
+            f"reads up to format {FORMAT_VERSION}. Upgrade textcnn."
+        )

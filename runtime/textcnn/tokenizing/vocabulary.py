@@ -1,0 +1,106 @@
+"""The vocabulary in a `tokenizer.json`, and the reference encoding of one word."""
+
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+from textcnn.tokenizing.words import WORD_PATTERN
+
+PAD, START, END, UNKNOWN = "<pad>", "<s>", "</s>", "<unk>"
+BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
+
+
+def pipeline(lowercase: bool, markers: tuple[int, int] | None) -> dict[str, Any]:
+    """Return all of a `tokenizer.json` but its model: the part that the format fixes."""
+    steps: list[dict[str, Any]] = [{"type": "NFKC"}]
+    if lowercase:
+        sigma = {"type": "Replace", "pattern": {"String": "ς"}, "content": "\u03c3"}
+        steps += [{"type": "Lowercase"}, sigma]
+    return {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [],
+        "normalizer": {"type": "Sequence", "normalizers": steps},
+        "pre_tokenizer": {
+            "type": "Split",
+            "pattern": {"Regex": WORD_PATTERN},
+            "behavior": "Removed",
+            "invert": True,
+        },
+        "post_processor": _template(markers) if markers else None,
+        "decoder": None,
+    }
+
+
+def _template(markers: tuple[int, int]) -> dict[str, Any]:
+    start, end = ({"SpecialToken": {"id": name, "type_id": 0}} for name in (START, END))
+    first, second = ({"Sequence": {"id": name, "type_id": 0}} for name in "AB")
+    return {
+        "type": "TemplateProcessing",
+        "single": [start, first, end],
+        "pair": [start, first, second, end],
+        "special_tokens": {
+            name: {"id": name, "ids": [id_], "tokens": [name]}
+            for name, id_ in zip((START, END), markers, strict=True)
+        },
+    }
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Tokens and merges. With `unknown` set, words are looked up whole and never split."""
+
+    ids: dict[str, int]
+    tokens: list[str]  # in the order of their ids
+    merges: dict[int, int]  # left << 32 | right  ->  rank << 32 | merged
+    byte_ids: tuple[int, ...]
+    unknown: int | None
+    lowercase: bool
+    markers: tuple[int, int] | None
+
+    @classmethod
+    def from_json(cls, source: str | bytes) -> Self:
+        """Parse a `tokenizer.json`; raise ValueError, KeyError or TypeError if it is not ours."""
+        file = json.loads(source)
+        model = file["model"]
+        ids = model["vocab"]
+        lowercase = len(file["normalizer"]["normalizers"]) > 1
+        markers = (ids[START], ids[END]) if file["post_processor"] else None
+        for key, expected in pipeline(lowercase, markers).items():
+            if file[key] != expected:
+                raise ValueError(f'unsupported "{key}"')
+        if sorted(ids.values()) != list(range(len(ids))):
+            raise ValueError("the token ids have gaps")
+        tokens = sorted(ids, key=ids.__getitem__)
+        if model["type"] == "WordLevel":
+            return cls(ids, tokens, {}, (), ids[UNKNOWN], lowercase, markers)
+        merges = {
+            ids[left] << 32 | ids[right]: rank << 32 | ids[left + right]
+            for rank, (left, right) in enumerate(model["merges"])
+        }
+        return cls(
+            ids, tokens, merges, tuple(ids[name] for name in BYTE_TOKENS), None, lowercase, markers
+        )
+
+    def encode_word(self, word: str) -> list[int]:
+        """Return the ids of one normalised word."""
+        if word in self.ids:
+            return [self.ids[word]]
+        if self.unknown is not None:
+            return [self.unknown]
+        ids: list[int] = []
+        for character in word:
+            if character in self.ids:
+                ids.append(self.ids[character])
+            else:
+                ids.extend(self.byte_ids[byte] for byte in character.encode())
+        while mergeable := [
+            (merge, at)
+            for at, (left, right) in enumerate(pairwise(ids))
+            if (merge := self.merges.get(left << 32 | right)) is not None
+        ]:
+            merge, at = min(mergeable)
+            ids[at : at + 2] = [merge & 0xFFFFFFFF]
+        return ids

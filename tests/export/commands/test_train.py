@@ -1,0 +1,159 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import toy
+from project import COMMAND, TICKETS, cli, read_jsonl, refusal, tag_rows, ticket_rows, write_csv
+
+import textcnn
+from textcnn_training.run import TrainingRun
+
+TRAIN = ["train", "rows.csv", "-o", "m.textcnn"]
+
+
+@pytest.fixture(autouse=True)
+def files(here):
+    Path("toy.toml").write_text(toy.TOML)
+    write_csv("rows.csv", ticket_rows(200))
+
+
+def test_the_installed_command_trains_a_spreadsheet_as_people_have_it():
+    rows = sorted(ticket_rows(300), key=lambda row: row["label"])
+    rows = [
+        dict(
+            zip(("Subject", "Details"), row["text"].split(",", 1), strict=True),
+            Queue=f" {row['label']}",
+        )
+        for row in rows
+    ]
+    rows += [
+        {"Subject": "new", "Details": "unsorted", "Queue": ""},
+        {"Subject": "a", "Details": "rare one", "Queue": "Login"},
+    ]
+    rows.append(rows[0] | {"Queue": "delivery"})
+    write_csv("rows.csv", rows, delimiter=";")
+    options = [
+        "--quality",
+        "fast",
+        "--text-column",
+        "subject",
+        "--text-column",
+        "details",
+        "--balanced",
+    ]
+    done = subprocess.run([COMMAND, *TRAIN, *options], capture_output=True, text=True, check=True)
+    for warning in (
+        "skipped 1 row(s) without a label",
+        "differ only in letter case",
+        "one or two rows",
+        "conflicting labels",
+        "epoch 1:",
+    ):
+        assert warning in done.stderr
+    assert "textcnn predict -m m.textcnn" in done.stdout
+    assert sorted(path.name for path in Path().glob("m.*")) == ["m.pt", "m.textcnn"]
+    assert textcnn.load("m.textcnn").classes_.tolist() == ["Login", "billing", "delivery", "login"]
+    assert (
+        json.loads(cli("evaluate", "rows.csv", "-m", "m.textcnn", "--json").stdout)["accuracy"]
+        > 0.98
+    )
+
+
+def test_an_interrupted_run_resumes_to_the_very_same_file(monkeypatch):
+    cli("train", "rows.csv", "-o", "whole.textcnn", "--recipe", "toy.toml")
+
+    def interrupt(self, *arguments, _real=TrainingRun.save_state):
+        _real(self, *arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(TrainingRun, "save_state", interrupt)
+        cli(*TRAIN, "--recipe", "toy.toml", status=130)
+    assert "other data or settings" in refusal(
+        *TRAIN, "--recipe", "toy.toml", "--resume", "--seed", 1
+    )
+    assert "epoch 1:" not in cli(*TRAIN, "--recipe", "toy.toml", "--resume").stderr
+    assert Path("m.textcnn").read_bytes() == Path("whole.textcnn").read_bytes()
+
+
+def test_a_label_separator_makes_a_multi_label_model_that_remembers_it():
+    write_csv("rows.csv", [row | {"label": "|".join(row["label"])} for row in tag_rows(400)])
+    cli(*TRAIN, "--recipe", "toy.toml", "--label-separator", "|")
+    figures = json.loads(cli("evaluate", "rows.csv", "-m", "m.textcnn", "--json").stdout)
+    assert (figures["rows"], list(figures["per_label"])) == (400, ["billing", "delivery", "login"])
+    assert figures["micro_f1"] > 0.9
+
+
+def test_continuing_from_a_checkpoint_adds_a_label():
+    offers = [
+        {"id": "", "text": f"hello, a quote for {count} seats", "label": "a sale"}
+        for count in range(40)
+    ]
+    write_csv("rows.csv", ticket_rows(60, seed=3) + offers)
+    cli(*TRAIN, "--from", TICKETS.with_suffix(".pt"))
+    model = textcnn.load("m.textcnn")
+    assert model.classes_.tolist() == ["billing", "delivery", "login", "a sale"]
+    assert model.predict(["a quote for 90 seats", "charged twice"]).tolist() == [
+        "a sale",
+        "billing",
+    ]
+
+
+def test_a_target_precision_is_measured_out_of_fold_and_stored():
+    vague = [
+        {"id": "", "text": f"something odd {at}", "label": row["label"]}
+        for at, row in enumerate(ticket_rows(100, 1))
+    ]
+    write_csv("rows.csv", ticket_rows(200) + vague)
+    assert (
+        "measured on 300 rows"
+        in cli(*TRAIN, "--recipe", "toy.toml", "--target-precision", 0.97).stdout
+    )
+    cli("score", "rows.csv", "-m", "m.textcnn", "-o", "out.jsonl")
+    answered = [row["predicted_label"] is not None for row in read_jsonl("out.jsonl")]
+    assert sum(answered[:200]) > 190
+    assert sum(answered[200:]) < 40
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (ticket_rows(5), [], "only 5 labelled rows"),
+        ([row | {"label": "one"} for row in ticket_rows(30)], [], "a single label"),
+        (
+            ticket_rows(30),
+            ["--label-column", "stars"],
+            'no column "stars"; found "id", "text", "label"',
+        ),
+        (ticket_rows(30), ["--label-column", "id"], "labels must repeat"),
+        (ticket_rows(30), ["--recipe", "kim-static"], "--vectors"),
+        (ticket_rows(30), ["--quality", "fast", "--unlabeled", "rows.csv"], "--quality best"),
+        (ticket_rows(30), ["--encoder", "./no/such/folder"], "--quality fast"),
+    ],
+)
+def test_what_cannot_train_says_why(rows, options, message):
+    write_csv("rows.csv", rows)
+    assert message in refusal(*TRAIN, *options)
+    assert not list(Path().glob("m.*"))
+
+
+@pytest.mark.parametrize("existing", ["m.textcnn", "m.pt"])
+def test_an_existing_output_needs_force(existing):
+    Path(existing).write_text("precious")
+    assert f"{existing}: already exists" in refusal(*TRAIN, "--resume")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("epochs =", "epoks =", "training.epoks: no such setting"),
+        ("dropout = 0.15", "dropout = 1.5", "training.dropout: Input should be less than 1"),
+        ('"mean"', '"median"', "branches.3.pooling"),
+        ("width = 3", "width = 30", "float32"),
+        ("[training]", "[training", "not valid TOML"),
+    ],
+)
+def test_a_wrong_key_or_value_in_a_printed_recipe_is_named(old, new, message):
+    Path("mine.toml").write_text(cli("recipe", "fast").stdout.replace(old, new))
+    assert message in refusal(*TRAIN, "--recipe", "mine.toml")

@@ -1,0 +1,114 @@
+"""A teacher that knows more is learned from, and one that does not is dropped."""
+
+import numpy as np
+import pytest
+import torch
+import toy
+from project import ticket_rows
+
+from textcnn_training.teachers import teaching
+from textcnn_training.teachers.teacher import Teacher
+
+LABELS = ["billing", "delivery", "login"]
+# No training row has these words. The teacher, the transfer texts and the validation rows do.
+NEW_WORDS = {"overdraft": "billing", "postman": "delivery", "username": "login"}
+NEW_ROWS = [
+    {"text": "{0}, my {word}, {2}".format(*row["text"].split(", "), word=word), "label": label}
+    for row in ticket_rows(40, seed=1)
+    for word, label in NEW_WORDS.items()
+]
+
+
+class StandIn(Teacher):
+    """Takes the fine-tuned encoder's place, and needs no fitting."""
+
+    name = "a stand-in"
+
+    def __init__(self, *_):
+        self.known = {row["text"]: row["label"] for row in NEW_ROWS + ticket_rows(300, seed=2)}
+
+    def fit(self, *_, **__):
+        pass
+
+    def token_vectors(self, tokens):
+        return torch.ones(len(tokens), 4)
+
+
+class Expert(StandIn):
+    def logits(self, batch):
+        rows = [[self.known.get(text) == label for label in LABELS] for text in batch]
+        return 5 * torch.tensor(rows).float()
+
+
+class Noise(StandIn):
+    def logits(self, batch):
+        return 5 * torch.randn(len(batch), 3, generator=torch.Generator().manual_seed(0))
+
+
+def taught_by(teacher, folder):
+    distillation = {"encoder_tokens": 1000, "transfer_tokens": 1500}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teaching, "FineTunedEncoder", teacher)
+        patch.setattr("textcnn_training.teachers.distillation.NgramTeacher", Silent)
+        return toy.fitted(
+            ticket_rows(200),
+            toy.recipe(distillation=distillation),
+            valid=NEW_ROWS[90:] * 5 + ticket_rows(300, seed=2),
+            unlabeled=[row["text"] for row in NEW_ROWS[:90]],
+            encoder=toy.tiny_encoder(folder),
+        )
+
+
+class Silent(Teacher):
+    """Leaves the teacher under test as the only one."""
+
+    name = "nothing"
+
+    def __init__(self, _):
+        pass
+
+    def logits(self, batch):
+        return torch.zeros(len(batch), 3)
+
+
+def scores_of_new_words(checkpoint):
+    return toy.scores(checkpoint, [f"hello, my {word}, thanks" for word in NEW_WORDS]).diagonal()
+
+
+def test_a_good_teacher_teaches_what_no_row_holds(tmp_path):
+    checkpoint = taught_by(Expert, tmp_path)
+    assert len(checkpoint.manifest.history) == 6  # two stages
+    assert scores_of_new_words(checkpoint).min() > 0.8
+
+
+def test_a_teacher_of_noise_is_dropped(tmp_path):
+    checkpoint = taught_by(Noise, tmp_path)
+    assert len(checkpoint.manifest.history) == 3
+    assert scores_of_new_words(checkpoint).min() < 0.5
+
+
+def rows_of_weak_hints(count, seed):
+    """Each of many words leans a little to a label, which suits a linear model."""
+    random = np.random.default_rng(seed)
+    words = np.array([f"{a}{b}{c}" for a in "bdfgklmnpr" for b in "aeiou" for c in "stvz"])
+    leaning = np.where(np.arange(len(words)) % 2, 0.65, 0.35) / (len(words) / 2)
+    chances = {"odd": leaning, "even": leaning[::-1]}
+    return [
+        {"text": " ".join(random.choice(words, 60, p=chances[label])), "label": label}
+        for label in ["odd", "even"] * (count // 2)
+    ]
+
+
+def test_good_learns_from_the_n_gram_teacher_where_that_knows_more(tmp_path):
+    recipe = toy.shrunk("good", epochs=3)
+    recipe = recipe.model_copy(update={"branches": recipe.branches[:3]})  # no linear branch
+    history = toy.fitted(
+        rows_of_weak_hints(300, seed=0),
+        recipe,
+        valid=rows_of_weak_hints(400, seed=1),
+        encoder=toy.tiny_encoder(tmp_path),
+    ).manifest.history
+    alone, taught = (
+        min(epoch.valid_loss for epoch in stage) for stage in (history[:3], history[3:])
+    )
+    assert taught < 0.9 * alone

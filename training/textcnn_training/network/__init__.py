@@ -1,0 +1,1 @@
+"""The TextCNN: its reference form, its training form, how it starts, and its int8 form."""

@@ -1,0 +1,1 @@
+"""What others trained: sentence encoders and word vectors."""

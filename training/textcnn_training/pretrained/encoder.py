@@ -1,0 +1,147 @@
+"""The pretrained sentence encoder, which only training uses."""
+
+import hashlib
+import io
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textcnn.errors import InputError
+from textcnn.output_file import replacing
+from textcnn.sequences import batches_by_length
+from textcnn.tokenizing.words import WORD, normalize, without_surrogates
+from textcnn_training.run import TrainingRun
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_MOST_TOKENS = 256
+# A larger vocabulary is multilingual, and most of its words are of no use to any one task.
+_LARGEST_LENDER = 60_000
+_LEAST_COVERED = 0.7
+
+
+@dataclass(frozen=True)
+class Encoder:
+    name: str
+    tokenizer: Any
+    model: Any
+
+    @property
+    def relative_cost(self) -> float:
+        """How much more a token costs than in the default encoder, for which budgets are set."""
+        config = self.model.config
+        return max(float(config.num_hidden_layers * config.hidden_size**2) / (6 * 384**2), 1.0)
+
+    def input_ids(self, texts: list[str]) -> list[list[int]]:
+        """Return the encoder's own ids. A long text keeps its beginning and its end."""
+        encoded = self.tokenizer([without_surrogates(text) for text in texts], verbose=False)
+        half = min(_MOST_TOKENS, self.tokenizer.model_max_length) // 2
+        return [
+            ids if len(ids) <= 2 * half else ids[:half] + ids[-half:] for ids in encoded.input_ids
+        ]
+
+    def pooled(self, rows: list[list[int]]) -> Tensor:
+        """Return the mean of the last layer over each row's tokens, [rows, hidden]."""
+        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], True, -1)
+        input_ids = padded.to(self.model.device)
+        mask = input_ids >= 0
+        hidden = self.model(
+            input_ids=input_ids * mask, attention_mask=mask.long()
+        ).last_hidden_state
+        pooled: Tensor = (hidden * mask.unsqueeze(-1)).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        return pooled
+
+    @torch.no_grad()
+    def embed(self, texts: list[str], run: TrainingRun, title: str) -> Tensor:
+        rows = self.input_ids(texts) if texts else []
+        vectors = torch.empty(len(rows), self.model.config.hidden_size)
+        batches = list(batches_by_length(np.array([len(row) for row in rows]), tokens=1024))
+        for batch in run.progress(batches, title):
+            vectors[torch.from_numpy(batch)] = self.pooled([rows[at] for at in batch]).float().cpu()
+        return vectors
+
+    def whole_words(self) -> list[str]:
+        """List the words that are one token for the encoder and for us, in the encoder's order."""
+        vocabulary = self.tokenizer.get_vocab()
+        if len(vocabulary) > _LARGEST_LENDER:
+            return []
+        tokens = sorted(vocabulary, key=vocabulary.get)
+        words = (
+            normalize(self.tokenizer.convert_tokens_to_string([each]).strip(), True)
+            for each in tokens
+        )
+        return list(dict.fromkeys(word for word in words if len(word) > 1 and WORD.fullmatch(word)))
+
+    def token_vectors(self, tokens: list[str], run: TrainingRun) -> Tensor:
+        """Return the encoder's vector for each of our tokens, read as a text of its own."""
+        words = self.whole_words()
+        rest = sorted(set(tokens) - set(words))
+        vectors = torch.cat(
+            [self._word_vectors(words, run), self.embed(rest, run, "embedding tokens")]
+        )
+        position = {token: at for at, token in enumerate(words + rest)}
+        return vectors[[position[token] for token in tokens]]
+
+    def _word_vectors(self, words: list[str], run: TrainingRun) -> Tensor:
+        """Embed the encoder's own words, once for each encoder: it is much of a small job."""
+        from huggingface_hub import constants
+
+        digest = hashlib.sha256("\n".join(words).encode())
+        for weights in self.model.state_dict().values():
+            digest.update(weights.flatten()[:4096].cpu().numpy().tobytes())
+        path = Path(constants.HF_ASSETS_CACHE, "textcnn", f"{digest.hexdigest()[:32]}.npy")
+        if path.exists():
+            return torch.from_numpy(np.load(path)).float()
+        vectors = self.embed(words, run, "embedding the encoder's words").half()
+        stored = io.BytesIO()
+        np.save(stored, vectors.numpy())
+        with suppress(OSError):  # a read-only home only costs time
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as temporary:
+                temporary.write_bytes(stored.getvalue())
+        return vectors.float()
+
+
+def load_encoder(name: str | None, texts: list[str], run: TrainingRun) -> Encoder:
+    """Load the named encoder, or the default that suits the texts."""
+    if name is None:
+        covered = _share_covered(_from_pretrained("AutoTokenizer", ENGLISH), texts)
+        name = ENGLISH if covered >= _LEAST_COVERED else MULTILINGUAL
+    model = _from_pretrained("AutoModel", name, dtype=torch.float32).to(run.device).eval()
+    # A folder's path is not for the model file.
+    shown = Path(name).resolve().name if Path(name).is_dir() else name
+    return Encoder(shown, _from_pretrained("AutoTokenizer", name), model)
+
+
+def _share_covered(tokenizer: Any, texts: list[str]) -> float:
+    """Return the share of a sample's letters that are in words the tokenizer knows whole."""
+    sample = " ".join(text[:500] for text in texts[:: max(len(texts) // 1000, 1)])
+    words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if word.isalpha()]
+    known = tokenizer.get_vocab()
+    covered = sum(len(word) for word in words if word in known and word.isascii())
+    return covered / sum(map(len, words)) if words else 1.0
+
+
+def _from_pretrained(kind: str, name: str, **options: Any) -> Any:
+    import transformers
+
+    logging: Any = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'cannot load the encoder "{name}" ({str(error).splitlines()[0]}). Check the name and '
+            "the network, give a folder with --encoder, or train offline with --quality fast."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,123 @@
+"""The encoder as a teacher: fine-tuned on the user's labels, within a budget of tokens."""
+
+import copy
+import time
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textcnn.sequences import Indices
+from textcnn_training.data.dataset import shuffled_batches
+from textcnn_training.data.tokenized import TokenizedSplit
+from textcnn_training.pretrained.encoder import Encoder
+from textcnn_training.run import TrainingRun
+from textcnn_training.teachers.teacher import Teacher
+
+_MOST_EPOCHS = 4
+_TOKENS_PER_STEP = 512
+_ENCODER_RATE = 1e-4
+_HEAD_RATE = 3e-3
+_STEPS_TO_ESTIMATE = 8
+
+
+class FineTunedEncoder(Teacher[list[str]]):
+    name = "the fine-tuned encoder"
+
+    def __init__(self, encoder: Encoder, labels: int, run: TrainingRun) -> None:
+        self._encoder = replace(encoder, model=copy.deepcopy(encoder.model))
+        if run.device.type == "cpu":  # there, the fused kernel's backward pass is a third of a step
+            self._encoder.model.set_attn_implementation("eager")
+        self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
+        self._run = run
+
+    def _fast_arithmetic(self) -> torch.autocast:
+        """bfloat16 doubles the teacher's speed, but only on a CPU that has it built in."""
+        native = self._run.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+        return torch.autocast("cpu", torch.bfloat16, enabled=bool(native))
+
+    def token_vectors(self, tokens: list[str]) -> Tensor:
+        """Return what the teacher makes of each token, even one that no training row has."""
+        with self._fast_arithmetic():
+            return self._encoder.embed(tokens, self._run, "the teacher embeds tokens")
+
+    def _classify(self, pooled: Tensor) -> Tensor:
+        logits: Tensor = self._head(functional.layer_norm(pooled, pooled.shape[1:]))
+        return logits
+
+    def logits(self, batch: list[str]) -> Tensor:
+        with self._fast_arithmetic():
+            pooled = self._encoder.embed(batch, self._run, "the teacher labels texts")
+        with torch.no_grad():
+            return self._classify(pooled.to(self._run.device)).cpu()
+
+    def fit(self, texts: list[str], data: TokenizedSplit, *, budget: int, to_label: int) -> None:
+        """Fine-tune on `budget` tokens, and say how long that and `to_label` more will take."""
+        run, random = self._run, self._run.reseed("teacher")
+        sample = _rows_within(data.train.sequences.lengths, budget, random)
+        rows = self._encoder.input_ids([texts[at] for at in sample])
+        lengths = np.array([len(row) for row in rows])
+        batches = _batches_within(lengths, budget, random)
+        targets = torch.from_numpy(data.train.targets[sample]).to(run.device)
+        weights = torch.from_numpy(data.train.weights[sample]).to(run.device)
+
+        nn.init.zeros_(self._head.weight)
+        self._head.bias.data = targets.mean(dim=0).logit(1e-4)
+        # Most of the weights are word embeddings; leaving them be is faster, and no worse.
+        self._encoder.model.get_input_embeddings().requires_grad_(False)
+        trained = [weight for weight in self._encoder.model.parameters() if weight.requires_grad]
+        groups = [
+            {"params": trained, "lr": _ENCODER_RATE},
+            {"params": self._head.parameters(), "lr": _HEAD_RATE},
+        ]
+        optimizer = torch.optim.AdamW(groups, fused=True)
+        schedule = _warm_up_and_decay(optimizer, steps=len(batches))
+
+        started, tokens = time.perf_counter(), [int(lengths[batch].sum()) for batch in batches]
+        # The encoder stays in evaluation mode: its dropout costs a third of the time on a CPU.
+        for step, batch in enumerate(run.progress(batches, "training the teacher"), 1):
+            at = torch.from_numpy(batch)
+            with self._fast_arithmetic():
+                pooled = self._encoder.pooled([rows[row] for row in batch])
+            losses = data.objective.row_losses(self._classify(pooled.float()), targets[at])
+            torch.autograd.backward((losses * weights[at]).mean())
+            nn.utils.clip_grad_norm_(trained, 1.0, foreach=True)
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+            if step == min(_STEPS_TO_ESTIMATE, len(batches)):
+                seconds_a_token = (time.perf_counter() - started) / sum(tokens[:step])
+                run.say(_time_estimate(seconds_a_token, to_train=sum(tokens), to_label=to_label))
+
+
+def _rows_within(lengths: Indices, budget: int, random: np.random.Generator) -> Indices:
+    """Draw only as many rows as the budget could reach, so that the rest need no tokenizing."""
+    rows = random.permutation(len(lengths))[: budget // 3]  # none has fewer than three tokens
+    spent = np.cumsum(np.minimum(lengths[rows], 256))
+    return rows[: np.searchsorted(spent, 2 * budget) + 1]
+
+
+def _batches_within(lengths: Indices, budget: int, random: np.random.Generator) -> list[Indices]:
+    size = int(np.clip(_TOKENS_PER_STEP / lengths.mean(), 8, 32))
+    size = min(size, max(len(lengths) // 30, 4))
+    batches = [
+        batch for _ in range(_MOST_EPOCHS) for batch in shuffled_batches(lengths, size, random)
+    ]
+    spent = np.cumsum([lengths[batch].sum() for batch in batches])
+    return batches[: int(np.searchsorted(spent, budget)) + 1]
+
+
+def _warm_up_and_decay(
+    optimizer: torch.optim.Optimizer, steps: int
+) -> torch.optim.lr_scheduler.LambdaLR:
+    def factor(step: int) -> float:
+        return min((step + 1) / (0.08 * steps + 1), 1 - step / steps)
+
+    return torch.optim.lr_scheduler.LambdaLR(optimizer, factor)
+
+
+def _time_estimate(seconds_a_token: float, to_train: int, to_label: int) -> str:
+    minutes = seconds_a_token * (to_train + to_label / 3) / 60  # labelling has no backward pass
+    return f"this will take about {1.3 * minutes + 1:.0f} minutes, most of it for the teacher"
