@@ -3,9 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 SOURCES := pyproject.toml hatch_build.py artifacts/sentiment.textcnn $(shell \
-	find runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
+	find runtime/kernel runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
+C_FILES := $(shell find runtime/kernel tests/kernel -name '*.[ch]')
 
-.PHONY: demo test lint quality test-integrations release-check
+.PHONY: demo test lint quality test-kernel test-integrations wheel release-check
 
 demo: .venv-demo/installed
 	.venv-demo/bin/textcnn score examples/reviews.csv
@@ -18,9 +19,18 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror --style=file:runtime/kernel/.clang-format $(C_FILES)
+	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks warnings
 
 quality: $(VENV)/installed
 	$(BIN)/python benchmarks/quality.py
+
+test-kernel: $(VENV)/kernel-tools
+	.ci/system-packages
+	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks platforms sanitizers emulated
+
+wheel: $(VENV)/kernel-tools
+	PATH="$(abspath $(BIN)):$$PATH" .ci/build-wheel dist
 
 test-integrations: $(VENV)/integrations
 	.ci/system-packages
@@ -41,6 +51,10 @@ $(BIN)/python:
 # Not editable: the tests run against the package as it installs.
 $(VENV)/installed: $(SOURCES) constraints.txt | $(BIN)/python
 	$(INSTALL) '.[train]' --group test --group lint
+	touch $@
+
+$(VENV)/kernel-tools: $(VENV)/installed
+	$(INSTALL) --group kernel
 	touch $@
 
 $(VENV)/integrations: $(VENV)/installed

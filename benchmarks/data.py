@@ -25,6 +25,8 @@ class DataSet:
         return [row["text"] for row in rows], [row["label"] for row in rows]
 
 
+# For speed alone: web pages, and a script without spaces.
+SPEED_SETS = {"edu": DataSet("edu"), "wisesight": DataSet("wisesight")}
 SETS = {
     "imdb": DataSet("imdb"),
     "sst2": DataSet("sst2"),

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from data import DataSet
+
 RESULTS = Path(__file__).parent / "results"
 MODELS = Path(os.environ.get("TEXTCNN_MODELS", Path(__file__).parents[1] / "build" / "models"))
 TEXTCNN = str(Path(sys.executable).with_name("textcnn"))
@@ -16,6 +18,14 @@ TEXTCNN = str(Path(sys.executable).with_name("textcnn"))
 def trained(name: str, recipe: str = "good", seed: int = 0) -> Path:
     """Return where accuracy.py leaves a model."""
     return MODELS / f"{name}-{recipe}-{seed}.textcnn"
+
+
+def ensure_trained(name: str, data: DataSet) -> Path:
+    """Return a set's `good` model, and train it first if it is not there."""
+    if not (path := trained(name)).exists():
+        MODELS.mkdir(parents=True, exist_ok=True)
+        subprocess.run([TEXTCNN, "train", data.path("train"), "-o", path, "--force"], check=True)
+    return path
 
 
 def process(*command: object) -> tuple[float, int]:

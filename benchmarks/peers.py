@@ -1,20 +1,23 @@
-"""The classifiers that people try first: fastText, and a linear SVM on TF-IDF."""
+"""The classifiers that people try first: fastText, an SVM on TF-IDF, model2vec, MiniLM."""
 
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import fasttext
 import numpy as np
 from data import DataSet, Rows
+from measuring import MODELS
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_union
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
+Predict = Callable[[list[str]], Any]
 TOKEN = r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+|[^\w\s]"
 _tokens = re.compile(TOKEN).findall
 
@@ -92,3 +95,39 @@ def svm_cell(data: DataSet) -> dict[str, Any]:
     texts, labels = data.read("train")
     svm = LinearSVC(C=best, tol=1e-2).fit(vectorizer.fit_transform(texts), labels)
     return {"score": float(svm.score(vectorizer.transform(test[0]), test[1])), "C": best}
+
+
+def svm(rows: Rows, characters: bool) -> Predict:
+    return make_pipeline(tfidf(characters), LinearSVC(tol=0.1)).fit(*rows).decision_function
+
+
+def model2vec(warm_on: list[str]) -> Predict:
+    """Its embedding alone, of the usual 256 dimensions, and cut at its own 512 tokens."""
+    from model2vec import StaticModel
+    from model2vec.distill import distill
+
+    if not (folder := MODELS / "model2vec").exists():
+        distill("sentence-transformers/all-MiniLM-L6-v2", pca_dims=256).save_pretrained(folder)
+    model = StaticModel.from_pretrained(folder)
+    model.encode(warm_on, use_multiprocessing=False)
+    return lambda texts: model.encode(texts, use_multiprocessing=False)
+
+
+def minilm() -> Predict:
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    from textcnn.backends.session import open_session
+
+    tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(256)  # the model's own limit, which is in its favour here
+    graph = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).read_bytes()
+    session = open_session(graph, "MiniLM")
+
+    def embed(text: str) -> Any:
+        ids = np.array([tokenizer.encode(text).ids])
+        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return session.run(None, feed)[0].mean(axis=1)
+
+    return lambda texts: list(map(embed, texts))

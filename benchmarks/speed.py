@@ -1,15 +1,14 @@
 """Raw texts in, probabilities out, one thread, every contender in the same run.
 
-    python benchmarks/speed.py [imdb banking77 waimai one_text start_up length memory]
+    python benchmarks/speed.py [imdb banking77 waimai edu wisesight threads start_up length memory]
 
-It uses the `good` models that accuracy.py trained, and that run's figures for the peers' accuracy.
+It uses the `good` models of seed 0, which accuracy.py leaves, and trains any that are missing.
 """
 
 import os
 
 os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
 
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -18,19 +17,23 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-import numpy as np
-import onnxruntime
-from accuracy import finished
-from data import SETS
-from measuring import TEXTCNN, process, run_parts, trained
+from data import SETS, SPEED_SETS
+from measuring import TEXTCNN, ensure_trained, process, run_parts
 
 import textcnn
-from textcnn.engine import Engine, load_engine
-from textcnn.tokenizing.encoders import PythonEncoder
+from textcnn._kernel import instruction_sets
+from textcnn.backends.native import NativeBackend
+from textcnn.backends.onnx import OnnxBackend
+from textcnn.tokenizing.native import NativeTokenizer
+from textcnn.tokenizing.reference import ReferenceTokenizer
 
 ROUNDS = 7
+CALL = 1000
 MINILM_SAMPLE = 100
-SMALL_CALL = 100
+ALL_SETS = SETS | SPEED_SETS
+# The set whose models score each set's texts.
+MODEL_SETS = {name: name for name in ("imdb", "banking77", "waimai", "wisesight")} | {"edu": "imdb"}
+Predict = Callable[[list[str]], Any]
 
 
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:
@@ -39,139 +42,98 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - started
 
 
-def in_small_calls(predict: Callable[[list[str]], Any], texts: list[str]) -> None:
-    for start in range(0, len(texts), SMALL_CALL):
-        predict(texts[start : start + SMALL_CALL])
+def seconds_in_calls(predict: Predict, texts: list[str], size: int = CALL) -> float:
+    calls = [texts[start : start + size] for start in range(0, len(texts), size)]
+    started = time.perf_counter()
+    for call in calls:
+        predict(call)
+    return time.perf_counter() - started
 
 
-def minilm() -> Callable[[list[str]], Any]:
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
-
-    from textcnn.backends.session import open_session
-
-    tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(256)  # the model's own limit, which is in its favour here
-    with open(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), "rb") as graph:
-        session = open_session(graph.read(), "MiniLM")
-
-    def embed(text: str) -> Any:
-        ids = np.array([tokenizer.encode(text).ids])
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        return session.run(None, feed)[0].mean(axis=1)
-
-    return lambda texts: list(map(embed, texts))
+def on_instruction_set(model: textcnn.Model, name: str) -> textcnn.Model:
+    engine = model._engine
+    engine.backend = NativeBackend(engine.file, NativeTokenizer(engine.file.vocabulary, name))
+    return model
 
 
-def unfolded(name: str) -> textcnn.Model:
-    path = trained(name, "good-unfolded")
-    export = [
-        TEXTCNN,
-        "export",
-        trained(name).with_suffix(".pt"),
-        "-o",
-        path,
-        "--no-fold",
-        "--force",
-    ]
-    subprocess.run(export, check=True, stdout=subprocess.DEVNULL)
-    return textcnn.load(path)
-
-
-class TimedSession:
-    def __init__(self, session: Any) -> None:
-        self.session, self.seconds = session, 0.0
-
-    def run(self, *arguments: Any) -> Any:
-        started = time.perf_counter()
-        outputs = self.session.run(*arguments)
-        self.seconds += time.perf_counter() - started
-        return outputs
-
-
-def breakdown(name: str, train: list[str], test: list[str]) -> dict[str, float]:
-    engine, other = load_engine(trained(name)), load_engine(trained(name))
-    for each in (engine, other):
-        each.tokenizer.encode_batch(train)
-    engine.graph.session = session = TimedSession(engine.graph.session)
-    total, tokenizing = seconds(engine.score, test), seconds(other.tokenizer.encode_batch, test)
-    shares = {
-        "tokenizing": tokenizing,
-        "batching": total - tokenizing - session.seconds,
-        "graph": session.seconds,
-    }
-    return {part: round(share / total, 2) for part, share in shares.items()}
+def without_kernel(model: textcnn.Model) -> textcnn.Model:
+    engine = model._engine
+    engine.backend = OnnxBackend(engine.file, ReferenceTokenizer(engine.file.vocabulary))
+    return model
 
 
 def contest(name: str) -> dict[str, Any]:
     import peers
-    from sklearn.pipeline import make_pipeline
-    from sklearn.svm import LinearSVC
 
-    train, (test, labels) = SETS[name].read("train"), SETS[name].read("test")
-    cells = {
-        cell["contender"]: cell for cell in finished() if (cell["set"], cell["seed"]) == (name, 0)
-    }
+    model_set = MODEL_SETS[name]
+    path, labelled = (
+        ensure_trained(model_set, ALL_SETS[model_set]),
+        ALL_SETS[model_set].read("train"),
+    )
+    train, test = ALL_SETS[name].read("train")[0], ALL_SETS[name].read("test")[0]
     # One epoch makes a model of the tuned one's size and speed.
-    fasttext = peers.train_fasttext(train, epochs=1, rate=0.5)
-    svm = make_pipeline(peers.tfidf(characters=name != "imdb"), LinearSVC(tol=0.1)).fit(*train)
-    split = peers.prepared(test)
+    fasttext = peers.train_fasttext(labelled, epochs=1, rate=0.5)
+    split_train, split_test = peers.prepared(train), peers.prepared(test)
 
-    def warmed(model: textcnn.Model) -> Callable[[list[str]], Any]:
-        model._engine.tokenizer.encode_batch(train[0])
-        model.predict_proba(train[0][:200])
-        return model.predict_proba
+    def warmed(model: textcnn.Model) -> textcnn.Model:
+        model.predict_proba(train)
+        return model
 
-    fasttext.predict(peers.prepared(train[0][:200]))
+    def fasttext_seconds(size: int) -> float:
+        fasttext.predict(split_train[-2000:])
+        return seconds_in_calls(fasttext.predict, split_test, size)
+
     spent = defaultdict(list)
     for _ in range(ROUNDS):  # in turns, and with new models, so that none sees a test text twice
-        ours, other, cold = (textcnn.load(trained(name)) for _ in range(3))
-        spent["textcnn"].append(seconds(warmed(ours), test))
-        spent["fastText"].append(seconds(fasttext.predict, split))
-        spent["textcnn, cold"].append(seconds(cold.predict_proba, test))
-        spent["textcnn, small calls"].append(seconds(in_small_calls, warmed(other), test))
-        spent["fastText, small calls"].append(seconds(in_small_calls, fasttext.predict, split))
-    in_python = textcnn.load(trained(name))
-    in_python._engine.tokenizer.encoder = PythonEncoder(in_python._engine.tokenizer.vocabulary)
+        for size, suffix in ((CALL, ""), (1, ", one text")):
+            spent["fastText" + suffix].append(fasttext_seconds(size))
+            for method in ("predict_proba", "predict", "classify"):
+                predict = getattr(warmed(textcnn.load(path)), method)
+                spent[method + suffix].append(seconds_in_calls(predict, test, size))
+        spent["freshly loaded"].append(seconds_in_calls(textcnn.load(path).predict_proba, test))
+        for slower_set in instruction_sets()[1:]:
+            model = warmed(on_instruction_set(textcnn.load(path), slower_set))
+            spent[slower_set].append(seconds_in_calls(model.predict_proba, test))
+
     slower = {
-        "textcnn, Python tokenizer": warmed(in_python),
-        "textcnn, unfolded": warmed(unfolded(name)),
+        "ONNX Runtime": warmed(textcnn.load(path, backend="onnx")).predict_proba,
+        "without the kernel": warmed(without_kernel(textcnn.load(path))).predict_proba,
         "fastText with splitting": lambda texts: fasttext.predict(peers.prepared(texts)),
-        "TF-IDF + SVM": svm.decision_function,
+        "model2vec": peers.model2vec(warm_on=train[:2000]),
+        "TF-IDF + SVM": peers.svm(labelled, characters=model_set != "imdb"),
     }
     for contender, predict in slower.items():
-        spent[contender].append(seconds(predict, test))
+        spent[contender].append(seconds_in_calls(predict, test))
     sample = test[:: len(test) // MINILM_SAMPLE]
-    spent["MiniLM"].append(seconds(minilm(), sample) * len(test) / len(sample))
+    spent["MiniLM"].append(seconds(peers.minilm(), sample) * len(test) / len(sample))
+
+    typical = {contender: median(times) for contender, times in spent.items()}
     return {
-        "texts_a_second": {
-            contender: round(len(test) / median(times), 1) for contender, times in spent.items()
+        "instruction_set": instruction_sets()[0],
+        "times_fasttext": {
+            contender: float(f"{typical[peer_of(contender)] / own:.3g}")
+            for contender, own in typical.items()
         },
-        "accuracy": {
-            "textcnn": round(float(np.mean(ours.predict(test) == np.array(labels))), 4),
-            "fastText": cells["fasttext"]["score"],
-            "TF-IDF + SVM": cells["svm"]["score"],
-        },
-        "our_time": breakdown(name, train[0], test),
+        "texts_a_second": round(len(test) / typical["predict_proba"]),
+        "mb_a_second": round(len("".join(test).encode()) / typical["predict_proba"] / 1e6),
+        "one_text_us": round(1e6 * typical["predict_proba, one text"] / len(test), 1),
     }
 
 
-def one_text() -> dict[str, Any]:
-    model, texts = textcnn.load(trained("banking77")), SETS["banking77"].read("test")[0]
-    model.predict(SETS["banking77"].read("train")[0])
-    other: Engine = load_engine(trained("banking77"))
-    session: onnxruntime.InferenceSession = other.graph.session
-    ours, bare = [], []
-    for text in texts:
-        ids = other.tokenizer.encode(text).astype(np.int64)[None]
-        feed = {"input_ids": ids, "padding_mask": np.ones_like(ids)}
-        ours.append(seconds(model.classify, text))
-        bare.append(seconds(session.run, ["probabilities"], feed))
-    return {
-        "classify_us": round(median(ours) * 1e6),
-        "ratio": round(median(ours) / median(bare), 2),
-    }
+def peer_of(contender: str) -> str:
+    return "fastText, one text" if contender.endswith("one text") else "fastText"
+
+
+def threads() -> dict[str, float]:
+    path = ensure_trained("imdb", SETS["imdb"])
+    train, test = SETS["imdb"].read("train")[0], SETS["imdb"].read("test")[0]
+    spent = defaultdict(list)
+    for _ in range(ROUNDS):
+        for count in (1, 2):
+            model = textcnn.load(path, threads=count)
+            seconds_in_calls(model.predict_proba, train)
+            spent[count].append(seconds_in_calls(model.predict_proba, test))
+    return {"two_against_one": round(median(spent[1]) / median(spent[2]), 2)}
 
 
 def start_up() -> dict[str, Any]:
@@ -187,7 +149,7 @@ def start_up() -> dict[str, Any]:
 
 
 def length() -> dict[str, Any]:
-    model = textcnn.load(trained("imdb"))
+    model = textcnn.load(ensure_trained("imdb", SETS["imdb"]))
     encode = model._engine.tokenizer.encode
     words = " ".join(SETS["imdb"].read("test")[0][:4000]).split()[:770_000]
     short, long = (
@@ -218,7 +180,7 @@ def memory() -> dict[str, int]:
 
 
 if __name__ == "__main__":
-    contests = {name: partial(contest, name) for name in ("imdb", "banking77", "waimai")}
+    contests = {name: partial(contest, name) for name in MODEL_SETS}
     run_parts(
-        "speed", contests | {part.__name__: part for part in (one_text, start_up, length, memory)}
+        "speed", contests | {part.__name__: part for part in (threads, start_up, length, memory)}
     )

@@ -7,7 +7,7 @@ from project import ticket_rows
 
 from textcnn.examples import Examples
 from textcnn.task import MULTI_LABEL, SINGLE_LABEL
-from textcnn.tokenizing.tokenizer import Tokenizer
+from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.fit import fit
 from textcnn_training.network.reference import network_logits
@@ -70,7 +70,9 @@ def checkpoint():
 
 
 def scores(checkpoint, texts):
-    sequences = Tokenizer(Vocabulary.from_json(checkpoint.tokenizer_json)).encode_batch(texts)
+    sequences = fastest_tokenizer(Vocabulary.from_json(checkpoint.tokenizer_json)).encode_batch(
+        texts
+    )
     return network_logits(checkpoint.network, sequences).softmax(dim=1)
 
 

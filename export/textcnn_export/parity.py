@@ -1,21 +1,27 @@
-"""The parity check: the finished file in the real runtime, against PyTorch.
+"""The parity check: the finished file on each of the real back ends, against PyTorch.
 
 PyTorch gets its ids from the `tokenizers` library, so the runtime's own BPE is checked as well.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import tokenizers
 import torch
 
+from textcnn.backends.backend import Backend
+from textcnn.backends.choice import every_backend
 from textcnn.backends.onnx import OnnxBackend
 from textcnn.backends.pieces import overlap_of
-from textcnn.engine import Engine, load_engine
 from textcnn.errors import ModelFileError, TextCNNError
+from textcnn.model_file.archive import ModelFile, read_model
 from textcnn.model_file.provenance import Parity
 from textcnn.sequences import Floats, Sequences
+from textcnn.tokenizing.native import fastest_tokenizer
+from textcnn.tokenizing.reference import ReferenceTokenizer
+from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.words import normalize
 from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
 from textcnn_training.checkpoint import Checkpoint
@@ -35,7 +41,16 @@ class ParityError(TextCNNError):
 class Case:
     name: str
     texts: list[str]
-    way: str = "batch"  # or "alone", "padded", "explained"
+    way: Literal["batch", "alone", "padded", "explained"] = "batch"
+
+
+@dataclass(frozen=True)
+class _Difference:
+    """A case's worst text on one back end."""
+
+    size: float
+    case: str
+    description: str
 
 
 class Reference:
@@ -54,45 +69,55 @@ class Reference:
         return network_logits(self._network, sequences)
 
 
-def check_parity(file: bytes, reference: Reference, user_texts: list[str]) -> Parity:
+def check_parity(file_bytes: bytes, reference: Reference, user_texts: list[str]) -> Parity:
     """Return the report for the manifest, or raise ParityError, naming the worst case."""
     try:
-        engine = load_engine(file)
+        file = ModelFile.from_members(*read_model(file_bytes))
+        tokenizer = fastest_tokenizer(file.vocabulary)
+        backends = every_backend(file, tokenizer)
     except ModelFileError as error:
         raise ParityError(f"parity check failed: the graph cannot run: {error}") from error
-    worst: dict[str, float] = {}
-    highest, culprit, count = -1.0, "", 0
-    for case in _cases(engine, user_texts):
+    our_tokenizers = [tokenizer, ReferenceTokenizer(file.vocabulary)]
+    differences, texts = [], 0
+    for case in _cases(file, user_texts):
         sequences = reference.encode(case.texts)
-        _check_ids(engine, case, sequences)
-        try:
-            logits = _runtime_logits(engine, case, sequences)
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise ParityError(
-                f"parity check failed: the graph cannot run {case.name}: {error}"
-            ) from error
-        differences = np.abs(logits - reference.logits(sequences).numpy()).max(axis=1)
-        differences = np.nan_to_num(differences, nan=np.inf, posinf=np.inf)
-        row = int(differences.argmax())
-        worst[case.name] = max(worst.get(case.name, 0.0), float(differences[row]))
-        count += len(case.texts)
-        if differences[row] > highest:
-            highest = float(differences[row])
-            culprit = f"{case.name}, {sequences.lengths[row]} tokens, {case.texts[row][:60]!r}"
-    if highest > TOLERANCE:
+        for each in our_tokenizers:
+            _check_ids(each, case, sequences)
+        expected = reference.logits(sequences).numpy()
+        differences += [_compare(backend, case, sequences, expected) for backend in backends]
+        texts += len(case.texts)
+    worst = max(differences, key=lambda difference: difference.size)
+    if worst.size > TOLERANCE:
         raise ParityError(
-            f"parity check failed: a logit differs from PyTorch's by {highest:.3g}, above "
-            f"{TOLERANCE:g}. Worst case: {culprit}. No model file was written."
+            f"parity check failed: a logit differs from PyTorch's by {worst.size:.3g}, above "
+            f"{TOLERANCE:g}. Worst case: {worst.description}. No model file was written."
         )
-    return Parity(texts=count, tolerance=TOLERANCE, max_difference=highest, cases=worst)
+    cases: dict[str, float] = {}
+    for difference in differences:
+        cases[difference.case] = max(cases.get(difference.case, 0.0), difference.size)
+    return Parity(texts=texts, tolerance=TOLERANCE, max_difference=worst.size, cases=cases)
 
 
-def _cases(engine: Engine, user_texts: list[str]) -> Iterator[Case]:
-    vocabulary = engine.tokenizer.vocabulary
+def _compare(backend: Backend, case: Case, sequences: Sequences, expected: Floats) -> _Difference:
+    try:
+        logits = _runtime_logits(backend, case, sequences)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise ParityError(
+            f"parity check failed: the graph cannot run {case.name}: {error}"
+        ) from error
+    sizes = np.nan_to_num(np.abs(logits - expected).max(axis=1), nan=np.inf, posinf=np.inf)
+    row = int(sizes.argmax())
+    text = f"{sequences.lengths[row]} tokens, {case.texts[row][:60]!r}"
+    description = f"{case.name}, on the {backend.name} back end, {text}"
+    return _Difference(float(sizes[row]), case.name, description)
+
+
+def _cases(file: ModelFile, user_texts: list[str]) -> Iterator[Case]:
+    vocabulary = file.vocabulary
     maker = TextMaker(vocabulary)
     short = [
         maker.words(count)
-        for count in range(overlap_of(engine.manifest.branches) + 6)
+        for count in range(overlap_of(file.manifest.branches) + 6)
         for _ in range(3)
     ]
     mixed = short + [maker.words(count) for count in (31, 32, 33, 100, 300)]
@@ -111,31 +136,25 @@ def _cases(engine: Engine, user_texts: list[str]) -> Iterator[Case]:
         )
 
 
-def _check_ids(engine: Engine, case: Case, expected: Sequences) -> None:
+def _check_ids(tokenizer: Tokenizer, case: Case, expected: Sequences) -> None:
     for row, text in enumerate(case.texts):
-        if not np.array_equal(engine.tokenizer.encode(text), expected[row]):
+        if not np.array_equal(tokenizer.encode(text), expected[row]):
             raise ParityError(
                 f"parity check failed: the runtime tokenizes {text[:60]!r} ({case.name}) "
                 "differently from the tokenizers library. No model file was written."
             )
 
 
-def _runtime_logits(engine: Engine, case: Case, sequences: Sequences) -> Floats:
-    graphs = engine.backend
-    assert isinstance(graphs, OnnxBackend)
+def _runtime_logits(backend: Backend, case: Case, sequences: Sequences) -> Floats:
     if case.way == "alone":
-        return np.stack([engine.score([text], output="logits")[0] for text in case.texts])
+        return np.concatenate([backend.score([text], None, "logits") for text in case.texts])
     if case.way == "explained":
-        return np.concatenate(
-            [
-                graphs.run_explaining_graph(sequences[row], ["logits"])[0]
-                for row in range(len(sequences))
-            ]
-        )
-    if case.way == "padded":
+        head = backend.weights().head
+        pooled = np.stack([backend.pool(sequences[row]).pooled for row in range(len(sequences))])
+        return np.asarray(pooled @ head.weight.T + head.bias, np.float32)
+    if case.way == "padded" and isinstance(backend, OnnxBackend):  # the kernel pads nothing
         input_ids, padding_mask = sequences.padded(np.arange(len(sequences)))
         extra = (0, 0), (0, 37)
-        return graphs.score_padded(
-            np.pad(input_ids, extra, "wrap"), np.pad(padding_mask, extra), "logits"
-        )
-    return engine.score(case.texts, output="logits")
+        input_ids, padding_mask = np.pad(input_ids, extra, "wrap"), np.pad(padding_mask, extra)
+        return backend.score_padded(input_ids, padding_mask, "logits")
+    return backend.score(case.texts, None, "logits")

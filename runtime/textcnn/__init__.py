@@ -1,4 +1,4 @@
-"""Text classification with a folded TextCNN, on ONNX Runtime, without torch.
+"""Text classification with a folded TextCNN, on a CPU, without torch.
 
 The names in `__all__`, `textcnn.ray` and `textcnn.spark` are the public interface.
 

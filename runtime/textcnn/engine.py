@@ -1,32 +1,54 @@
 """A loaded model file: everything behind `Model`, for the rest of the project to use."""
 
+from functools import partial
 from typing import Any
 
-from textcnn.backends.backend import Backend, Output
-from textcnn.backends.onnx import OnnxBackend
-from textcnn.model_file.archive import ModelFile, ModelSource, read_members, shipped_model
+import numpy as np
+
+from textcnn.backends.backend import Output
+from textcnn.backends.choice import BackendChoice, open_backend
+from textcnn.errors import InputError
+from textcnn.model_file.archive import ModelFile, ModelSource, read_model
 from textcnn.sequences import Floats
-from textcnn.tokenizing.tokenizer import Tokenizer
+from textcnn.texts import Texts
+from textcnn.tokenizing.native import fastest_tokenizer
 
 
 class Engine:
     """A file with its tokenizer and its back end. It takes texts that are already checked."""
 
-    def __init__(self, name: str, members: dict[str, bytes]) -> None:
+    def __init__(
+        self,
+        name: str,
+        members: dict[str, bytes],
+        backend_choice: BackendChoice = "auto",
+        threads: int = 1,
+    ) -> None:
+        if not isinstance(threads, int | np.integer) or threads < 1:
+            raise InputError(f"threads must be a whole number, 1 or more; it is {threads!r}.")
+        self.backend_choice, self.threads = backend_choice, threads
         self.file = ModelFile.from_members(name, members)
         self.manifest = self.file.manifest
-        self.tokenizer = Tokenizer(self.file.vocabulary)
-        self.backend: Backend = OnnxBackend(self.file, self.tokenizer)
+        self.tokenizer = fastest_tokenizer(self.file.vocabulary)
+        self.backend = open_backend(self.file, self.tokenizer, backend_choice)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self.file.name, self.file.members)
+        return Engine, (self.file.name, self.file.members, self.backend_choice, self.threads)
 
     def score(
-        self, texts: list[str], max_tokens: int | None = None, output: Output = "probabilities"
+        self, texts: Texts, max_tokens: int | None = None, output: Output = "probabilities"
     ) -> Floats:
         """Return [texts, labels]."""
-        return self.backend.score(texts, max_tokens, output)
+        if self.threads == 1 or len(texts) < 2:
+            return self.backend.score(texts, max_tokens, output)
+        from textcnn.backends.threads import score_in_threads
+
+        score = partial(self.backend.score, max_tokens=max_tokens, output=output)
+        return score_in_threads(score, texts, self.threads)
 
 
-def load_engine(source: ModelSource | None = None) -> Engine:
-    return Engine(*read_members(shipped_model() if source is None else source))
+def load_engine(
+    source: ModelSource | None = None, *, backend: BackendChoice = "auto", threads: int = 1
+) -> Engine:
+    name, members = read_model(source)
+    return Engine(name, members, backend, threads)

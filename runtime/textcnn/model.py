@@ -1,19 +1,21 @@
 """The model as programs use it."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.engine import Engine, load_engine
 from textcnn.explaining.attribution import attribute
 from textcnn.explanation import Explanation, explanation_of
 from textcnn.labels import Label
 from textcnn.model_file.archive import ModelSource
-from textcnn.prediction import Prediction, prediction_from, thresholds_for
+from textcnn.prediction import Prediction, predictions_from, thresholds_for
 from textcnn.task import MULTI_LABEL
-from textcnn.texts import check_max_tokens, checked_texts
+from textcnn.texts import arrow_columns, check_max_tokens, checked_texts
 
 
 class Model:
@@ -34,6 +36,10 @@ class Model:
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, in the order of `predict_proba`'s columns."""
+        return self._classes.copy()
+
+    @cached_property
+    def _classes(self) -> NDArray[Any]:
         labels = self._engine.manifest.labels
         return np.array(labels, object if any(isinstance(each, str) for each in labels) else None)
 
@@ -56,7 +62,7 @@ class Model:
         manifest = self._engine.manifest
         thresholds = thresholds_for(manifest, min_score)
         scores = self.predict_proba(texts, max_tokens=max_tokens)
-        predictions = [prediction_from(row, manifest, thresholds) for row in scores]
+        predictions = predictions_from(scores, manifest, thresholds)
         return predictions[0] if isinstance(texts, str) else predictions
 
     def predict_proba(
@@ -68,6 +74,8 @@ class Model:
         (2, 2)
         """
         check_max_tokens(max_tokens)
+        if not isinstance(texts, (list, str)) and (columns := arrow_columns(texts)):
+            return np.concatenate([self._engine.score(column, max_tokens) for column in columns])
         return self._engine.score(checked_texts(texts), max_tokens)
 
     def predict(
@@ -83,11 +91,12 @@ class Model:
         manifest = self._engine.manifest
         thresholds = thresholds_for(manifest, min_score)
         scores = self.predict_proba(texts, max_tokens=max_tokens)
-        chosen = manifest.task.decide(scores, thresholds)
         if manifest.task == MULTI_LABEL:
-            return chosen.astype(np.int64)
-        labels: NDArray[Any] = self.classes_[scores.argmax(axis=1)]
-        if not (answered := chosen.any(axis=1)).all():
+            return manifest.task.decide(scores, thresholds).astype(np.int64)
+        labels: NDArray[Any] = self._classes.take(scores.argmax(axis=1))
+        if not any(thresholds):
+            return labels
+        if not (answered := manifest.task.decide(scores, thresholds).any(axis=1)).all():
             labels = labels.astype(object)
             labels[~answered] = None
         return labels
@@ -110,12 +119,18 @@ def engine_of(model: Model) -> Engine:
     return model._engine  # noqa: SLF001
 
 
-def load(source: ModelSource | None = None) -> Model:
+def load(
+    source: ModelSource | None = None, *, backend: BackendChoice = "auto", threads: int = 1
+) -> Model:
     """Open a model from a path or from bytes; without either, the shipped sentiment model.
 
-    Raises ModelFileError if it is missing, damaged, foreign, too large or of a newer format.
+    `backend` is "native" for the kernel, "onnx" for ONNX Runtime, or "auto" for the kernel where
+    it covers the network. With `threads`, a call's texts are spread over so many cores.
+
+    Raises ModelFileError if it is missing, damaged, foreign, too large or of a newer format, or
+    if "native" cannot run it.
 
     >>> load().classes_.tolist()
     ['negative', 'positive']
     """
-    return Model(load_engine(source))
+    return Model(load_engine(source, backend=backend, threads=threads))

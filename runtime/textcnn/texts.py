@@ -1,16 +1,69 @@
 """Checking what a caller hands over as texts."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from textcnn.errors import InputError
+from textcnn.sequences import Indices
 
 MAX_TEXT_BYTES = 16 << 20
+_SURELY_SHORT = MAX_TEXT_BYTES // 4  # characters
 TOO_LONG = "is over the limit of 16 MiB. Split it, or cut it short"
 
 
+@dataclass(frozen=True)
+class TextColumn:
+    """Texts where Arrow holds them: UTF-8 from end to end, and the bounds between them."""
+
+    data: memoryview
+    bounds: Indices  # one more than there are texts
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, rows: slice) -> "TextColumn":
+        return TextColumn(self.data, self.bounds[rows.start : rows.stop + 1])
+
+    def __iter__(self) -> Iterator[str]:
+        for start, end in pairwise(self.bounds.tolist()):
+            yield str(self.data[start:end], "utf-8", "replace")
+
+
+Texts: TypeAlias = list[str] | TextColumn
+_BOUND_TYPES = {"string": np.int32, "large_string": np.int64}
+
+
+def sizes_of(texts: Texts) -> Indices:
+    """Count each text's characters or, in a column, its bytes."""
+    if isinstance(texts, TextColumn):
+        return np.diff(texts.bounds)
+    return np.fromiter(map(len, texts), np.int64, len(texts))
+
+
+def arrow_columns(values: Any) -> list[TextColumn] | None:
+    """View each chunk of an Arrow array or a pandas column in place, if all are plain texts."""
+    if getattr(getattr(values, "dtype", None), "storage", None) == "pyarrow" and values.ndim == 1:
+        values = getattr(values, "array", values).__arrow_array__()
+    bound_type = _BOUND_TYPES.get(str(getattr(values, "type", None)))
+    if bound_type is None or getattr(values, "null_count", True) or not len(values):
+        return None
+    columns = []
+    for chunk in filter(len, getattr(values, "chunks", [values])):
+        _, bounds, data = chunk.buffers()
+        own_bounds = np.frombuffer(bounds, bound_type, chunk.offset + len(chunk) + 1)[
+            chunk.offset :
+        ]
+        columns.append(TextColumn(memoryview(data or b""), own_bounds.astype(np.int64)))
+    within_limit = all(sizes_of(column).max() <= MAX_TEXT_BYTES for column in columns)
+    return columns if within_limit else None
+
+
 def too_long(text: str) -> bool:
-    if len(text) <= MAX_TEXT_BYTES // 4:
+    if len(text) <= _SURELY_SHORT:
         return False
     return len(text) > MAX_TEXT_BYTES or len(text.encode(errors="surrogatepass")) > MAX_TEXT_BYTES
 
@@ -29,19 +82,26 @@ def as_list(values: Any, what: str) -> list[Any]:
 
 def checked_texts(texts: Iterable[str]) -> list[str]:
     """Return the texts as a list, or say which one is not a text or is too long."""
-    listed = [texts] if isinstance(texts, str) else as_list(texts, "texts")
-    if set(map(type, listed)) <= {str} and max(map(len, listed), default=0) <= MAX_TEXT_BYTES // 4:
-        return listed
-    for position, text in enumerate(listed):
+    if isinstance(texts, str):
+        listed = [texts]
+    else:
+        listed = texts if type(texts) is list else as_list(texts, "texts")
+    for text in listed:
+        if type(text) is not str or len(text) > _SURELY_SHORT:
+            _check_each(listed)
+            break
+    return listed
+
+
+def _check_each(texts: list[Any]) -> None:
+    for position, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(
                 f"the value at position {position} is {type(text).__name__} ({text!r:.40}), not "
-                "text. "
-                "Convert it to a string, or leave it out."
+                "text. Convert it to a string, or leave it out."
             )
         if too_long(text):
             raise InputError(f"the text at position {position} {TOO_LONG}.")
-    return listed
 
 
 def check_max_tokens(max_tokens: int | None) -> None:

@@ -9,9 +9,11 @@ import numpy as np
 import onnx
 import pytest
 import torch
+import toy
 from project import ROOT, TAGS, TICKETS, cli, example, refusal, ticket_rows, write_csv
 
 import textcnn
+from textcnn.backends import native
 from textcnn.model import engine_of
 from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.vocabulary import Vocabulary
@@ -174,3 +176,14 @@ def test_the_hand_set_network(here):
     why = pairs.explain("it is good. yes, not bad.")
     found = [(why.text[span.start : span.end], span.contribution) for span in why.spans[:3]]
     assert found == [("not bad", 3), ("is good", 2), ("not bad", -2)]
+
+
+def test_a_fault_in_the_kernel_fails_too(here, monkeypatch):
+    def faulty(branch, weights, _real=native.kernel_branch):
+        pooling, width, smoothing, *arrays = _real(branch, weights)
+        return pooling, width, 2 * smoothing, *arrays
+
+    checkpoint = toy.fitted(ticket_rows(100), toy.shrunk("fast"))
+    monkeypatch.setattr(native, "kernel_branch", faulty)
+    with pytest.raises(textcnn.TextCNNError, match="on the native back end"):
+        model_writer.export_model(checkpoint, check_on=[])

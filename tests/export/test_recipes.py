@@ -58,12 +58,15 @@ def test_parity_batch_independence_pieces_and_explanations(name, tmp_path):
 
     model = textcnn.load(file)
     engine, long = model._engine, " ".join(row["text"] for row in rows)
+    graphs = textcnn.load(file, backend="onnx")._engine.backend
+    native = name in ("fast", "good", "best")
+    assert engine.backend.name == ("native" if native else "onnx")
     texts = ["", "a", "👍 好", rows[1]["text"], long[:150], long * 3]
     expected = network_logits(checkpoint.network, engine.tokenizer.encode_batch(texts))
     np.testing.assert_allclose(engine.score(texts, output="logits"), expected, atol=1e-4)
     for text, in_batch, logits in zip(texts, model.predict_proba(texts), expected, strict=True):
         np.testing.assert_allclose(engine.score([text])[0], in_batch, atol=1e-5)
-        in_pieces = engine.backend.score_in_pieces(
+        in_pieces = graphs.score_in_pieces(
             [engine.tokenizer.encode(text)], "probabilities", size=40
         )
         np.testing.assert_allclose(in_pieces, in_batch, atol=1e-5)

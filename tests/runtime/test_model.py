@@ -1,3 +1,5 @@
+import copy
+import dataclasses
 import multiprocessing
 import pickle
 import sys
@@ -9,12 +11,18 @@ import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from project import SHIPPED, TAGS, TICKETS, altered, python, tag_rows, ticket_rows
+from project import FAST, SHIPPED, TAGS, TICKETS, altered, python, tag_rows, ticket_rows
 
 import textcnn
 
 TEXTS = [row["text"] + f" w{at}x" * (at % 7) for at, row in enumerate(ticket_rows(200, seed=5))]
+ON_ONNX = [textcnn.load(path)._engine for path in (TICKETS, TAGS)]
 ODD = ["", " ", "a", "👍🎉", "one\r\ntwo", "\x00", "\ud800", "x" * 1000, "好" * 5000]
+
+
+@pytest.fixture(scope="module", params=[FAST, TICKETS], ids=["native", "onnx"])
+def tickets(request):
+    return textcnn.load(request.param)
 
 
 def test_labels_new_tickets(tickets):
@@ -47,8 +55,8 @@ def test_scores_do_not_depend_on_neighbours(tickets, tags, texts):
 @given(
     words=st.lists(st.sampled_from(" ".join(TEXTS).split()), max_size=80), size=st.integers(8, 30)
 )
-def test_scores_do_not_depend_on_pieces(tickets, tags, words, size):
-    for engine in (tickets._engine, tags._engine):
+def test_scores_do_not_depend_on_pieces(words, size):
+    for engine in ON_ONNX:
         ids = engine.tokenizer.encode(" ".join(words))
         whole = engine.backend.score_ids(ids, "logits")
         np.testing.assert_allclose(
@@ -81,7 +89,9 @@ def test_a_text_over_16_mib_is_refused(tickets, text):
         np.array,
         pandas.Series,
         pyarrow.array,
-        lambda texts: pyarrow.chunked_array([texts]),
+        lambda texts: pyarrow.chunked_array([texts[:7], [], texts[7:]], pyarrow.large_string()),
+        lambda texts: pyarrow.array(["before", *texts, "after"])[1:-1],
+        lambda texts: pandas.Series(texts, dtype="string[pyarrow]"),
     ],
 )
 def test_takes_any_sequence_of_texts(tickets, container):
@@ -125,9 +135,10 @@ def test_a_multi_label_model_gives_every_label_that_passes(tags):
     ]
 
 
-def test_eight_threads_share_one_model():
-    expected = textcnn.load(TICKETS).predict_proba(TEXTS + ODD)
-    model, interval = textcnn.load(TICKETS), sys.getswitchinterval()
+@pytest.mark.parametrize("path", [FAST, TICKETS])
+def test_eight_threads_share_one_model(path):
+    expected = textcnn.load(path).predict_proba(TEXTS + ODD)
+    model, interval = textcnn.load(path), sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
     try:
         with ThreadPoolExecutor(8) as pool:
@@ -186,7 +197,7 @@ model = textcnn.load()
 model.classify(["Fine."] * 100), model.explain("Fine.")
 assert state() == before and len(os.listdir("/proc/self/task")) == threads
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-assert not {"torch", "onnx", "tokenizers"} & set(sys.modules)
+assert not {"torch", "onnx", "onnxruntime", "tokenizers"} & set(sys.modules)
 """
 
 
@@ -200,3 +211,11 @@ def test_the_library_is_a_quiet_guest(tmp_path):
 
 def test_the_shipped_model_is_small():
     assert SHIPPED.stat().st_size <= 10_000_000
+
+
+def test_a_prediction_is_a_plain_dataclass_though_it_ranks_on_demand(tickets):
+    expected = textcnn.Prediction(**dataclasses.asdict(tickets.classify(TEXTS[0])))
+    assert pickle.loads(pickle.dumps(tickets.classify(TEXTS[0]))) == expected
+    assert repr(tickets.classify(TEXTS[0])) == repr(expected)
+    assert copy.copy(tickets.classify(TEXTS[0])).scores == expected.scores
+    assert not hasattr(expected, "other")

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 
 from textcnn.model_file.weights import Weights
 from textcnn.sequences import Doubles, Floats, Ids, Indices
+from textcnn.texts import Texts
 
 Output = Literal["probabilities", "logits"]
 
@@ -26,7 +27,7 @@ class Backend(ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def score(self, texts: list[str], max_tokens: int | None, output: Output) -> Floats:
+    def score(self, texts: Texts, max_tokens: int | None, output: Output) -> Floats:
         """Return [texts, labels] for texts that are already checked, in bounded memory."""
 
     @abstractmethod

@@ -13,6 +13,7 @@ from textcnn.errors import ModelFileError
 from textcnn.model_file.archive import ModelFile
 from textcnn.model_file.weights import Weights
 from textcnn.sequences import Floats, Ids, Indices, Sequences, batches_by_length
+from textcnn.texts import Texts, sizes_of
 from textcnn.tokenizing.tokenizer import LONG_TEXT, Tokenizer
 
 # Large enough to hide a call's fixed cost, small enough for its tensors to stay in the cache.
@@ -49,11 +50,12 @@ class OnnxBackend(Backend):
                 "Export it again."
             ) from error
 
-    def score(self, texts: list[str], max_tokens: int | None, output: Output) -> Floats:
+    def score(self, texts: Texts, max_tokens: int | None, output: Output) -> Floats:
+        texts = list(texts)
         if len(texts) == 1:
             return self._score_text(texts[0], max_tokens, output)[None]
         results = np.empty((len(texts), self._labels), np.float32)
-        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+        sizes = sizes_of(texts)
         for row in np.flatnonzero(sizes > LONG_TEXT).tolist():
             results[row] = self._score_text(texts[row], max_tokens, output)
         for rows in _groups_to_tokenize(sizes):
@@ -106,26 +108,26 @@ class OnnxBackend(Backend):
             self._explainer = self._open("explain.onnx")
         return self._explainer
 
-    def run_explaining_graph(self, ids: Ids, outputs: list[str]) -> list[Floats]:
+    def _run_explaining_graph(self, ids: Ids, outputs: list[str]) -> list[Floats]:
         """Return outputs of `explain.onnx`, for ids that fit in one piece."""
         feed = {"input_ids": ids.astype(np.int64)[None], "padding_mask": _ALL_REAL[:, : len(ids)]}
         return list(self._explaining_session().run(outputs, feed))
 
     def embed(self, ids: Ids) -> Floats:
-        embedded: Floats = self.run_explaining_graph(ids, ["embedded"])[0][0]
+        embedded: Floats = self._run_explaining_graph(ids, ["embedded"])[0][0]
         return embedded
 
     def weights(self) -> Weights:
         outputs = [each.name for each in self._explaining_session().get_outputs()]
         names = [name for name in outputs if name.endswith((".weight", ".bias", ".step"))]
-        arrays = self.run_explaining_graph(np.zeros(1, np.int32), names)
+        arrays = self._run_explaining_graph(np.zeros(1, np.int32), names)
         return Weights.from_arrays(dict(zip(names, arrays, strict=True)), self._branches)
 
     def feature_maps(self, ids: Ids) -> Iterator[list[Floats]]:
         overlap = overlap_of(self._branches)
         names = [f"branch{position}.feature_map" for position in range(len(self._branches))]
         for number, piece in enumerate(cut_pieces([ids], overlap)):
-            whole_maps = self.run_explaining_graph(piece, names)
+            whole_maps = self._run_explaining_graph(piece, names)
             maps = []
             for branch, feature_map in zip(self._branches, whole_maps, strict=True):
                 seen_before = overlap + 1 - branch.receptive_field if number else 0

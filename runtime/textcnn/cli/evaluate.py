@@ -5,8 +5,10 @@ from pathlib import Path
 
 import click
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     FILE,
+    backend_option,
     chat,
     force_option,
     json_option,
@@ -31,6 +33,7 @@ from textcnn.reports.terminal import aligned
 @click.command()
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @model_option
+@backend_option
 @click.option("--by", metavar="COLUMN", help="Split the figures by this column.")
 @click.option(
     "--against", type=FILE, metavar="MODEL", help="Show the gains and losses over an older model."
@@ -44,6 +47,7 @@ from textcnn.reports.terminal import aligned
 def evaluate(
     data: tuple[str, ...],
     model: Path | None,
+    backend: BackendChoice,
     by: str | None,
     against: Path | None,
     output: Path | None,
@@ -63,7 +67,10 @@ def evaluate(
         if output.suffix.lower() not in (".html", ".htm"):
             raise click.BadParameter("the report's name must end in .html", param_hint="-o")
         check_writable(output, force)
-    engine, old_engine = load_engine(model), load_engine(against) if against else None
+    engine, old_engine = (
+        load_engine(model, backend=backend),
+        load_engine(against, backend=backend) if against else None,
+    )
     rows = read_labelled(data, read.for_model(engine.manifest), by)
     measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
     result = measure(engine, rows.examples)

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     FILE,
+    backend_option,
     chat,
     force_option,
     json_option,
@@ -26,6 +28,7 @@ from textcnn.texts import checked_texts
 @click.command()
 @click.argument("text")
 @model_option
+@backend_option
 @click.option("--label", help="Explain this label instead of the best one.")
 @click.option(
     "-o",
@@ -40,6 +43,7 @@ from textcnn.texts import checked_texts
 def explain(
     text: str,
     model: Path | None,
+    backend: BackendChoice,
     label: str | None,
     output: Path | None,
     max_tokens: int | None,
@@ -57,7 +61,7 @@ def explain(
             raise click.BadParameter("the name must end in .html or .xlsx", param_hint="-o")
         check_writable(output, force)
     [text] = checked_texts([text])
-    why = attribute(load_engine(model), text, label=label, max_tokens=max_tokens)
+    why = attribute(load_engine(model, backend=backend), text, label=label, max_tokens=max_tokens)
     if output:
         write_file(output, _document(why, output))
         chat(f"wrote {output}")

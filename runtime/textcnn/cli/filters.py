@@ -7,7 +7,9 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
+    backend_option,
     json_option,
     max_tokens_option,
     model_option,
@@ -27,6 +29,7 @@ _MOST_TEXTS_SURVEYED = 5000
 @click.command()
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @model_option
+@backend_option
 @click.option(
     "--top", type=click.IntRange(1), default=20, show_default=True, help="How many filters to list."
 )
@@ -36,6 +39,7 @@ _MOST_TEXTS_SURVEYED = 5000
 def filters(
     data: tuple[str, ...],
     model: Path | None,
+    backend: BackendChoice,
     top: int,
     max_tokens: int | None,
     as_json: bool,
@@ -49,7 +53,7 @@ def filters(
     Example:
       textcnn filters reviews.csv --top 10
     """
-    engine = load_engine(model)
+    engine = load_engine(model, backend=backend)
     texts = read_texts(data, read.for_model(engine.manifest))
     sample = texts[:: -(-len(texts) // _MOST_TEXTS_SURVEYED)]
     sample_with_progress = tqdm(sample, leave=False, disable=not sys.stderr.isatty())

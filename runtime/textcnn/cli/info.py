@@ -5,29 +5,32 @@ from pathlib import Path
 
 import click
 
-from textcnn.cli.options import json_option, model_option, print_json
-from textcnn.engine import load_engine
+from textcnn.backends.choice import BackendChoice, why_not_native
+from textcnn.cli.options import backend_option, json_option, model_option, print_json
+from textcnn.engine import Engine, load_engine
 from textcnn.labels import label_name
 from textcnn.model_file.provenance import Parity, Training, Validation
 from textcnn.reports.terminal import aligned
-from textcnn.tokenizing.encoders import PythonEncoder
+from textcnn.tokenizing.native import NativeTokenizer
 
 
 @click.command()
 @model_option
+@backend_option
 @json_option
-def info(model: Path | None, as_json: bool) -> None:
+def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
     """Describe a model.
 
     \b
     Example:
       textcnn info -m tickets.textcnn
     """
-    engine = load_engine(model)
+    engine = load_engine(model, backend=backend)
     manifest, tokens = engine.manifest, len(engine.tokenizer.vocabulary.ids)
-    inner_loop = "Python" if isinstance(engine.tokenizer.encoder, PythonEncoder) else "C"
+    language = "C" if isinstance(engine.tokenizer, NativeTokenizer) else "Python"
     if as_json:
-        print_json(manifest.to_dict() | {"vocabulary_size": tokens, "tokenizer": inner_loop})
+        loaded = {"vocabulary_size": tokens, "tokenizer": language, "backend": engine.backend.name}
+        print_json(manifest.to_dict() | loaded)
         return
     branches = [
         f"{b.filters} of width {b.receptive_field} ({b.pooling})" for b in manifest.branches
@@ -38,14 +41,22 @@ def info(model: Path | None, as_json: bool) -> None:
         "thresholds": _range_of(manifest.thresholds),
         "text columns": ", ".join(manifest.text_columns),
         "recipe": manifest.recipe.get("name"),
-        "vocabulary": f"{tokens:,} tokens, encoded in {inner_loop}",
+        "vocabulary": f"{tokens:,} tokens, encoded in {language}",
         "filters": ", ".join(branches),
         "graph": "folded" if manifest.folded else "not folded",
+        "back end": _backend_in_use(engine),
         "training": _listed(manifest.training),
         "validation": _listed(manifest.validation),
         "parity": _listed(manifest.parity),
     }
     click.echo(aligned([row for row in rows.items() if row[1]], left=(0, 1)))
+
+
+def _backend_in_use(engine: Engine) -> str:
+    if engine.backend.name == "native" and isinstance(engine.tokenizer, NativeTokenizer):
+        return f"native, with {engine.tokenizer.instruction_set} instructions"
+    reason = why_not_native(engine.file, engine.tokenizer)
+    return f"onnx; not native, because {reason}" if reason else "onnx"
 
 
 def _range_of(thresholds: tuple[float, ...]) -> str:

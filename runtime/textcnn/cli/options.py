@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from textcnn.backends.choice import BACKEND_CHOICES
 from textcnn.reports.terminal import printable
 
 Command = Callable[..., Any]
@@ -17,6 +18,12 @@ FILE = click.Path(path_type=Path, readable=False)
 
 model_option = click.option(
     "-m", "--model", type=FILE, help="A .textcnn file. Default: the shipped sentiment model."
+)
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(BACKEND_CHOICES, case_sensitive=False),
+    default="auto",
+    help="native: the kernel. onnx: ONNX Runtime. Default: the kernel, where it covers the model.",
 )
 min_score_option = click.option(
     "--min-score",

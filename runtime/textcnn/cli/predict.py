@@ -8,7 +8,9 @@ from pathlib import Path
 
 import click
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
+    backend_option,
     json_option,
     max_tokens_option,
     min_score_option,
@@ -27,6 +29,7 @@ from textcnn.texts import TOO_LONG, too_long
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @model_option
+@backend_option
 @click.option(
     "--top-k", type=click.IntRange(1), help="Show the K best labels, whether they pass or not."
 )
@@ -36,6 +39,7 @@ from textcnn.texts import TOO_LONG, too_long
 def predict(
     texts: tuple[str, ...],
     model: Path | None,
+    backend: BackendChoice,
     top_k: int | None,
     min_score: float | None,
     max_tokens: int | None,
@@ -47,7 +51,7 @@ def predict(
     Example:
       textcnn predict "Not bad at all." "A waste of an evening."
     """
-    classifier = load(model)
+    classifier = load(model, backend=backend)
     for text in texts or _standard_input():
         prediction = classifier.classify(text, min_score=min_score, max_tokens=max_tokens)
         prediction = replace(prediction, scores=dict(islice(prediction.scores.items(), top_k)))

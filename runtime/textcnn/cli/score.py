@@ -7,8 +7,10 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     FILE,
+    backend_option,
     force_option,
     max_tokens_option,
     min_score_option,
@@ -30,6 +32,7 @@ from textcnn.scoring.workers import usable_cores
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1)
 @model_option
+@backend_option
 @click.option(
     "-o",
     "--output",
@@ -67,6 +70,7 @@ from textcnn.scoring.workers import usable_cores
 def score(
     inputs: tuple[str, ...],
     model: Path | None,
+    backend: BackendChoice,
     output: str | None,
     escape_formulas: bool,
     workers: int | None,
@@ -84,7 +88,7 @@ def score(
     """
     if not inputs and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'INPUT...'.")
-    engine = load_engine(model)
+    engine = load_engine(model, backend=backend)
     sources = find_inputs(inputs or ["-"], read)
     job = Job(
         sources,

@@ -6,33 +6,38 @@ from pathlib import Path
 import click
 
 from textcnn.backends import probes
-from textcnn.cli.options import json_option, model_option, print_json
+from textcnn.backends.choice import BackendChoice, every_backend
+from textcnn.cli.options import backend_option, json_option, model_option, print_json
 from textcnn.engine import load_engine
 from textcnn.errors import TextCNNError
 
 
 @click.command()
 @model_option
+@backend_option
 @json_option
-def verify(model: Path | None, as_json: bool) -> None:
+def verify(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
     """Check that this machine gives the answers that the model gave at export.
+
+    Without --backend, it checks both back ends.
 
     \b
     Example:
       textcnn verify -m tickets.textcnn
     """
-    engine = load_engine(model)
-    result = probes.verify(engine.file, engine.tokenizer, engine.backend)
+    engine = load_engine(model, backend=backend)
+    chosen = every_backend(engine.file, engine.tokenizer) if backend == "auto" else [engine.backend]
+    result = probes.verify(engine.file, engine.tokenizer, chosen)
+    within = " and ".join(f"{worst:.1e} ({name})" for name, worst in result.backends.items())
     figures = (
-        f"{result.probes} probes, {result.wrong_ids} tokenized differently, scores within "
-        f"{result.max_difference:.1e}"
+        f"{result.probes} probes, {result.wrong_ids} tokenized differently, scores within {within}"
     )
     if as_json:
         print_json(asdict(result))
     if not result.ok:
         raise TextCNNError(
             f"this machine gives other answers: {figures}. "
-            "Copy the model again, or try another onnxruntime."
+            "Copy the model again, or try the other --backend."
         )
     if not as_json:
         click.echo(f"ok: {figures}")

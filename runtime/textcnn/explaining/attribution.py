@@ -10,7 +10,6 @@ from textcnn.engine import Engine
 from textcnn.explaining.spans import Span, strongest_phrases
 from textcnn.labels import Label, require_label
 from textcnn.sequences import Doubles, Ids
-from textcnn.tokenizing.offsets import encode_with_offsets
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ def attribute(
     engine: Engine, text: str, *, label: Label | None = None, max_tokens: int | None = None
 ) -> Attribution:
     """Follow a text to a label, or to its best one."""
-    ids, starts, ends = encode_with_offsets(engine.file.vocabulary, text, max_tokens)
+    ids, starts, ends = engine.tokenizer.locate(text, max_tokens)
     scores = engine.backend.score_ids(ids, "probabilities")
     at = int(scores.argmax()) if label is None else require_label(engine.manifest.labels, label)
     weights, biases = linear_layer(engine)

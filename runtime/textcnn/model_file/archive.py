@@ -7,10 +7,13 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from textcnn.errors import ModelFileError
 from textcnn.model_file.manifest import Manifest
+from textcnn.model_file.onnx_graph import graph_constants
 from textcnn.tokenizing.vocabulary import Vocabulary
 
 MEMBERS = (
@@ -21,6 +24,7 @@ MEMBERS = (
     "explain.onnx",
     "probes.json",
 )
+_GRAPHS = [member for member in MEMBERS if member.endswith(".onnx")]
 MAX_UNPACKED_BYTES = 512 << 20
 MAX_TABLE_BYTES = 1 << 30
 ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -28,12 +32,13 @@ ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 @dataclass(frozen=True)
 class ModelFile:
-    """A file's members, with its manifest and its vocabulary parsed and checked."""
+    """A file's members, with its manifest, vocabulary and graphs parsed and checked."""
 
     name: str  # for messages
     members: dict[str, bytes]
     manifest: Manifest
     vocabulary: Vocabulary
+    constants: dict[str, dict[str, NDArray[Any]]]  # the tensors of each graph
 
     @classmethod
     def from_members(cls, name: str, members: dict[str, bytes]) -> Self:
@@ -44,10 +49,18 @@ class ModelFile:
             raise ModelFileError(f"{name}: tokenizer.json is damaged ({error}).") from error
         if manifest.folded:
             check_table_size(name, len(vocabulary.ids), manifest)
-        return cls(name, members, manifest, vocabulary)
+        constants = {graph: _constants_of(members[graph], f"{name}: {graph}") for graph in _GRAPHS}
+        return cls(name, members, manifest, vocabulary, constants)
 
     def digest(self) -> str:
         return hashlib.sha256(b"".join(self.members.values())).hexdigest()
+
+
+def _constants_of(graph: bytes, name: str) -> dict[str, NDArray[Any]]:
+    try:
+        return graph_constants(graph)
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise ModelFileError(f"{name} is damaged ({error}). Export the model again.") from error
 
 
 def zip_members(members: dict[str, bytes]) -> bytes:
@@ -66,8 +79,9 @@ def shipped_model() -> Path:
     return installed if installed.exists() else package.parents[1] / "artifacts" / installed.name
 
 
-def read_members(source: ModelSource) -> tuple[str, dict[str, bytes]]:
-    """Return a name for messages, and the bytes of each member."""
+def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
+    """Return a name for messages, and the bytes of each member. None is the shipped model."""
+    source = shipped_model() if source is None else source
     if isinstance(source, bytes | bytearray | memoryview):
         return "the model's bytes", _unzip("the model's bytes", io.BytesIO(source))
     path, name = Path(source), os.fspath(source)

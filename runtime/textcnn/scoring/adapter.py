@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from textcnn.backends.choice import BackendChoice
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError
 from textcnn.formats.columns import take_texts, text_columns
@@ -13,12 +14,16 @@ from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions, added_columns, predict_columns, refuse_clash
 
 # A worker is sent the scorer again with each task, but opens each model once.
-_loaded: dict[str, Engine] = {}
+_loaded: dict[tuple[str, BackendChoice, int], Engine] = {}
 _MOST_MODELS_LOADED = 4
 
 
 class ArrowScorer:
     """Carries the model's bytes, so that workers need no shared file."""
+
+    # For a pickle of the first release, which has neither.
+    _backend: BackendChoice = "auto"
+    _threads = 1
 
     def __init__(
         self,
@@ -33,17 +38,19 @@ class ArrowScorer:
             engine.file.members,
             engine.file.digest(),
         )
+        self._backend, self._threads = engine.backend_choice, engine.threads
         given = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())
         self._read = ReadOptions(text_columns=given).for_model(engine.manifest)
         self._options = options
         self.added = added_columns(engine.manifest, options)
 
     def _engine(self) -> Engine:
-        if self._digest not in _loaded:
+        key = self._digest, self._backend, self._threads
+        if key not in _loaded:
             if len(_loaded) >= _MOST_MODELS_LOADED:
                 _loaded.clear()
-            _loaded[self._digest] = Engine(self._name, self._members)
-        return _loaded[self._digest]
+            _loaded[key] = Engine(self._name, self._members, self._backend, self._threads)
+        return _loaded[key]
 
     def text_columns(self, arrow: Any) -> tuple[str, ...]:
         """Check a table's columns, and return those that hold the text."""

@@ -67,7 +67,7 @@ def identity_of(engine: Engine, job: Job) -> dict[str, str]:
     """Sum up all that decides the output."""
     described = {
         "input": [_describe(source) for source in job.sources],
-        "options": (job.read, job.options, job.escape_formulas),
+        "options": (job.read, job.options, job.escape_formulas, engine.backend.name),
     }
     digests = {
         what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()

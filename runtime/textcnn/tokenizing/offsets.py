@@ -1,4 +1,4 @@
-"""Where each token stands in the original text. Only explanations need this."""
+"""Where each token stands in the original text, as the reference tokenizer finds it."""
 
 from array import array
 from collections.abc import Iterator
@@ -8,14 +8,12 @@ from itertools import islice
 import numpy as np
 
 from textcnn.sequences import Ids
+from textcnn.tokenizing.tokenizer import Located
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn.tokenizing.words import MAX_WORD, WORD, joins_previous, normalize
+from textcnn.tokenizing.words import BLOCK, WORD, joins_previous, normalize
 
 
-def encode_with_offsets(
-    vocabulary: Vocabulary, text: str, max_tokens: int | None
-) -> tuple[Ids, Ids, Ids]:
-    """Return the ids, and each token's start and end. Start and end tokens cover no characters."""
+def locate_tokens(vocabulary: Vocabulary, text: str, max_tokens: int | None) -> Located:
     normal, starts, ends = _aligned(text, vocabulary.lowercase)
     found = array("i")
     for token in islice(_tokens(vocabulary, normal), max_tokens):
@@ -26,7 +24,7 @@ def encode_with_offsets(
         begin, end = (rows[0, 1], rows[-1, 2]) if len(rows) else (0, 0)
         opening, closing = vocabulary.markers
         rows = np.vstack([(opening, begin, begin), rows, (closing, end, end)]).astype(np.int32)
-    return rows[:, 0], rows[:, 1], rows[:, 2]
+    return Located(*rows.T)
 
 
 def _aligned(text: str, lowercase: bool) -> tuple[str, Ids, Ids]:
@@ -38,7 +36,7 @@ def _aligned(text: str, lowercase: bool) -> tuple[str, Ids, Ids]:
     normalized = lru_cache(4096)(lambda cluster: normalize(cluster, lowercase))
     bounds = array("i", [0])
     for at in range(1, len(text)):
-        if text[at] not in joining or at - bounds[-1] > 4 * MAX_WORD:
+        if text[at] not in joining or at - bounds[-1] >= BLOCK:
             bounds.append(at)
     bounds.append(len(text))
     clusters = [normalized(text[bounds[at] : bounds[at + 1]]) for at in range(len(bounds) - 1)]

@@ -1,64 +1,110 @@
 import sys
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from generated import ANY_TEXT, SHORT_TEXT
 from hypothesis import example, given
 from hypothesis import strategies as st
 from project import SHIPPED, TAGS, TICKETS
 
+from textcnn._kernel import instruction_sets
 from textcnn.engine import load_engine
-from textcnn.tokenizing import encoders, words
-from textcnn.tokenizing.offsets import encode_with_offsets
+from textcnn.tokenizing import native, reference, words
+from textcnn.tokenizing.native import NativeTokenizer
+from textcnn.tokenizing.reference import ReferenceTokenizer
+from textcnn.tokenizing.vocabulary import Vocabulary
 
-TOKENIZERS = [load_engine(path).tokenizer for path in (SHIPPED, TICKETS, TAGS)]
-AWKWARD = (
-    "ab eé\u0301\u0323ΣςİǰJ\u030cﬁ…\u1100\u1161\u11a8ｶﾞ好，👍\x00\n\x85\x1c\xa0\u200b\ud800'<>ﷺ"
-)
-TEXTS = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=200)
-each_tokenizer = pytest.mark.parametrize("tokenizer", TOKENIZERS, ids=["shipped", "bpe", "words"])
+VOCABULARIES = [load_engine(path).file.vocabulary for path in (SHIPPED, TICKETS, TAGS)]
+VOCABULARIES.append(replace(VOCABULARIES[0], lowercase=False, markers=None))
+TOKENIZERS = [NativeTokenizer(vocabulary) for vocabulary in VOCABULARIES]
+PAIRS = [
+    pytest.param(
+        NativeTokenizer(vocabulary, name), ReferenceTokenizer(vocabulary), id=f"{name}-{at}"
+    )
+    for name in instruction_sets()
+    for at, vocabulary in enumerate(VOCABULARIES)
+]
 
 
-@each_tokenizer
-@given(texts=st.lists(TEXTS, max_size=4))
-@example(texts=["x" * 64, "x" * 65 + "!", "é" * 200, "𐐀" * 64, ""])
-def test_the_c_extension_gives_the_python_encoders_ids(tokenizer, texts):
-    native = encoders.native_encoder(tokenizer.vocabulary)
-    assert native is not None, "the tests need a C compiler"
-    assert native.encode(texts) == encoders.PythonEncoder(tokenizer.vocabulary).encode(texts)
+@pytest.mark.parametrize(("kernel", "python"), PAIRS)
+@given(text=ANY_TEXT, most=st.none() | st.integers(1, 9) | st.integers(1, 3000))
+@example(text="x" * 64 + " " + "x" * 65 + "!" + "é" * 200 + " " + "𐐀" * 64, most=None)
+@example(text=" " * 9000 + "e" + "\u0301\u0323" * 500 + "ﷺ" * 900 + "x" * 9000, most=None)
+def test_the_kernel_gives_the_references_ids_and_offsets(kernel, python, text, most):
+    expected = python.locate(text, most)
+    for tokenizer in (python, kernel):
+        assert tokenizer.encode(text, most).tolist() == expected.ids.tolist()
+        assert np.concatenate(list(tokenizer.stream(text, most))).tolist() == expected.ids.tolist()
+    assert np.array_equal(kernel.locate(text, most), expected)
+    assert ((expected.starts <= expected.ends) & (expected.ends <= len(text))).all()
+    assert (np.diff(expected.starts, prepend=0) >= 0).all()
+
+
+def test_every_character_is_read_as_the_reference_reads_it():
+    points = [*range(0x20000), *range(0x20000, sys.maxunicode + 1, 97)]
+    texts = ["".join(f"a{chr(point)}b " for point in points[at::200]) for at in range(200)]
+    expected = ReferenceTokenizer(VOCABULARIES[0]).encode_batch(texts)
+    assert np.array_equal(TOKENIZERS[0].encode_batch(texts).ids, expected.ids)
 
 
 def test_ids_stay_right_when_the_memos_overflow(monkeypatch):
-    tokenizer = TOKENIZERS[1]
-    monkeypatch.setattr(encoders, "MEMO_BYTES", 5000)
-    reference = encoders.PythonEncoder(tokenizer.vocabulary)
-    sample = [" ".join(f"w{number}" for number in range(0, 300_000, 101))]
-    tokenizer.encode(" ".join(f"w{number}" for number in range(300_000)))
-    assert tokenizer.encoder.encode(sample) == reference.encode(sample)
-    assert len(reference._words) < 40
+    monkeypatch.setattr(reference, "MEMO_BYTES", 5000)
+    python = ReferenceTokenizer(VOCABULARIES[1])
+    many = [f"w{number} {chr(0x4E00 + number % 20_000)}\u0301" for number in range(300_000)]
+    TOKENIZERS[1].encode(" ".join(many))
+    sample = " ".join(many[::101])
+    assert TOKENIZERS[1].encode(sample).tolist() == python.encode(sample).tolist()
+    assert len(python._words) < 40
 
 
-@given(text=TEXTS, repeats=st.integers(1, 9), word=st.integers(0, 300))
+def test_ids_past_sixteen_bits():
+    tokens = [*VOCABULARIES[2].tokens, *(f"w{number}" for number in range(70_000))]
+    ids = {token: at for at, token in enumerate(tokens)}
+    tokenizer = NativeTokenizer(Vocabulary(ids, tokens, {}, (), 3, True, None))
+    assert tokenizer.encode("w69999 w69999").tolist() == [len(tokens) - 1] * 2
+
+
+def test_only_a_stretch_that_needs_it_goes_to_python_and_only_once(monkeypatch):
+    asked = []
+
+    def normalize(text, lowercase):
+        asked.append(text)
+        return words.normalize(text, lowercase)
+
+    monkeypatch.setattr(native, "normalize", normalize)
+    NativeTokenizer(VOCABULARIES[0]).encode("It’s a cafe\u0301, or so they say. " * 1000)
+    assert sorted(asked) == ["e", "e\u0301", "t", "\u0301", "’"]
+
+
+def test_an_error_in_python_comes_through_the_kernel_and_spoils_nothing(monkeypatch):
+    failures = [KeyboardInterrupt()]
+
+    def normalize(text, lowercase):
+        if len(text) > 1 and failures:
+            raise failures.pop()
+        return words.normalize(text, lowercase)
+
+    monkeypatch.setattr(native, "normalize", normalize)
+    tokenizer, text = NativeTokenizer(VOCABULARIES[0]), "a cafe\u0301 here"
+    with pytest.raises(KeyboardInterrupt):
+        tokenizer.encode(text)
+    assert tokenizer.encode(text).tolist() == TOKENIZERS[0].encode(text).tolist()
+
+
+@given(text=SHORT_TEXT, repeats=st.integers(1, 9), word=st.integers(0, 300))
 def test_a_text_in_blocks_has_the_ids_of_the_whole(text, repeats, word):
-    tokenizer, text = TOKENIZERS[0], (text + "x" * word) * repeats
+    tokenizer, text = ReferenceTokenizer(VOCABULARIES[0]), (text + "x" * word) * repeats
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(words, "BLOCK", 70)
         streamed = np.concatenate(list(tokenizer.stream(text)))
     assert streamed.tolist() == tokenizer.encode(text).tolist()
 
 
-@each_tokenizer
-@given(text=TEXTS, most=st.none() | st.integers(1, 9))
-def test_offsets_come_with_the_same_ids_and_run_forward(tokenizer, text, most):
-    ids, starts, ends = encode_with_offsets(tokenizer.vocabulary, text, most)
-    assert ids.tolist() == tokenizer.encode(text, most).tolist()
-    assert ((starts >= 0) & (starts <= ends) & (ends <= len(text))).all()
-    assert (np.diff(starts) >= 0).all()
-
-
 def test_offsets_point_into_the_original_text():
     text = "ＧＯＯＤ  ﬁlm… İ"
-    _, starts, ends = encode_with_offsets(TOKENIZERS[0].vocabulary, text, None)
+    _, starts, ends = TOKENIZERS[0].locate(text)
     found = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     assert found[:6] == ["", "ＧＯＯＤ", "ﬁlm", "…", "…", "…"]
     assert set(found[6:-1]) == {"İ"}

@@ -8,7 +8,7 @@ from project import ticket_rows
 
 from textcnn.examples import Examples
 from textcnn.sequences import Sequences
-from textcnn.tokenizing.tokenizer import Tokenizer
+from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.data import augment
 from textcnn_training.data.splitting import split_examples, text_key
@@ -21,7 +21,7 @@ def test_a_vocabulary_is_repeatable_and_spells_what_it_never_saw():
     learned = learn_vocabulary(texts, settings)
     assert learned == learn_vocabulary(texts[::-1], settings)
     assert len(json.loads(learned)["model"]["vocab"]) == 330
-    tokenizer = Tokenizer(Vocabulary.from_json(learned))
+    tokenizer = fastest_tokenizer(Vocabulary.from_json(learned))
     assert [tokenizer.vocabulary.tokens[id_] for id_ in tokenizer.encode("é")] == [
         "<0xC3>",
         "<0xA9>",

@@ -7,6 +7,7 @@ import numpy as np
 from textcnn.examples import Examples
 from textcnn.labels import Label
 from textcnn.sequences import Floats, Sequences
+from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.data.dataset import Dataset
@@ -36,7 +37,7 @@ class TokenizedSplit:
 def tokenize(
     split: Split, labels: tuple[Label, ...], *, tokenizer_json: str, max_tokens: int, balanced: bool
 ) -> TokenizedSplit:
-    tokenizer = Tokenizer(Vocabulary.from_json(tokenizer_json))
+    tokenizer = fastest_tokenizer(Vocabulary.from_json(tokenizer_json))
 
     def dataset_of(examples: Examples) -> Dataset:
         sequences = tokenizer.encode_batch(examples.texts, max_tokens)

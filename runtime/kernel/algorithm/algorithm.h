@@ -1,0 +1,12 @@
+/* The algorithm, written once. Each file in sets/ compiles it with its own vectors. */
+#include "keys.h"
+#include "normalize.h"
+#include "bpe.h"
+#include "tokenize.h"
+#include "product.h"
+#include "fold.h"
+#include "pool.h"
+#include "activate.h"
+#include "score.h"
+
+#define INSTRUCTION_SET(name) {name, next_block, fold, score, score_ids}

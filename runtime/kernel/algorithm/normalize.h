@@ -1,0 +1,95 @@
+/* From a text's bytes to normalised bytes, each with its kind. After this, no script is special. */
+
+/* No character below U+0300, which begins with this byte, joins the one before it. */
+enum { FIRST_JOINING_BYTE = 0xCC };
+
+/* Normalises up to a vector of ASCII, from at least two such bytes, and returns how much. */
+INLINE size_t normalize_ascii(textcnn_workspace *workspace, const uint8_t *at, size_t left,
+                              size_t size) {
+    Bytes raw = {0};
+    if (LIKELY(left >= VECTOR_BYTES)) raw = load_bytes(at);
+    else memcpy(&raw, at, left);
+    uint8_t case_bit = workspace->tokenizer->lowercase ? 0x20 : 0;
+    Bytes letter = bytes_between(raw | 0x20, 'a', 'z') | bytes_between(raw, '0', '9');
+    Bytes visible = bytes_between(raw, '!', '~');
+    Bytes kinds = (visible & NOT_SPACE) | (letter & LETTER) | (visible & ~letter & BEGINS_ALONE);
+    store_bytes(workspace->normal + size, raw | (bytes_between(raw, 'A', 'Z') & case_bit));
+    store_bytes(workspace->kinds + size, kinds);
+    uint64_t beyond_ascii = top_bits(raw);
+    size_t count = beyond_ascii ? (size_t)__builtin_ctzll(beyond_ascii) : least(left, VECTOR_BYTES);
+    /* The last one waits, if what follows may be its accent. */
+    return count - (count < left && at[count] >= FIRST_JOINING_BYTE);
+}
+
+INLINE Character describe(textcnn_workspace *workspace, uint32_t code_point) {
+    Character known = workspace->characters[code_point & 0xFFFF];
+    if (LIKELY(known.plane == (code_point >> 16) + 1)) return known;
+    return textcnn_learn_character(workspace, code_point);
+}
+
+/* Writes a cluster that is not one character to one character, and returns its size. */
+FUNCTION size_t normalize_cluster(textcnn_workspace *workspace, textcnn_text cluster, size_t size) {
+    if (cluster.size > KEY_BYTES) return textcnn_learn_cluster(workspace, cluster, size, NULL);
+    Key key = {0, 0};
+    if (workspace->cursor.end - cluster.bytes >= KEY_BYTES)
+        key = key_of(cluster.bytes, cluster.size);
+    else memcpy(&key, cluster.bytes, cluster.size);
+    ClusterMemo *slots = &workspace->clusters[slots_of(key, CLUSTER_MEMO_BITS)];
+    ClusterMemo *memo = &slots[!same_key(slots[0].key, key)];
+    if (UNLIKELY(!same_key(memo->key, key) || !memo->size)) {
+        slots[1] = slots[0];
+        slots[0] = (ClusterMemo){.key = key};
+        return textcnn_learn_cluster(workspace, cluster, size, &slots[0]);
+    }
+    memcpy(workspace->normal + size, memo->normal, sizeof memo->normal);
+    memcpy(workspace->kinds + size, memo->kinds, sizeof memo->kinds);
+    return memo->size;
+}
+
+INLINE size_t put_character(textcnn_workspace *workspace, Character character, size_t size) {
+    uint32_t kinds = character.kind | (character.kind & ~(uint32_t)BEGINS_ALONE) * 0x01010100u;
+    memcpy(workspace->normal + size, character.normal, 4);
+    memcpy(workspace->kinds + size, &kinds, 4);
+    return character.size;
+}
+
+/* Notes that these normalised bytes come from the text's next so many characters. */
+FUNCTION void note_origin(textcnn_workspace *workspace, size_t from, size_t to, size_t characters) {
+    int32_t start = workspace->cursor.characters;
+    workspace->cursor.characters += (int32_t)characters;
+    for (size_t at = from; at < to; at++) {
+        workspace->of_bytes->starts[at] = start;
+        workspace->of_bytes->ends[at] = workspace->cursor.characters;
+    }
+}
+
+/* Adds to the held bytes until there is a block, or the text ends; returns the size of all. */
+INLINE size_t normalize_block(textcnn_workspace *workspace) {
+    const uint8_t *at = workspace->cursor.at, *const end = workspace->cursor.end;
+    const bool with_offsets = workspace->cursor.with_offsets;
+    size_t size = workspace->cursor.held;
+    while (at < end && size < BLOCK) {
+        if (end - at >= 2 && (at[0] | at[1]) < 0x80 && !with_offsets) {
+            size_t count = normalize_ascii(workspace, at, (size_t)(end - at), size);
+            at += count;
+            size += count;
+            continue;
+        }
+        const uint8_t *start = at;
+        Decoded first = decode(at, end);
+        Character character = describe(workspace, first.code_point);
+        size_t characters = 1, before = size;
+        for (at += first.size; at < end && *at >= FIRST_JOINING_BYTE && characters < MAX_CLUSTER;) {
+            Decoded next = decode(at, end);
+            if (!describe(workspace, next.code_point).joins_previous) break;
+            at += next.size;
+            characters++;
+        }
+        if (characters == 1 && character.size) size += put_character(workspace, character, size);
+        else
+            size += normalize_cluster(workspace, (textcnn_text){start, (size_t)(at - start)}, size);
+        if (with_offsets) note_origin(workspace, before, size, characters);
+    }
+    workspace->cursor.at = at;
+    return size;
+}

@@ -1,0 +1,570 @@
+/* The kernel as the module `textcnn._kernel`, on Python's stable ABI. _kernel.pyi has its types.
+ *
+ * A tokenizer lends a workspace to each call, and takes it back. The GIL guards that, so there is
+ * no lock that a fork could leave held.
+ */
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <string.h>
+
+#include "../textcnn.h"
+
+enum {
+    MOST_IDLE_WORKSPACES = 16,
+    BATCH_TEXTS = 512, /* between two of these, Ctrl-C is heard */
+    BATCH_BYTES = 1 << 20,
+    /* Less is scored in microseconds, far sooner than a busy GIL would come back. */
+    FEWEST_BYTES_WITHOUT_GIL = 1024,
+};
+
+typedef struct {
+    PyObject_HEAD
+    textcnn_tokenizer *tokenizer;
+    PyObject *joins_previous, *normalize;
+    textcnn_workspace *idle[MOST_IDLE_WORKSPACES];
+    int idle_count;
+} Tokenizer;
+
+typedef struct {
+    PyObject_HEAD
+    Tokenizer *owner;
+    textcnn_workspace *workspace; /* NULL once the text has ended */
+    PyObject *text;
+} Blocks;
+
+typedef struct {
+    PyObject_HEAD
+    Tokenizer *owner;
+    textcnn_network *network;
+} Network;
+
+static PyObject *tokenizer_type, *blocks_type, *is_ascii;
+
+static PyObject *raise_for(textcnn_status status) {
+    if (PyErr_Occurred()) return NULL;
+    if (status == TEXTCNN_NO_MEMORY) return PyErr_NoMemory();
+    PyErr_SetString(PyExc_ValueError, status == TEXTCNN_BAD_WEIGHTS
+                                          ? "its weights do not fold into bytes"
+                                          : "its sizes do not fit one another");
+    return NULL;
+}
+
+static PyObject *none_unless(textcnn_status failure) {
+    return failure ? raise_for(failure) : Py_NewRef(Py_None);
+}
+
+static void free_object(PyObject *self) {
+    PyObject *type = (PyObject *)Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+static size_t token_limit(Py_ssize_t max_tokens) {
+    return max_tokens < 0 ? TEXTCNN_ALL_TOKENS : (size_t)max_tokens;
+}
+
+/* ---- Buffers and strings ---- */
+
+static bool is_aligned(const Py_buffer *buffer, size_t item_size) {
+    return !buffer->len || (uintptr_t)buffer->buf % item_size == 0;
+}
+
+/* A buffer that is out of line counts as empty, which the kernel's checks then refuse. */
+static size_t count_of(const Py_buffer *buffer, size_t item_size) {
+    return is_aligned(buffer, item_size) ? (size_t)buffer->len / item_size : 0;
+}
+
+static textcnn_int32s int32s_of(const Py_buffer *buffer) {
+    return (textcnn_int32s){is_aligned(buffer, 4) ? buffer->buf : NULL, count_of(buffer, 4)};
+}
+
+static textcnn_floats floats_of(const Py_buffer *buffer) {
+    return (textcnn_floats){is_aligned(buffer, 4) ? buffer->buf : NULL, count_of(buffer, 4)};
+}
+
+static void release_buffers(Py_buffer *buffers, size_t count) {
+    for (size_t at = 0; at < count; at++) PyBuffer_Release(&buffers[at]);
+}
+
+/* Finds a string's UTF-8, and returns the object that keeps it. ASCII is read in place. For other
+ * strings the stable ABI offers only a copy, and this one does not stay attached to the string. */
+static PyObject *utf8_of(PyObject *string, textcnn_text *text) {
+    PyObject *ascii = PyObject_CallFunctionObjArgs(is_ascii, string, NULL);
+    if (!ascii) return NULL;
+    bool in_place = ascii == Py_True;
+    Py_DECREF(ascii);
+    PyObject *keeper =
+        in_place ? Py_NewRef(string) : PyUnicode_AsEncodedString(string, "utf-8", "surrogatepass");
+    if (!keeper) return NULL;
+    Py_ssize_t size = in_place ? 0 : PyBytes_Size(keeper);
+    const char *bytes =
+        in_place ? PyUnicode_AsUTF8AndSize(string, &size) : PyBytes_AsString(keeper);
+    if (!bytes) Py_CLEAR(keeper);
+    *text = (textcnn_text){(const uint8_t *)bytes, (size_t)size};
+    return keeper;
+}
+
+/* ---- Python as the host. These are called with the GIL and without. ---- */
+
+static int host_joins_previous(void *context, uint32_t code_point) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *answer =
+        PyObject_CallFunction(((Tokenizer *)context)->joins_previous, "C", (int)code_point);
+    int joins = answer ? PyObject_IsTrue(answer) : -1;
+    Py_XDECREF(answer);
+    PyGILState_Release(state);
+    return joins;
+}
+
+static ptrdiff_t host_normalize(void *context, textcnn_text cluster, uint8_t *normal,
+                                size_t capacity) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *answer = PyObject_CallFunction(((Tokenizer *)context)->normalize, "s#", cluster.bytes,
+                                             (Py_ssize_t)cluster.size);
+    Py_ssize_t size = -1;
+    const char *bytes = answer ? PyUnicode_AsUTF8AndSize(answer, &size) : NULL;
+    if (bytes && (size_t)size <= capacity) memcpy(normal, bytes, (size_t)size);
+    else size = -1;
+    Py_XDECREF(answer);
+    PyGILState_Release(state);
+    return size;
+}
+
+/* ---- Tokenizer ---- */
+
+static textcnn_workspace *borrow_workspace(Tokenizer *owner) {
+    if (owner->idle_count) return owner->idle[--owner->idle_count];
+    textcnn_workspace *workspace = textcnn_workspace_new(owner->tokenizer);
+    if (!workspace) PyErr_NoMemory();
+    return workspace;
+}
+
+static void return_workspace(Tokenizer *owner, textcnn_workspace *workspace) {
+    if (owner->idle_count < MOST_IDLE_WORKSPACES) owner->idle[owner->idle_count++] = workspace;
+    else textcnn_workspace_free(workspace);
+}
+
+static const textcnn_instruction_set *instruction_set_named(const char *name) {
+    const textcnn_instruction_set *set;
+    for (size_t at = 0; (set = textcnn_instruction_set_at(at)); at++)
+        if (!strcmp(name, textcnn_instruction_set_name(set))) return set;
+    PyErr_Format(PyExc_ValueError, "this processor does not run %s", name);
+    return NULL;
+}
+
+static PyObject *tokenizer_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"spellings", "spelling_ends",   "merges",    "byte_ids",
+                            "unknown",   "markers",         "lowercase", "joins_previous",
+                            "normalize", "instruction_set", NULL};
+    Py_buffer buffers[4];
+    int unknown, start, end, lowercase;
+    PyObject *joins_previous, *normalize;
+    const char *set_name;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "y*y*y*y*i(ii)pOOs", names, &buffers[0],
+                                     &buffers[1], &buffers[2], &buffers[3], &unknown, &start, &end,
+                                     &lowercase, &joins_previous, &normalize, &set_name))
+        return NULL;
+    textcnn_vocabulary vocabulary = {
+        .spellings = {buffers[0].buf, (size_t)buffers[0].len},
+        .spelling_ends = int32s_of(&buffers[1]),
+        .merges = int32s_of(&buffers[2]),
+        .byte_ids = int32s_of(&buffers[3]),
+        .unknown = unknown,
+        .start = start,
+        .end = end,
+        .lowercase = lowercase,
+    };
+    const textcnn_instruction_set *set = instruction_set_named(set_name);
+    Tokenizer *self = set ? (Tokenizer *)PyType_GenericAlloc(type, 0) : NULL;
+    textcnn_status status = TEXTCNN_NO_MEMORY;
+    if (self) {
+        self->joins_previous = Py_NewRef(joins_previous);
+        self->normalize = Py_NewRef(normalize);
+        textcnn_host host = {self, host_joins_previous, host_normalize};
+        status = textcnn_tokenizer_new(&vocabulary, host, set, &self->tokenizer);
+    }
+    release_buffers(buffers, 4);
+    if (!status) return (PyObject *)self;
+    Py_XDECREF((PyObject *)self);
+    return raise_for(status);
+}
+
+static void tokenizer_free(PyObject *object) {
+    Tokenizer *self = (Tokenizer *)object;
+    while (self->idle_count) textcnn_workspace_free(self->idle[--self->idle_count]);
+    textcnn_tokenizer_free(self->tokenizer);
+    Py_XDECREF(self->joins_previous);
+    Py_XDECREF(self->normalize);
+    free_object(object);
+}
+
+/* Appends a text's ids to a bytearray that has `used` bytes; returns how many it has then, or -1.
+ */
+static Py_ssize_t append_ids(textcnn_workspace *workspace, PyObject *string, size_t max_tokens,
+                             PyObject *ids, Py_ssize_t used) {
+    textcnn_text text;
+    PyObject *keeper = utf8_of(string, &text);
+    if (!keeper) return -1;
+    textcnn_block block = {.is_last = false};
+    textcnn_status status = textcnn_begin_text(workspace, text, max_tokens, false);
+    while (!status && !block.is_last && !(status = textcnn_next_block(workspace, &block))) {
+        Py_ssize_t size = (Py_ssize_t)(block.count * sizeof(int32_t));
+        if (PyByteArray_Resize(ids, used + size)) status = TEXTCNN_NO_MEMORY;
+        else memcpy(PyByteArray_AsString(ids) + used, block.ids, (size_t)size);
+        used += size;
+    }
+    Py_DECREF(keeper);
+    if (status) raise_for(status);
+    return status ? -1 : used;
+}
+
+static PyObject *tokenizer_encode(PyObject *object, PyObject *arguments) {
+    Tokenizer *self = (Tokenizer *)object;
+    PyObject *texts;
+    Py_ssize_t max_tokens, used = 0;
+    if (!PyArg_ParseTuple(arguments, "O!n", &PyList_Type, &texts, &max_tokens)) return NULL;
+    Py_ssize_t count = PyList_Size(texts);
+    PyObject *ids = PyByteArray_FromStringAndSize(NULL, 0);
+    PyObject *lengths = PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(int64_t));
+    textcnn_workspace *workspace = ids && lengths ? borrow_workspace(self) : NULL;
+    for (Py_ssize_t at = 0; workspace && at < count && used >= 0; at++) {
+        PyObject *string = PyList_GetItem(texts, at);
+        Py_ssize_t before = used;
+        used = string ? append_ids(workspace, string, token_limit(max_tokens), ids, used) : -1;
+        int64_t length = (used - before) / (Py_ssize_t)sizeof(int32_t);
+        memcpy(PyByteArray_AsString(lengths) + (size_t)at * sizeof length, &length, sizeof length);
+    }
+    if (workspace) return_workspace(self, workspace);
+    PyObject *result = workspace && used >= 0 ? PyTuple_Pack(2, ids, lengths) : NULL;
+    Py_XDECREF(ids);
+    Py_XDECREF(lengths);
+    return result;
+}
+
+static PyObject *tokenizer_blocks(PyObject *object, PyObject *arguments) {
+    PyObject *string;
+    Py_ssize_t max_tokens;
+    int with_offsets;
+    if (!PyArg_ParseTuple(arguments, "Unp", &string, &max_tokens, &with_offsets)) return NULL;
+    Blocks *blocks = (Blocks *)PyType_GenericAlloc((PyTypeObject *)blocks_type, 0);
+    if (!blocks) return NULL;
+    textcnn_text text;
+    textcnn_status status = TEXTCNN_NO_MEMORY;
+    blocks->owner = (Tokenizer *)Py_NewRef(object);
+    if ((blocks->text = utf8_of(string, &text)) &&
+        (blocks->workspace = borrow_workspace(blocks->owner)))
+        status = textcnn_begin_text(blocks->workspace, text, token_limit(max_tokens), with_offsets);
+    if (!status) return (PyObject *)blocks;
+    Py_DECREF((PyObject *)blocks);
+    return raise_for(status);
+}
+
+static PyObject *blocks_next(PyObject *object) {
+    Blocks *self = (Blocks *)object;
+    textcnn_workspace *workspace = self->workspace;
+    if (!workspace) return NULL;
+    self->workspace = NULL; /* the host may let another thread in */
+    textcnn_block block;
+    textcnn_status status = textcnn_next_block(workspace, &block);
+    Py_ssize_t size = status ? 0 : (Py_ssize_t)(block.count * sizeof(int32_t));
+    PyObject *result =
+        status ? raise_for(status)
+               : Py_BuildValue("y#y#y#", block.ids, size, block.starts, size, block.ends, size);
+    if (result && !block.is_last) self->workspace = workspace;
+    else return_workspace(self->owner, workspace);
+    return result;
+}
+
+static void blocks_free(PyObject *object) {
+    Blocks *self = (Blocks *)object;
+    if (self->workspace) return_workspace(self->owner, self->workspace);
+    Py_XDECREF(self->text);
+    Py_XDECREF((PyObject *)self->owner);
+    free_object(object);
+}
+
+/* ---- Network ---- */
+
+/* Fills in one branch, and its three buffers, from (pooling, width, smoothing, weight, bias, step).
+ */
+static bool parse_branch(PyObject *tuple, textcnn_branch_weights *branch, Py_buffer *buffers) {
+    int pooling;
+    Py_ssize_t width, smoothing;
+    if (!PyArg_ParseTuple(tuple, "inny*y*y*", &pooling, &width, &smoothing, &buffers[0],
+                          &buffers[1], &buffers[2]))
+        return false;
+    *branch = (textcnn_branch_weights){
+        .pooling = (textcnn_pooling)pooling,
+        .width = (size_t)width,
+        .smoothing = (size_t)smoothing,
+        .weight = floats_of(&buffers[0]),
+        .bias = floats_of(&buffers[1]),
+        .step = floats_of(&buffers[2]),
+    };
+    return true;
+}
+
+static textcnn_status fold_network(Network *self, textcnn_weights weights,
+                                   PyObject *branch_tuples) {
+    size_t count = (size_t)PyTuple_Size(branch_tuples), parsed = 0;
+    textcnn_branch_weights *branches = PyMem_Calloc(count + 1, sizeof *branches);
+    Py_buffer *buffers = PyMem_Calloc(3 * count + 1, sizeof *buffers);
+    textcnn_status status = TEXTCNN_NO_MEMORY;
+    while (branches && buffers && parsed < count &&
+           parse_branch(PyTuple_GetItem(branch_tuples, (Py_ssize_t)parsed), &branches[parsed],
+                        &buffers[3 * parsed]))
+        parsed++;
+    if (parsed == count) {
+        weights.branches = branches;
+        weights.branch_count = count;
+        Py_BEGIN_ALLOW_THREADS
+        status = textcnn_network_new(&weights, self->owner->tokenizer, &self->network);
+        Py_END_ALLOW_THREADS
+    }
+    release_buffers(buffers, 3 * parsed);
+    PyMem_Free(buffers);
+    PyMem_Free(branches);
+    return status;
+}
+
+static PyObject *network_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"tokenizer", "embedding", "branches", "head_weight", "head_bias", NULL};
+    PyObject *owner, *branches;
+    Py_buffer buffers[3];
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O!y*O!y*y*", names, tokenizer_type,
+                                     &owner, &buffers[0], &PyTuple_Type, &branches, &buffers[1],
+                                     &buffers[2]))
+        return NULL;
+    textcnn_weights weights = {
+        .embedding = {buffers[0].buf, (size_t)buffers[0].len},
+        .head_weight = floats_of(&buffers[1]),
+        .head_bias = floats_of(&buffers[2]),
+    };
+    Network *self = (Network *)PyType_GenericAlloc(type, 0);
+    if (self) self->owner = (Tokenizer *)Py_NewRef(owner);
+    textcnn_status status = self ? fold_network(self, weights, branches) : TEXTCNN_NO_MEMORY;
+    release_buffers(buffers, 3);
+    if (!status) return (PyObject *)self;
+    Py_XDECREF((PyObject *)self);
+    return raise_for(status);
+}
+
+static void network_free(PyObject *object) {
+    Network *self = (Network *)object;
+    textcnn_network_free(self->network);
+    Py_XDECREF((PyObject *)self->owner);
+    free_object(object);
+}
+
+typedef struct {
+    textcnn_text texts[BATCH_TEXTS];
+    PyObject *keepers[BATCH_TEXTS]; /* NULL for a text in a column */
+    size_t count, bytes;
+} Batch;
+
+/* Texts are a list of strings, or else Arrow's two buffers: the bytes, and int64 bounds in them. */
+typedef struct {
+    PyObject *strings;
+    Py_buffer bytes, bounds;
+    size_t count;
+} Texts;
+
+static bool add_text(Batch *batch, const Texts *texts, size_t row) {
+    textcnn_text *text = &batch->texts[batch->count];
+    PyObject *keeper = NULL;
+    if (texts->strings) {
+        PyObject *string = PyList_GetItem(texts->strings, (Py_ssize_t)row);
+        if (!string || !(keeper = utf8_of(string, text))) return false;
+    } else {
+        const int64_t *bounds = (const int64_t *)texts->bounds.buf + row;
+        int64_t start = bounds[0], end = bounds[1];
+        if (start < 0 || end < start || end > texts->bytes.len) return false;
+        const uint8_t *bytes = end > start ? (const uint8_t *)texts->bytes.buf + start : NULL;
+        *text = (textcnn_text){bytes, (size_t)(end - start)};
+    }
+    batch->keepers[batch->count++] = keeper;
+    batch->bytes += text->size;
+    return true;
+}
+
+static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_tokens,
+                             int activation, const Py_buffer *scores) {
+    size_t labels = textcnn_label_count(self->network);
+    if (count_of(scores, 4) != texts->count * labels) return raise_for(TEXTCNN_BAD_SIZE);
+    textcnn_workspace *workspace = borrow_workspace(self->owner);
+    if (!workspace) return NULL;
+    textcnn_status status = TEXTCNN_OK;
+    Batch batch;
+    for (size_t done = 0; done < texts->count && !status; done += batch.count) {
+        batch.count = batch.bytes = 0;
+        while (!status && batch.count < BATCH_TEXTS && batch.bytes < BATCH_BYTES &&
+               done + batch.count < texts->count)
+            if (!add_text(&batch, texts, done + batch.count)) status = TEXTCNN_BAD_SIZE;
+        if (!status) {
+            PyThreadState *state =
+                batch.bytes >= FEWEST_BYTES_WITHOUT_GIL ? PyEval_SaveThread() : NULL;
+            status = textcnn_score(self->network, workspace, batch.texts, batch.count,
+                                   token_limit(max_tokens), (textcnn_activation)activation,
+                                   (float *)scores->buf + done * labels);
+            if (state) PyEval_RestoreThread(state);
+        }
+        for (size_t at = 0; at < batch.count; at++) Py_XDECREF(batch.keepers[at]);
+        if (!status && PyErr_CheckSignals()) status = TEXTCNN_HOST_FAILED;
+    }
+    return_workspace(self->owner, workspace);
+    return none_unless(status);
+}
+
+static PyObject *network_score(PyObject *self, PyObject *arguments) {
+    Texts texts;
+    Py_ssize_t max_tokens;
+    int activation;
+    Py_buffer scores;
+    if (!PyArg_ParseTuple(arguments, "O!niw*", &PyList_Type, &texts.strings, &max_tokens,
+                          &activation, &scores))
+        return NULL;
+    texts.count = (size_t)PyList_Size(texts.strings);
+    PyObject *result = score_texts((Network *)self, &texts, max_tokens, activation, &scores);
+    PyBuffer_Release(&scores);
+    return result;
+}
+
+static PyObject *network_score_column(PyObject *self, PyObject *arguments) {
+    Texts texts = {.strings = NULL};
+    Py_ssize_t max_tokens;
+    int activation;
+    Py_buffer scores;
+    if (!PyArg_ParseTuple(arguments, "y*y*niw*", &texts.bytes, &texts.bounds, &max_tokens,
+                          &activation, &scores))
+        return NULL;
+    size_t bounds = count_of(&texts.bounds, sizeof(int64_t));
+    texts.count = bounds ? bounds - 1 : 0;
+    PyObject *result = score_texts((Network *)self, &texts, max_tokens, activation, &scores);
+    PyBuffer_Release(&texts.bytes);
+    PyBuffer_Release(&texts.bounds);
+    PyBuffer_Release(&scores);
+    return result;
+}
+
+static PyObject *network_score_ids(PyObject *object, PyObject *arguments) {
+    Network *self = (Network *)object;
+    Py_buffer buffers[2];
+    int activation;
+    if (!PyArg_ParseTuple(arguments, "y*iw*", &buffers[0], &activation, &buffers[1])) return NULL;
+    textcnn_status status = TEXTCNN_BAD_SIZE;
+    textcnn_workspace *workspace = NULL;
+    if (count_of(&buffers[1], 4) == textcnn_label_count(self->network) &&
+        (workspace = borrow_workspace(self->owner))) {
+        status = textcnn_score_ids(self->network, workspace, int32s_of(&buffers[0]),
+                                   (textcnn_activation)activation, buffers[1].buf);
+        return_workspace(self->owner, workspace);
+    }
+    release_buffers(buffers, 2);
+    return none_unless(status);
+}
+
+static PyObject *network_feature_map(PyObject *self, PyObject *arguments) {
+    Py_buffer buffers[2];
+    Py_ssize_t branch, first;
+    if (!PyArg_ParseTuple(arguments, "y*nnw*", &buffers[0], &branch, &first, &buffers[1]))
+        return NULL;
+    textcnn_status status = TEXTCNN_BAD_SIZE;
+    if (is_aligned(&buffers[1], 4))
+        status =
+            textcnn_feature_map(((Network *)self)->network, (size_t)branch, int32s_of(&buffers[0]),
+                                (size_t)first, buffers[1].buf, count_of(&buffers[1], 4));
+    release_buffers(buffers, 2);
+    return none_unless(status);
+}
+
+static PyObject *network_winners(PyObject *self, PyObject *arguments) {
+    const textcnn_network *network = ((Network *)self)->network;
+    Py_buffer buffers[4];
+    if (!PyArg_ParseTuple(arguments, "y*w*w*w*", &buffers[0], &buffers[1], &buffers[2],
+                          &buffers[3]))
+        return NULL;
+    textcnn_status status = TEXTCNN_OK;
+    for (int at = 1; at < 4; at++)
+        if (count_of(&buffers[at], 8) != textcnn_filter_count(network)) status = TEXTCNN_BAD_SIZE;
+    if (!status)
+        status = textcnn_winners(network, int32s_of(&buffers[0]), buffers[1].buf, buffers[2].buf,
+                                 buffers[3].buf);
+    release_buffers(buffers, 4);
+    return none_unless(status);
+}
+
+/* ---- The module ---- */
+
+static PyObject *instruction_sets(PyObject *module, PyObject *nothing) {
+    (void)module, (void)nothing;
+    PyObject *names = PyList_New(0);
+    const textcnn_instruction_set *set;
+    for (size_t at = 0; names && (set = textcnn_instruction_set_at(at)); at++) {
+        PyObject *name = PyUnicode_FromString(textcnn_instruction_set_name(set));
+        if (!name || PyList_Append(names, name)) Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    return names;
+}
+
+static PyMethodDef tokenizer_methods[] = {
+    {"encode", tokenizer_encode, METH_VARARGS, NULL},
+    {"blocks", tokenizer_blocks, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+static PyMethodDef network_methods[] = {
+    {"score", network_score, METH_VARARGS, NULL},
+    {"score_column", network_score_column, METH_VARARGS, NULL},
+    {"score_ids", network_score_ids, METH_VARARGS, NULL},
+    {"feature_map", network_feature_map, METH_VARARGS, NULL},
+    {"winners", network_winners, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+static PyMethodDef module_functions[] = {
+    {"instruction_sets", instruction_sets, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+static PyType_Slot tokenizer_slots[] = {
+    {Py_tp_new, tokenizer_new},
+    {Py_tp_dealloc, tokenizer_free},
+    {Py_tp_methods, tokenizer_methods},
+    {0, NULL},
+};
+static PyType_Slot blocks_slots[] = {
+    {Py_tp_iter, PyObject_SelfIter},
+    {Py_tp_iternext, blocks_next},
+    {Py_tp_dealloc, blocks_free},
+    {0, NULL},
+};
+static PyType_Slot network_slots[] = {
+    {Py_tp_new, network_new},
+    {Py_tp_dealloc, network_free},
+    {Py_tp_methods, network_methods},
+    {0, NULL},
+};
+
+static PyObject *add_type(PyObject *module, const char *name, int size, PyType_Slot *slots) {
+    PyType_Spec spec = {name, size, 0, Py_TPFLAGS_DEFAULT, slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    if (type && PyModule_AddType(module, (PyTypeObject *)type)) Py_CLEAR(type);
+    return type;
+}
+
+PyMODINIT_FUNC PyInit__kernel(void) {
+    static PyModuleDef definition = {
+        PyModuleDef_HEAD_INIT,
+        .m_name = "textcnn._kernel",
+        .m_size = -1,
+        .m_methods = module_functions,
+    };
+    PyObject *module = PyModule_Create(&definition);
+    bool ready =
+        module && (is_ascii = PyObject_GetAttrString((PyObject *)&PyUnicode_Type, "isascii")) &&
+        (tokenizer_type =
+             add_type(module, "textcnn._kernel.Tokenizer", sizeof(Tokenizer), tokenizer_slots)) &&
+        (blocks_type = add_type(module, "textcnn._kernel.Blocks", sizeof(Blocks), blocks_slots)) &&
+        add_type(module, "textcnn._kernel.Network", sizeof(Network), network_slots);
+    if (!ready) Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,225 @@
+/* What the kernel's files share. */
+#ifndef TEXTCNN_INTERNAL_H
+#define TEXTCNN_INTERNAL_H
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "textcnn.h"
+
+#if !defined(__BYTE_ORDER__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "the kernel needs a little-endian processor, and gcc or clang"
+#endif
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum {
+    LINE = 64,     /* bytes in a cache line, and in the widest vector */
+    MAX_WORD = 64, /* characters, as the format fixes it */
+    MAX_WORD_BYTES = 4 * MAX_WORD,
+    MAX_CLUSTER = 8192,                   /* characters; normalising takes time quadratic in this */
+    MAX_CLUSTER_BYTES = 16 * MAX_CLUSTER, /* once normalised */
+    BLOCK = 4096,                         /* normalised bytes that are split at a time */
+    BLOCK_ROOM = BLOCK + MAX_CLUSTER_BYTES + 4 * LINE,
+    KEY_BYTES = 16, /* the longest word or cluster that a memo holds */
+    MEMO_IDS = 7,
+    WORD_MEMO_BITS = 17,
+    CLUSTER_MEMO_BITS = 13,
+    TEXTS_AT_ONCE = 32, /* in the linear layer */
+};
+
+static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+static inline bool all_below(textcnn_int32s ids, size_t tokens) {
+    for (size_t at = 0; at < ids.count; at++)
+        if (ids.values[at] < 0 || (size_t)ids.values[at] >= tokens) return false;
+    return true;
+}
+
+/* Zeroed and aligned to a line, with a line to spare after it, so that vectors may read on. */
+void *textcnn_allocate(size_t count, size_t item_size);
+/* The same, on large pages where the system has them: look-ups land all over a table, and would
+ * keep missing the processor's cache of pages. */
+void *textcnn_allocate_table(size_t count, size_t item_size);
+void textcnn_release(void *memory);
+
+/* ---- The tokenizer ---- */
+
+/* What each byte of normalised text is. Zero is white space. */
+enum { LETTER = 0x80, BEGINS_ALONE = 0x40, NOT_SPACE = 0x20 };
+
+/* A merge is left << 42 | right << 21 | rank, with ranks from 1, so that 0 is an empty slot. */
+enum { ID_BITS = 21, ID_MASK = (1 << ID_BITS) - 1 };
+
+struct textcnn_tokenizer {
+    const textcnn_instruction_set *set;
+    textcnn_host host;
+    size_t tokens;
+    uint8_t *spellings;
+    int32_t *spelling_bounds; /* [tokens + 1] */
+    int32_t *token_slots;     /* a hash table of id + 1, by spelling */
+    uint64_t *merge_slots;    /* a perfect hash table: see merges.c */
+    uint16_t *merge_seeds;
+    int32_t *merged_ids; /* by rank */
+    int token_bits, merge_bits;
+    int32_t *character_ids; /* id + 1 of each character below U+FFFD */
+    int32_t byte_ids[256], unknown, start, end;
+    bool lowercase;
+};
+
+/* Returns the id of a spelling, or -1. */
+int32_t textcnn_find_token(const textcnn_tokenizer *tokenizer, const uint8_t *bytes, size_t size);
+
+static inline uint64_t pair_of(int32_t left, int32_t right) {
+    return (uint64_t)left << ID_BITS | (uint64_t)right;
+}
+
+static inline uint64_t hash_pair(uint64_t pair) {
+    uint64_t hash = pair * 0x9E3779B97F4A7C15u;
+    return hash ^ hash >> 29;
+}
+
+static inline size_t merge_bucket(const textcnn_tokenizer *tokenizer, uint64_t hash) {
+    return (size_t)(hash >> (64 - (tokenizer->merge_bits - 2)));
+}
+
+static inline uint64_t *merge_slot(const textcnn_tokenizer *tokenizer, uint64_t hash,
+                                   uint16_t seed) {
+    uint64_t multiplier = (2u * seed + 1) * 0xC2B2AE3D27D4EB4Fu;
+    return &tokenizer->merge_slots[hash * multiplier >> (64 - tokenizer->merge_bits)];
+}
+
+/* Returns a pair's rank, or 0 if it never merges. That is a toss-up, so it takes no branch. */
+static inline uint32_t rank_of(const textcnn_tokenizer *tokenizer, uint64_t pair) {
+    uint64_t hash = hash_pair(pair);
+    uint64_t merge =
+        *merge_slot(tokenizer, hash, tokenizer->merge_seeds[merge_bucket(tokenizer, hash)]);
+    return merge & ID_MASK & -(uint64_t)(merge >> ID_BITS == pair);
+}
+
+textcnn_status textcnn_index_merges(textcnn_tokenizer *tokenizer, textcnn_int32s merges);
+
+/* ---- The workspace ---- */
+
+/* Up to 16 bytes, filled up with zeros. */
+typedef struct {
+    uint64_t low, high;
+} Key;
+
+typedef struct {
+    Key key;
+    uint16_t ids[MEMO_IDS], count;
+} WordMemo;
+
+typedef struct {
+    Key key;
+    uint8_t normal[24], kinds[23], size;
+} ClusterMemo;
+
+typedef struct {
+    uint8_t normal[4]; /* its normal form, if that is one character */
+    uint8_t size;      /* of that; else 0 */
+    uint8_t kind;
+    uint8_t joins_previous;
+    uint8_t plane; /* from 1; 0 marks an empty slot */
+} Character;
+
+/* Where a workspace is in its text. */
+typedef struct {
+    const uint8_t *at, *end;
+    size_t held;        /* bytes of an unfinished word, at the start of `normal` */
+    size_t tokens_left; /* of max_tokens */
+    int32_t characters; /* read so far, and the end of the last token: both for offsets */
+    int32_t last_end;
+    bool begun, with_offsets;
+} Cursor;
+
+typedef struct {
+    int32_t starts[BLOCK_ROOM], ends[BLOCK_ROOM];
+} Offsets;
+
+struct textcnn_workspace {
+    ClusterMemo clusters[1 << CLUSTER_MEMO_BITS];
+    Character characters[0x10000]; /* by the low 16 bits */
+    uint8_t normal[BLOCK_ROOM], kinds[BLOCK_ROOM];
+    Key word_keys[BLOCK_ROOM];
+    uint32_t word_starts[BLOCK_ROOM], word_ends[BLOCK_ROOM];
+    /* A block's ids come after room for the last ids of the block before it. */
+    int32_t ids[TEXTCNN_MAX_WIDTH + BLOCK_ROOM];
+    uint8_t cluster[4 * MAX_CLUSTER];
+    const textcnn_tokenizer *tokenizer;
+    WordMemo *words; /* two slots to a line; a word is in either */
+    Cursor cursor;
+    Offsets *of_bytes, *of_tokens; /* made when first needed */
+    void *scratch;                 /* for scoring */
+    size_t scratch_size;
+    bool host_failed;
+};
+
+/* Ask the host, and remember the answer. */
+Character textcnn_learn_character(textcnn_workspace *workspace, uint32_t code_point);
+/* This one also writes the cluster at `size` in `normal` and `kinds`, and returns its size. */
+size_t textcnn_learn_cluster(textcnn_workspace *workspace, textcnn_text cluster, size_t size,
+                             ClusterMemo *memo);
+
+/* ---- The network ---- */
+
+/* A table has a row for each token, and a last one for padding. A row holds the token's terms,
+ * `stride` bytes for each offset, raised so that none is negative. */
+typedef struct {
+    textcnn_pooling pooling;
+    size_t width, filters, smoothing;
+    size_t stride, row_bytes;
+    size_t first_filter; /* among the pooled values */
+    size_t first_lane;   /* in the pooling's state, where each branch fills whole lines */
+    uint8_t *table;
+    float *zero; /* what a window's sum is raised by */
+    float *step, *bias;
+} Branch;
+
+struct textcnn_network {
+    const textcnn_tokenizer *tokenizer;
+    Branch *branches;
+    size_t branch_count, filters, lanes, labels;
+    size_t label_stride;
+    float *head_weight; /* [filters, label_stride] */
+    float *head_bias;
+};
+
+/* The mask rule. */
+static inline size_t window_count(const Branch *branch, size_t tokens) {
+    return tokens >= branch->width ? tokens - branch->width + 1 : tokens + 1;
+}
+
+/* A filter's response to a window whose terms, as whole numbers, have this sum. */
+static inline float response(const Branch *branch, size_t filter, float sum) {
+    float linear = sum * branch->step[filter] + branch->bias[filter];
+    float floor = branch->pooling == TEXTCNN_MAX_RELU ? 0 : -__builtin_inff();
+    return linear > floor ? linear : floor;
+}
+
+/* out[rows, columns] = inputs[rows, depth] x weights[depth, columns] + bias. The rows of weights
+ * and of out are `stride` long, a multiple of 16. */
+typedef struct {
+    const float *inputs, *weights, *bias;
+    float *out;
+    size_t rows, depth, columns, stride;
+} Product;
+
+/* ---- What is compiled once for each instruction set: see algorithm/ ---- */
+
+struct textcnn_instruction_set {
+    const char *name;
+    textcnn_status (*next_block)(textcnn_workspace *, textcnn_block *);
+    textcnn_status (*fold)(Branch *, textcnn_int8s embedding, size_t tokens, const float *weight);
+    textcnn_status (*score)(const textcnn_network *, textcnn_workspace *, const textcnn_text *,
+                            size_t count, size_t max_tokens, textcnn_activation, float *scores);
+    textcnn_status (*score_ids)(const textcnn_network *, textcnn_workspace *, textcnn_int32s,
+                                textcnn_activation, float *scores);
+};
+
+extern const textcnn_instruction_set textcnn_portable, textcnn_avx2, textcnn_avx512, textcnn_neon;
+
+#endif

@@ -1,0 +1,148 @@
+/* A network's weights, checked and laid out for scoring. */
+#include <float.h>
+
+#include "internal.h"
+
+enum { MOST_FILTERS = 1 << 20, MOST_LABELS = 1 << 20 };
+static const uint64_t MOST_TABLE_BYTES = (uint64_t)1 << 30;
+/* Lanes after the last label hold this logit, which adds nothing to a softmax. */
+static const float NO_LABEL = -1e30f;
+
+static bool all_finite(textcnn_floats numbers) {
+    for (size_t at = 0; at < numbers.count; at++)
+        if (!(numbers.values[at] >= -FLT_MAX && numbers.values[at] <= FLT_MAX)) return false;
+    return true;
+}
+
+static bool is_product(size_t count, size_t rows, size_t columns) {
+    size_t product;
+    return !__builtin_mul_overflow(rows, columns, &product) && count == product;
+}
+
+static size_t stride_of(const textcnn_branch_weights *weights) {
+    size_t filters = weights->bias.count;
+    /* A bag of a few filters stays dense, so that its whole table fits the cache. */
+    return weights->pooling == TEXTCNN_BAG && filters <= 16 ? filters : round_up(filters, 32);
+}
+
+static textcnn_status check_branch(const textcnn_branch_weights *weights, size_t dimensions) {
+    size_t filters = weights->bias.count;
+    size_t widest = weights->pooling == TEXTCNN_BAG ? 1 : TEXTCNN_MAX_WIDTH;
+    if ((unsigned)weights->pooling > TEXTCNN_BAG || weights->width < 1 || weights->width > widest)
+        return TEXTCNN_BAD_SIZE;
+    if (filters < 1 || filters > MOST_FILTERS || weights->step.count != filters ||
+        !is_product(weights->weight.count, dimensions, weights->width * filters))
+        return TEXTCNN_BAD_SIZE;
+    if (!all_finite(weights->weight) || !all_finite(weights->bias) || !all_finite(weights->step))
+        return TEXTCNN_BAD_WEIGHTS;
+    /* The highest sum must give the highest response. */
+    for (size_t filter = 0; filter < filters; filter++)
+        if (weights->step.values[filter] < 0) return TEXTCNN_BAD_WEIGHTS;
+    return TEXTCNN_OK;
+}
+
+static textcnn_status check_weights(const textcnn_weights *weights, size_t tokens) {
+    size_t dimensions = weights->embedding.count / tokens, labels = weights->head_bias.count;
+    if (!dimensions || weights->embedding.count % tokens) return TEXTCNN_BAD_SIZE;
+    size_t filters = 0;
+    uint64_t table_bytes = 0;
+    for (size_t at = 0; at < weights->branch_count; at++) {
+        const textcnn_branch_weights *branch = &weights->branches[at];
+        textcnn_status status = check_branch(branch, dimensions);
+        if (status) return status;
+        filters += branch->bias.count;
+        table_bytes += (uint64_t)(tokens + 1) * branch->width * stride_of(branch);
+        if (filters > MOST_FILTERS || table_bytes > MOST_TABLE_BYTES) return TEXTCNN_BAD_SIZE;
+    }
+    if (!filters || !labels || labels > MOST_LABELS ||
+        !is_product(weights->head_weight.count, labels, filters))
+        return TEXTCNN_BAD_SIZE;
+    bool finite = all_finite(weights->head_weight) && all_finite(weights->head_bias);
+    return finite ? TEXTCNN_OK : TEXTCNN_BAD_WEIGHTS;
+}
+
+static textcnn_status add_branch(textcnn_network *network, const textcnn_branch_weights *weights,
+                                 textcnn_int8s embedding) {
+    size_t filters = weights->bias.count, tokens = network->tokenizer->tokens;
+    Branch *branch = &network->branches[network->branch_count++];
+    *branch = (Branch){
+        .pooling = weights->pooling,
+        .width = weights->width,
+        .filters = filters,
+        .smoothing = weights->smoothing,
+        .stride = stride_of(weights),
+        .row_bytes = weights->width * stride_of(weights),
+        .first_filter = network->filters,
+        .first_lane = network->lanes,
+    };
+    network->filters += filters;
+    network->lanes += round_up(filters, LINE);
+    branch->table = textcnn_allocate_table(tokens + 1, branch->row_bytes);
+    branch->zero = textcnn_allocate(3 * filters, sizeof(float));
+    if (!branch->table || !branch->zero) return TEXTCNN_NO_MEMORY;
+    branch->step = memcpy(branch->zero + filters, weights->step.values, filters * sizeof(float));
+    branch->bias = memcpy(branch->step + filters, weights->bias.values, filters * sizeof(float));
+    return network->tokenizer->set->fold(branch, embedding, tokens, weights->weight.values);
+}
+
+static textcnn_status add_head(textcnn_network *network, const textcnn_weights *weights) {
+    size_t labels = network->labels = weights->head_bias.count;
+    size_t stride = network->label_stride = round_up(labels, 16);
+    network->head_weight = textcnn_allocate(network->filters, stride * sizeof(float));
+    network->head_bias = textcnn_allocate(stride, sizeof(float));
+    if (!network->head_weight || !network->head_bias) return TEXTCNN_NO_MEMORY;
+    for (size_t label = 0; label < stride; label++)
+        network->head_bias[label] = label < labels ? weights->head_bias.values[label] : NO_LABEL;
+    for (size_t label = 0; label < labels; label++) {
+        const float *row = weights->head_weight.values + label * network->filters;
+        for (size_t filter = 0; filter < network->filters; filter++)
+            network->head_weight[filter * stride + label] = row[filter];
+    }
+    return TEXTCNN_OK;
+}
+
+textcnn_status textcnn_network_new(const textcnn_weights *weights,
+                                   const textcnn_tokenizer *tokenizer, textcnn_network **made) {
+    textcnn_status status = check_weights(weights, tokenizer->tokens);
+    if (status) return status;
+    textcnn_network *network = textcnn_allocate(1, sizeof *network);
+    if (!network) return TEXTCNN_NO_MEMORY;
+    network->tokenizer = tokenizer;
+    network->branches = textcnn_allocate(weights->branch_count, sizeof(Branch));
+    if (!network->branches) status = TEXTCNN_NO_MEMORY;
+    for (size_t at = 0; at < weights->branch_count && !status; at++)
+        status = add_branch(network, &weights->branches[at], weights->embedding);
+    if (!status) status = add_head(network, weights);
+    if (status) textcnn_network_free(network);
+    else *made = network;
+    return status;
+}
+
+void textcnn_network_free(textcnn_network *network) {
+    if (!network) return;
+    for (size_t at = 0; at < network->branch_count; at++) {
+        textcnn_release(network->branches[at].table);
+        textcnn_release(network->branches[at].zero);
+    }
+    textcnn_release(network->branches);
+    textcnn_release(network->head_weight);
+    textcnn_release(network->head_bias);
+    textcnn_release(network);
+}
+
+size_t textcnn_label_count(const textcnn_network *network) { return network->labels; }
+size_t textcnn_filter_count(const textcnn_network *network) { return network->filters; }
+
+textcnn_status textcnn_score(const textcnn_network *network, textcnn_workspace *workspace,
+                             const textcnn_text *texts, size_t count, size_t max_tokens,
+                             textcnn_activation activation, float *scores) {
+    if (workspace->tokenizer != network->tokenizer) return TEXTCNN_BAD_SIZE;
+    const textcnn_instruction_set *set = network->tokenizer->set;
+    return set->score(network, workspace, texts, count, max_tokens, activation, scores);
+}
+
+textcnn_status textcnn_score_ids(const textcnn_network *network, textcnn_workspace *workspace,
+                                 textcnn_int32s ids, textcnn_activation activation, float *scores) {
+    if (!all_below(ids, network->tokenizer->tokens)) return TEXTCNN_BAD_SIZE;
+    return network->tokenizer->set->score_ids(network, workspace, ids, activation, scores);
+}
