@@ -44,12 +44,13 @@ static int joins_previous(void *context, uint32_t code_point) {
 }
 
 static ptrdiff_t normalize(void *context, textcnn_text cluster, uint8_t *normal, size_t capacity) {
-    (void)context;
+    const textcnn_vocabulary *vocabulary = context;
     uint8_t last = cluster.bytes[cluster.size - 1];
     size_t copies = last < 0x80 ? 1 : last % 8 == 0 ? 0 : last % 8 == 1 ? 7 : 1;
     size_t size = copies * cluster.size - (last == 0xA3);
     for (size_t at = 0; at < size && at < capacity; at++)
         normal[at] = cluster.bytes[at % cluster.size];
+    if (vocabulary->lowercase && last >= 'A' && last <= 'Z') normal[0] = last | 0x20;
     return (ptrdiff_t)size;
 }
 
@@ -222,7 +223,8 @@ static bool run_round(void) {
     for (size_t at = 0; (set = textcnn_instruction_set_at(at)); at++) {
         textcnn_tokenizer *tokenizer;
         textcnn_network *network = NULL;
-        if (textcnn_tokenizer_new(&vocabulary, (textcnn_host){NULL, joins_previous, normalize}, set,
+        if (textcnn_tokenizer_new(&vocabulary,
+                                  (textcnn_host){&vocabulary, joins_previous, normalize}, set,
                                   &tokenizer))
             break;
         scored = !textcnn_network_new(&weights, tokenizer, &network);
