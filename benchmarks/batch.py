@@ -1,11 +1,13 @@
 """`textcnn score` at size: its rate, its workers, its memory, and being killed.
 
-    python benchmarks/batch.py [rate workers memory kills engines]
+    python benchmarks/batch.py [rate growth workers memory kills engines]
 
-Run it on an otherwise idle machine. It uses the shipped model.
+Run it on an otherwise idle machine. It uses the shipped model. `rate` compares with another
+install of textcnn, whose command TEXTCNN_BEFORE names.
 """
 
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -14,13 +16,14 @@ import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
+import pandas
 from data import SETS
 from measuring import TEXTCNN, process, run_parts
 
-import textcnn
-from textcnn.formats.inputs import compress, compression_of
+from textcnn.formats.compression import compress, compression_by_name
 
 SCRATCH = Path(tempfile.mkdtemp())
 SHORT, LONG = (SETS[name].read("test")[0] for name in ("banking77", "imdb"))
@@ -30,7 +33,7 @@ def written(name: str, texts: list[str], rows: int) -> Path:
     path = SCRATCH / name
     path.parent.mkdir(exist_ok=True)
     lines = [json.dumps({"id": at, "text": text}).encode() + b"\n" for at, text in enumerate(texts)]
-    path.write_bytes(compress(b"".join(islice(cycle(lines), rows)), compression_of(path)))
+    path.write_bytes(compress(b"".join(islice(cycle(lines), rows)), compression_by_name(path)))
     return path
 
 
@@ -39,18 +42,41 @@ def score(source: Path, output: str, workers: int) -> list[object]:
 
 
 def rate() -> dict[str, Any]:
-    """The whole process, start-up included, against `predict_proba` on texts already in memory."""
-    model, figures = textcnn.load(), {}
+    """The whole process with one worker, start-up included: medians of three alternating rounds."""
+    figures = {}
     for name, texts, rows in (("short", SHORT, 1_000_000), ("long", LONG, 75_000)):
-        source, in_memory = written("rate.jsonl", texts, rows), list(islice(cycle(texts), rows))
-        started = time.perf_counter()
-        model.predict_proba(in_memory)
-        library = time.perf_counter() - started
-        command = process(*score(source, "out.jsonl", 1))[0]
-        figures[name] = {
-            "rows_a_second": round(rows / command),
-            "ratio": round(library / command, 2),
-        }
+        frame = pandas.read_json(written("rate.jsonl", texts, rows), lines=True)
+        frame.to_csv(SCRATCH / "rate.csv", index=False)
+        frame.to_parquet(SCRATCH / "rate.parquet")
+        for format in ("jsonl", "csv", "parquet"):
+            _, *arguments = score(SCRATCH / f"rate.{format}", f"out.{format}", 1)
+            commands = (TEXTCNN, os.environ["TEXTCNN_BEFORE"])
+            rounds = [[process(command, *arguments)[0] for command in commands] for _ in range(3)]
+            ours, before = map(median, zip(*rounds, strict=True))
+            figures[f"{name} {format}"] = {
+                "rows_a_second": round(rows / ours),
+                "times_before": round(before / ours, 1),
+            }
+    return figures
+
+
+def growth() -> dict[str, float]:
+    """How much longer ten times as much takes, at sizes where start-up no longer hides it."""
+
+    def wide(columns: int) -> str:
+        header = ",".join(["text", *(f"c{at}" for at in range(columns))])
+        return header + ("\nfine" + ",1" * columns) * 20 + "\n"
+
+    def quoted(lines: int) -> str:
+        return "text\tnote\n" + 'a"\t"b\n' * lines
+
+    figures = {}
+    for name, make, size in (("columns.csv", wide, 10_000), ("quotes.tsv", quoted, 100_000)):
+        times = []
+        for content in (make(size), make(10 * size)):
+            (SCRATCH / name).write_text(content)
+            times.append(process(*score(SCRATCH / name, "out.jsonl", 1))[0])
+        figures[name] = round(times[1] / times[0], 1)
     return figures
 
 
@@ -154,7 +180,8 @@ def engines() -> dict[str, Any]:
 if __name__ == "__main__":
     try:
         run_parts(
-            "batch", {part.__name__: part for part in (rate, workers, memory, kills, engines)}
+            "batch",
+            {part.__name__: part for part in (rate, growth, workers, memory, kills, engines)},
         )
     finally:
         shutil.rmtree(SCRATCH)

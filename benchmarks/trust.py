@@ -1,6 +1,6 @@
 """Whether the answers can be trusted: parity, explanations, thresholds, and JavaScript.
 
-    python benchmarks/trust.py [parity explanations target_precision off_topic javascript]
+    python benchmarks/trust.py [parity backends explanations target_precision off_topic javascript]
 
 It uses the `good` models that accuracy.py trained. Calibration errors are in that script's results.
 """
@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from data import SETS
-from measuring import run_parts, trained
+from data import DATA, SETS, DataSet
+from measuring import MODELS, run_parts, trained
 
 import textcnn
+from textcnn.tokenizing.reference import ReferenceTokenizer
 
 REVIEWS = SETS["imdb"].read("test")[0]
 
@@ -32,6 +33,31 @@ def parity() -> dict[str, Any]:
 
     report = check_parity(trained("imdb").read_bytes(), pytorch(), REVIEWS)
     return {"reviews": len(REVIEWS), "max_difference": report.cases["your rows"]}
+
+
+def backends() -> dict[str, Any]:
+    """Every model of seed 0 on every set's test texts: the kernel against Python and the graph."""
+    paths = [None, *sorted(MODELS.glob("*-0.textcnn"))]
+    texts = [
+        text
+        for test in DATA.glob("*/test.jsonl.gz")
+        for text in DataSet(test.parent.name).read("test")[0]
+    ]
+    other_ids, worst = 0, 0.0
+    for path in paths:
+        kernel, graph = (textcnn.load(path, backend=name) for name in ("native", "onnx"))
+        ours = kernel._engine.tokenizer.encode_batch(texts)
+        expected = ReferenceTokenizer(kernel._engine.file.vocabulary).encode_batch(texts)
+        other_ids += sum(not np.array_equal(ours[row], expected[row]) for row in range(len(texts)))
+        worst = max(
+            worst, float(np.abs(kernel.predict_proba(texts) - graph.predict_proba(texts)).max())
+        )
+    return {
+        "models": len(paths),
+        "texts": len(texts),
+        "other_ids": other_ids,
+        "max_difference": worst,
+    }
 
 
 def explanations() -> dict[str, Any]:
@@ -125,6 +151,6 @@ if __name__ == "__main__":
         "trust",
         {
             part.__name__: part
-            for part in (parity, explanations, target_precision, off_topic, javascript)
+            for part in (parity, backends, explanations, target_precision, off_topic, javascript)
         },
     )

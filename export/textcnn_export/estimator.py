@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from textcnn.errors import InputError
 from textcnn.examples import Examples
-from textcnn.labels import Label
+from textcnn.labels import Label, is_multi_hot, label_name
 from textcnn.model import engine_of, load
 from textcnn.model_file.archive import zip_members
 from textcnn.output_file import write_file
@@ -67,14 +67,13 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Raises TextCNNError for rows that cannot train, such as too few, or a single label.
         """
-        examples, indicator_columns = _examples(checked_texts(_one_column(X)), y)
+        examples = _examples(checked_texts(_one_column(X)), y)
         plan = Plan(
             load_recipe(os.fspath(self.recipe or self.quality)),
             encoder=self.encoder,
             vectors=Path(self.vectors) if self.vectors else None,
             balanced=self.balanced,
             target_precision=self.target_precision,
-            known_labels=indicator_columns,
         )
         cautions: list[str] = []
         run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
@@ -99,6 +98,28 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self.model_.predict(_one_column(X))
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy; with several labels a row, a row needs all of them right."""
+        if not self._multi_label():
+            return float(super().score(X, y, sample_weight))
+        texts, names = checked_texts(_one_column(X)), list(map(label_name, self.classes_.tolist()))
+        right = [
+            {names[at] for at in np.flatnonzero(given)} == set(map(label_name, true))
+            for given, true in zip(self.predict(texts), self._true_labels(texts, y), strict=True)
+        ]
+        return float(np.average(right, weights=sample_weight))
+
+    def _true_labels(self, texts: list[str], y: Any) -> list[tuple[Label, ...]]:
+        """A matrix of zeros and ones has a column for each of `classes_`."""
+        examples, classes = _examples(texts, y), self.classes_.tolist()
+        if not examples.declared_labels:
+            return examples.labels
+        if len(examples.declared_labels) != len(classes):
+            raise InputError(
+                f"y has {len(examples.declared_labels)} columns, for {len(classes)} labels."
+            )
+        return [tuple(classes[at] for at in row) for row in examples.labels]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
         check_is_fitted(self)
@@ -119,24 +140,31 @@ def _one_column(values: Any) -> Any:
     return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
 
 
-def _examples(texts: list[str], y: Any) -> tuple[Examples, tuple[Label, ...]]:
-    """Return the rows and, for a matrix of zeros and ones, its column numbers as the labels."""
-    columns: tuple[Label, ...] = ()
+def _examples(texts: list[str], y: Any) -> Examples:
+    """The labels of a matrix of zeros and ones are its column numbers."""
     y = _one_column(y)
-    if getattr(y, "ndim", 1) == 2:
-        matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
-        if not np.isin(matrix, (0, 1)).all():
-            raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
-        y, columns = [np.flatnonzero(row) for row in matrix], tuple(range(matrix.shape[1]))
-    values = as_list(y, "labels")
+    is_matrix = getattr(y, "ndim", 1) == 2
+    values = (
+        np.asarray(y.toarray() if hasattr(y, "toarray") else y).tolist()
+        if is_matrix
+        else as_list(y, "labels")
+    )
     if len(values) != len(texts):
         raise InputError(f"{len(texts):,} texts, but {len(values):,} labels.")
-    several = [isinstance(value, list | tuple | set | np.ndarray) for value in values]
+    values = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
+    if all(isinstance(value, list | tuple) for value in values) and is_multi_hot(values):
+        labels: list[tuple[Label, ...]] = [
+            tuple(np.flatnonzero(flags).tolist()) for flags in values
+        ]
+        return Examples(texts, labels, MULTI_LABEL, declared_labels=tuple(range(len(values[0]))))
+    if is_matrix:
+        raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
+    are_lists = [isinstance(value, list | tuple | set) for value in values]
     labels = [
-        tuple(_label(each, position) for each in (value if listed else [value]))
-        for position, (value, listed) in enumerate(zip(values, several, strict=True))
+        tuple(_label(each, position) for each in (value if is_list else [value]))
+        for position, (value, is_list) in enumerate(zip(values, are_lists, strict=True))
     ]
-    return Examples(texts, labels, MULTI_LABEL if any(several) else SINGLE_LABEL), columns
+    return Examples(texts, labels, MULTI_LABEL if any(are_lists) else SINGLE_LABEL)
 
 
 def _label(value: Any, position: int) -> Label:

@@ -26,6 +26,7 @@ class Examples:
     labels: list[tuple[Label, ...]]  # one a row, unless the task is multi-label
     task: Task = SINGLE_LABEL
     places: list[Place] | None = None  # None for rows that come from no file
+    declared_labels: tuple[Label, ...] = ()  # named in this order, whether rows have them or not
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -2,11 +2,15 @@
 
 import json
 import unicodedata
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from textcnn.errors import InputError
 
 Label: TypeAlias = str | int | float | bool
+_NUMBERS = (int, float, np.number, np.bool_)
 
 
 def label_name(label: Label) -> str:
@@ -16,6 +20,18 @@ def label_name(label: Label) -> str:
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
     return json.dumps(label)
+
+
+def is_multi_hot(lists: Sequence[Sequence[Any]]) -> bool:
+    """Tell whether lists hold a 0 or a 1 for each label, and not the labels 0 and 1 themselves."""
+    widths = {len(flags) for flags in lists}
+    if len(widths) != 1 or widths.pop() < 2:
+        return False
+    return all(isinstance(flag, _NUMBERS) and flag in (0, 1) for flags in lists for flag in flags)
+
+
+def fits_64_bits(label: Label) -> bool:
+    return not isinstance(label, int) or -(2**63) <= label < 2**63
 
 
 def loose_name(name: str) -> str:

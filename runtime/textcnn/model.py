@@ -11,7 +11,7 @@ from textcnn.backends.choice import BackendChoice
 from textcnn.engine import Engine, load_engine
 from textcnn.explaining.attribution import attribute
 from textcnn.explanation import Explanation, explanation_of
-from textcnn.labels import Label
+from textcnn.labels import Label, fits_64_bits
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
 from textcnn.task import MULTI_LABEL
@@ -41,7 +41,7 @@ class Model:
     @cached_property
     def _classes(self) -> NDArray[Any]:
         labels = self._engine.manifest.labels
-        return np.array(labels, object if any(isinstance(each, str) for each in labels) else None)
+        return np.array(labels, None if all(map(_is_plain_number, labels)) else object)
 
     @overload
     def classify(  # type: ignore[overload-overlap]
@@ -112,6 +112,10 @@ class Model:
         check_max_tokens(max_tokens)
         [text] = checked_texts([text])
         return explanation_of(attribute(self._engine, text, label=label, max_tokens=max_tokens))
+
+
+def _is_plain_number(label: Label) -> bool:
+    return not isinstance(label, str) and fits_64_bits(label)
 
 
 def engine_of(model: Model) -> Engine:

@@ -13,16 +13,16 @@ from textcnn.sequences import Floats
 class _RanksOnDemand:
     """Ranking every label costs more than scoring the text, and few callers look at it."""
 
-    __slots__ = ("_unranked",)
-    _unranked: tuple[tuple[Label, ...], bytes]  # the labels, and their float32 scores
+    __slots__ = ("_names", "_packed")
+    _names: tuple[Label, ...]
+    _packed: bytes  # their scores, in float32
 
     if not TYPE_CHECKING:  # which would take any name for an attribute
 
         def __getattr__(self, name: str) -> Any:
             if name != "scores":
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            names, packed = self._unranked
-            scores = zip(names, memoryview(packed).cast("f"), strict=True)
+            scores = zip(self._names, memoryview(self._packed).cast("f"), strict=True)
             ranked = dict(sorted(scores, key=lambda item: -item[1]))
             object.__setattr__(self, "scores", ranked)
             return ranked
@@ -45,22 +45,10 @@ class Prediction(_RanksOnDemand):
     scores: dict[Label, float]
 
 
-_set_label, _set_score, _set_labels = (
-    vars(Prediction)[field].__set__ for field in ("label", "score", "labels")
+# A frozen dataclass's own constructor takes three times as long as filling its slots.
+_set_label, _set_score, _set_labels, _set_names, _set_packed = (
+    getattr(Prediction, slot).__set__ for slot in ("label", "score", "labels", "_names", "_packed")
 )
-_set_unranked = vars(_RanksOnDemand)["_unranked"].__set__
-
-
-def _prediction(
-    labels: list[Label], score: float, unranked: tuple[tuple[Label, ...], bytes]
-) -> Prediction:
-    """Fill the slots directly: a frozen dataclass's own constructor takes three times as long."""
-    prediction = Prediction.__new__(Prediction)
-    _set_label(prediction, labels[0] if labels else None)
-    _set_score(prediction, score)
-    _set_labels(prediction, labels)
-    _set_unranked(prediction, unranked)
-    return prediction
 
 
 def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[float]:
@@ -75,10 +63,15 @@ def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[floa
 def predictions_from(
     scores: Floats, manifest: Manifest, thresholds: Sequence[float]
 ) -> list[Prediction]:
-    names, packed = manifest.labels, scores.tobytes()
-    row_bytes = 4 * len(names)
+    names, packed, row_bytes = manifest.labels, scores.tobytes(), 4 * len(manifest.labels)
+    labels_of_rows, highest_scores = manifest.task.answers(scores, thresholds, names)
     predictions = []
-    for row, (chosen, highest) in enumerate(manifest.task.answers(scores, thresholds)):
-        own_scores = packed[row * row_bytes : (row + 1) * row_bytes]
-        predictions.append(_prediction([names[at] for at in chosen], highest, (names, own_scores)))
+    for row, labels in enumerate(labels_of_rows):
+        prediction = Prediction.__new__(Prediction)
+        _set_label(prediction, labels[0] if labels else None)
+        _set_score(prediction, highest_scores[row])
+        _set_labels(prediction, labels)
+        _set_names(prediction, names)
+        _set_packed(prediction, packed[row * row_bytes : (row + 1) * row_bytes])
+        predictions.append(prediction)
     return predictions

@@ -40,15 +40,9 @@ class Scorer:
         self._scorer = ArrowScorer(model, text_column, options)
 
     def __call__(self, batch: Any) -> Any:
-        if isinstance(batch, pyarrow.Table):
-            return self._scorer.score(batch)
-        # Arrow has no plain column for a tensor, so those go around it.
-        flat = {
-            name: pyarrow.array(batch[name], from_pandas=True)
-            for name in batch
-            if batch[name].ndim == 1
-        }
-        scored = self._scorer.score(pyarrow.table(flat))
-        if len(flat) == len(list(batch)):
-            return scored
-        return {**batch, **{each.name: scored[each.name].to_numpy() for each in self._scorer.added}}
+        if not isinstance(batch, pyarrow.Table):
+            from ray.data.block import BlockAccessor
+
+            # Ray's own conversion, so that the columns come out as from any other function.
+            batch = BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_arrow()
+        return self._scorer.score(batch)

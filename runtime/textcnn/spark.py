@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from textcnn.extras import needs_extra
+from textcnn.formats.chunks import AddedColumn
 from textcnn.model import Model
 from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions
 
 with needs_extra("spark", "textcnn.spark"):
+    import pyarrow
     from pyspark.sql import DataFrame, types
-    from pyspark.sql.pandas.types import to_arrow_schema
 
     from textcnn.scoring.adapter import ArrowScorer
 
@@ -41,18 +42,28 @@ def score(
 
         score(spark.read.parquet("tickets"), "tickets.textcnn").show()
     """
-    scorer = ArrowScorer(
-        model, text_column, ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
-    )
-    scorer.text_columns(to_arrow_schema(frame.schema).empty_table())
-    added = [
-        types.StructField(
-            each.name, types.ArrayType(_TYPES[each.kind]) if each.is_list else _TYPES[each.kind]
-        )
-        for each in scorer.added
-    ]
+    options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
+    scorer, names = ArrowScorer(model, text_column, options), frame.columns
+    scorer.text_columns(pyarrow.schema(_outline(frame.schema)).empty_table())
+    added = [types.StructField(column.name, _spark_type(column)) for column in scorer.added]
 
     def score_batches(batches: Iterator[Any]) -> Iterator[Any]:
-        return map(scorer.score, batches)
+        for batch in batches:
+            yield scorer.score(pyarrow.record_batch(batch.columns, names=names))
 
-    return frame.mapInArrow(score_batches, types.StructType([*frame.schema.fields, *added]))
+    # mapInArrow would take a name such as "a.b" for a path.
+    numbered = frame.toDF(*(f"column_{at}" for at in range(len(names))))
+    return numbered.mapInArrow(score_batches, types.StructType([*frame.schema.fields, *added]))
+
+
+def _spark_type(column: AddedColumn) -> Any:
+    return types.ArrayType(_TYPES[column.kind]) if column.is_list else _TYPES[column.kind]
+
+
+def _outline(kind: Any) -> Any:
+    """Return a type's names and nesting, which is all that finding a column needs."""
+    if isinstance(kind, types.StructType):
+        return pyarrow.struct([(field.name, _outline(field.dataType)) for field in kind.fields])
+    if isinstance(kind, types.ArrayType):
+        return pyarrow.list_(_outline(kind.elementType))
+    return pyarrow.string()

@@ -6,13 +6,14 @@ Scores are [texts, labels] throughout, and so are the flags that mark chosen or 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 import numpy as np
 
 from textcnn.sequences import Flags, Floats
 
-Answer = tuple[list[int], float]  # the labels that a text gets, best first, and its highest score
+Name = TypeVar("Name")
+Answers = tuple[list[list[Name]], list[float]]  # each text's labels, best first; its highest score
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ class Task(ABC):
         """Mark the labels that each text gets."""
 
     @abstractmethod
-    def answers(self, scores: Floats, thresholds: Sequence[float]) -> list[Answer]:
+    def answers(
+        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+    ) -> Answers[Name]:
         """Decide as `decide` does, with plain lists for a result, and quickly for a lone text."""
 
     @abstractmethod
@@ -42,12 +45,14 @@ class SingleLabel(Task):
         chosen: Flags = is_best & (scores >= np.array(thresholds))
         return chosen
 
-    def answers(self, scores: Floats, thresholds: Sequence[float]) -> list[Answer]:
-        answers = []
+    def answers(
+        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+    ) -> Answers[Name]:
+        chosen, highest = [], []
         for row, best in enumerate(scores.argmax(axis=1).tolist()):
-            highest = scores.item(row, best)
-            answers.append(([best] if highest >= thresholds[best] else [], highest))
-        return answers
+            highest.append(score := scores.item(row, best))
+            chosen.append([names[best]] if score >= thresholds[best] else [])
+        return chosen, highest
 
     def claims(self, scores: Floats, truth: Flags) -> tuple[Floats, Flags]:
         rows, best = np.arange(len(scores)), scores.argmax(axis=1)
@@ -61,13 +66,15 @@ class MultiLabel(Task):
     def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
         return scores >= np.array(thresholds)
 
-    def answers(self, scores: Floats, thresholds: Sequence[float]) -> list[Answer]:
+    def answers(
+        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+    ) -> Answers[Name]:
         rows, labels = np.nonzero(self.decide(scores, thresholds))
         best_first = np.argsort(-scores[rows, labels], kind="stable")
-        answers: list[Answer] = [([], highest) for highest in scores.max(axis=1).tolist()]
+        chosen: list[list[Name]] = [[] for _ in scores]
         for row, label in zip(rows[best_first].tolist(), labels[best_first].tolist(), strict=True):
-            answers[row][0].append(label)
-        return answers
+            chosen[row].append(names[label])
+        return chosen, scores.max(axis=1).tolist()
 
     def claims(self, scores: Floats, truth: Flags) -> tuple[Floats, Flags]:
         return scores.ravel(), truth.ravel()

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from textcnn.errors import InputError
-from textcnn.sequences import Indices
+from textcnn.sequences import Flags, Indices
 
 MAX_TEXT_BYTES = 16 << 20
-_SURELY_SHORT = MAX_TEXT_BYTES // 4  # characters
+SURELY_SHORT = MAX_TEXT_BYTES // 4  # characters
 TOO_LONG = "is over the limit of 16 MiB. Split it, or cut it short"
 
 
@@ -34,7 +34,20 @@ class TextColumn:
 
 
 Texts: TypeAlias = list[str] | TextColumn
+_MAY_BEGIN_SPACE = np.isin(np.arange(256), [*range(0x21), 0xC2, 0xE1, 0xE2, 0xE3])
 _BOUND_TYPES = {"string": np.int32, "large_string": np.int64}
+
+
+def have_text(texts: Texts) -> Flags:
+    """Mark the texts that are neither empty nor all white space."""
+    if not isinstance(texts, TextColumn):
+        return np.array([not text.isspace() if text else False for text in texts], bool)
+    filled = np.diff(texts.bounds) > 0
+    first_bytes = np.frombuffer(texts.data, np.uint8)[texts.bounds[:-1][filled]]
+    for row in np.flatnonzero(filled)[_MAY_BEGIN_SPACE[first_bytes]].tolist():
+        [text] = texts[row : row + 1]
+        filled[row] = not text.isspace()
+    return filled
 
 
 def sizes_of(texts: Texts) -> Indices:
@@ -63,7 +76,7 @@ def arrow_columns(values: Any) -> list[TextColumn] | None:
 
 
 def too_long(text: str) -> bool:
-    if len(text) <= _SURELY_SHORT:
+    if len(text) <= SURELY_SHORT:
         return False
     return len(text) > MAX_TEXT_BYTES or len(text.encode(errors="surrogatepass")) > MAX_TEXT_BYTES
 
@@ -87,7 +100,7 @@ def checked_texts(texts: Iterable[str]) -> list[str]:
     else:
         listed = texts if type(texts) is list else as_list(texts, "texts")
     for text in listed:
-        if type(text) is not str or len(text) > _SURELY_SHORT:
+        if type(text) is not str or len(text) > SURELY_SHORT:
             _check_each(listed)
             break
     return listed

@@ -6,7 +6,8 @@ import pytest
 import toy
 from project import tag_rows, ticket_rows
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
@@ -65,3 +66,21 @@ def test_misuse_is_explained(classifier):
         classifier.fit(["a", "b"], ["x", None])
     with pytest.raises(textcnn.TextCNNError, match="2 texts, but 1 labels"):
         classifier.fit(["a", "b"], ["x"])
+
+
+def test_lists_of_labels_work_in_score_and_cross_validation(classifier):
+    texts, labels = zip(*((row["text"], row["label"]) for row in tag_rows(400)), strict=True)
+    scores = cross_val_score(
+        classifier, list(texts), list(labels), cv=KFold(2), error_score="raise"
+    )
+    assert scores.min() > 0.8
+
+
+def test_lists_of_zeros_and_ones_are_a_matrix(classifier):
+    rows = tag_rows(300)
+    texts = [row["text"] for row in rows]
+    matrix = MultiLabelBinarizer().fit_transform(row["label"] for row in rows)
+    assert classifier.fit(texts, matrix.tolist()).classes_.tolist() == [0, 1, 2]
+    assert (
+        classifier.score(texts, matrix) == accuracy_score(matrix, classifier.predict(texts)) > 0.8
+    )

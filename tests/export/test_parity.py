@@ -147,7 +147,12 @@ def test_bad_checkpoints_are_refused_and_run_no_code(here):
     torch.save(
         contents | {"manifest": json.dumps({"format": "textcnn", "format_version": 2})}, "newer.pt"
     )
+    twice = json.loads(contents["manifest"]) | {"labels": ["a", "a", "b"]}
+    torch.save(contents | {"manifest": json.dumps(twice)}, "twice.pt")
+    torch.save(contents | {"weights": None}, "null.pt")
     messages = {
+        "twice.pt": "a label is repeated",
+        "null.pt": "damaged",
         "code.pt": "not a textcnn checkpoint",
         "foreign.pt": "a PyTorch file",
         "cut.pt": "damaged",

@@ -1,5 +1,8 @@
+import datetime
 import os
 
+import numpy as np
+import pyarrow
 import pytest
 from clusters import local_ray, local_spark
 from project import EXAMPLES, TAGS, TICKETS, cli, python, read_jsonl, tag_rows, write_jsonl
@@ -38,6 +41,21 @@ def copied(model, folder):
     return path
 
 
+def assert_other_columns_pass_through_ray(ray):
+    scorer, kind = textcnn.ray.Scorer(TICKETS), pyarrow.map_(pyarrow.string(), pyarrow.int64())
+    maps = pyarrow.table({"text": ["a", "b"], "tags": pyarrow.array([[("k", 1)], []], kind)})
+    ragged = [{"text": "a", "image": np.ones((size, 2))} for size in (1, 3)]
+    for data in (ray.data.from_arrow(maps), ray.data.from_items(ragged, override_num_blocks=1)):
+        untouched = data.map_batches(lambda batch: batch).take_all()
+        for row, expected in zip(data.map_batches(scorer).take_all(), untouched, strict=True):
+            np.testing.assert_equal({name: row[name] for name in expected}, dict(expected))
+    blocks = ray.data.from_arrow(
+        [pyarrow.table({"text": [text]}) for text in ("", "charged twice")]
+    )
+    scored = blocks.map_batches(scorer).materialize()
+    assert len({ray.get(block).schema for block in scored.to_arrow_refs()}) == 1
+
+
 def test_ray(here):
     def opened_models(batch):
         from textcnn.scoring import adapter
@@ -54,6 +72,7 @@ def test_ray(here):
             path.unlink()
             scored = data.map_batches(scorer, batch_format=batch_format)
             assert_like_the_command(scored.take_all(), model)
+        assert_other_columns_pass_through_ray(ray)
         seen = scored.map_batches(opened_models).take_all()
     assert (
         len({tuple(row.values()) for row in seen})
@@ -69,6 +88,13 @@ def test_spark(here):
             scored = textcnn.spark.score(frame, path := copied(model, here), all_scores=True)
             path.unlink()
             assert_like_the_command([row.asDict() for row in scored.collect()], model)
+        moment = datetime.datetime(2020, 1, 2, 3, 4)
+        odd = session.createDataFrame([("charged twice", moment, 1)], ["a.b", "when", "c`d"])
+        [row] = textcnn.spark.score(odd, TICKETS, text_column="a.b").collect()
+        assert list(row.asDict().items())[:4] == [
+            *odd.first().asDict().items(),
+            ("predicted_label", "billing"),
+        ]
         with pytest.raises(textcnn.TextCNNError, match="prefix="):
             textcnn.spark.score(scored)
         with pytest.raises(textcnn.TextCNNError, match='no column "body"'):

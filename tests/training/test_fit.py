@@ -4,6 +4,8 @@ import torch
 import toy
 from project import ticket_rows
 
+from textcnn_training.run import TrainingRun
+
 
 def test_the_seed_decides_the_model_and_the_callers_randomness_is_left_alone():
     before = torch.random.get_rng_state()
@@ -34,3 +36,15 @@ def test_balanced_scores_read_as_if_labels_were_equally_common():
         for flag in (False, True)
     )
     assert [plain, balanced] == pytest.approx([0.1, 0.5], abs=0.05)
+
+
+def test_training_keeps_to_a_containers_cores_and_then_gives_the_threads_back(monkeypatch):
+    monkeypatch.setattr("textcnn_training.run.usable_cores", lambda: 1)
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        with TrainingRun().repeatable(""):
+            assert torch.get_num_threads() == 1
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)

@@ -43,6 +43,6 @@ def load_checkpoint(path: Path) -> Checkpoint:
         for position, filters in enumerate(network.branches):
             filters.step = weights.get(f"branch{position}.step")
         network.load_state_dict(weights)
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise ModelFileError(f"{path}: the checkpoint is damaged ({error}).") from error
     return Checkpoint(network.requires_grad_(False), contents["tokenizer"], manifest)

@@ -64,7 +64,7 @@ def fit(
 
 def _read(examples: Examples, plan: Plan, run: TrainingRun) -> tuple[Label, ...]:
     old = plan.start_from.manifest if plan.start_from else None
-    labels = read_labels(examples, known=old.labels if old else plan.known_labels)
+    labels = read_labels(examples, known=old.labels if old else examples.declared_labels)
     warn_about_labels(examples, run.warn)
     if old:
         check_continuation(examples, old, run.warn)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from textcnn.errors import InputError
-from textcnn.labels import Label
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.recipe import Recipe
 
@@ -18,7 +17,6 @@ class Plan:
     unlabeled: list[str] = field(default_factory=list)
     balanced: bool = False
     target_precision: float | None = None
-    known_labels: tuple[Label, ...] = ()  # these come first, whether rows have them or not
 
     def __post_init__(self) -> None:
         recipe, fresh = self.recipe, self.start_from is None

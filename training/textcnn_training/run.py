@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from textcnn.cores import usable_cores
 from textcnn_training.resume_state import ResumeState
 
 Item = TypeVar("Item")
@@ -64,12 +65,19 @@ class TrainingRun:
         self._begin(fingerprint)
         on_gpu = self.device.type == "cuda"
         before = torch.are_deterministic_algorithms_enabled()
+        threads_before = torch.get_num_threads()
         with torch.random.fork_rng([self.device] if on_gpu else []), torch.enable_grad():
             if on_gpu:
                 os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
                 torch.use_deterministic_algorithms(True, warn_only=True)
+            # PyTorch counts the machine's cores, and a container would throttle so many threads.
+            is_limited = usable_cores() < threads_before
+            if is_limited:
+                torch.set_num_threads(usable_cores())
             try:
                 yield
             finally:
+                if is_limited:
+                    torch.set_num_threads(threads_before)
                 if on_gpu:
                     torch.use_deterministic_algorithms(before)

@@ -1,5 +1,6 @@
 """Files of tensors and plain values, which load without running any code."""
 
+import io
 import pickle
 import zipfile
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import Any
 import torch
 
 from textcnn.errors import ModelFileError
-from textcnn.output_file import replacing
+from textcnn.output_file import write_file
 
 
 def save_tensors(contents: dict[str, Any], path: Path) -> None:
-    # Given a name instead of a stream, PyTorch would write that name into the file.
-    with replacing(path) as temporary, temporary.open("wb") as stream:
-        torch.save(contents, stream)
+    # In memory first: PyTorch writes a file's name into it, and hides a full disk in its own error.
+    stream = io.BytesIO()
+    torch.save(contents, stream)
+    write_file(path, stream.getbuffer())
 
 
 def load_tensors(path: Path) -> dict[str, Any]:

@@ -4,11 +4,15 @@ from pathlib import Path
 
 import click
 
-from textcnn.cli.options import FILE, force_option, reads_data
+from textcnn.cli.options import FILE, force_option, tell
+from textcnn.cli.reading import reads_data
 from textcnn.extras import needs_extra
-from textcnn.formats.labelled import read_texts
+from textcnn.formats.examples_reader import read_texts
+from textcnn.formats.inputs import files_of
+from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
-from textcnn.output_file import write_file
+from textcnn.formats.reading_log import ReadingLog
+from textcnn.output_file import check_apart, write_file
 from textcnn_export.commands.model_output import check_model_output, output_option, print_summary
 
 
@@ -34,11 +38,15 @@ def export(
       textcnn export tickets.pt -o checked.textcnn --check-on tickets.csv
     """
     check_model_output(output, force)
+    inputs = find_inputs(check_on, read)
+    check_apart([output], inputs=[checkpoint, *files_of(inputs)])
     with needs_extra("train", "Exporting"):
         from textcnn_export.model_writer import export_model
         from textcnn_training.checkpoint import load_checkpoint
     loaded = load_checkpoint(checkpoint)
-    texts = read_texts(check_on, read.for_model(loaded.manifest)) if check_on else []
+    texts = (
+        read_texts(inputs, read.for_model(loaded.manifest), ReadingLog(tell)) if check_on else []
+    )
     exported = export_model(loaded, check_on=texts, folded=not no_fold)
     write_file(output, exported.file)
     print_summary(exported.manifest, output)

@@ -1,17 +1,36 @@
 """`textcnn train`."""
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
 
-from textcnn.cli.options import FILE, force_option, reads_data, tell, warn
+from textcnn.cli.options import FILE, force_option, tell, warn
+from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
+from textcnn.examples import Examples
 from textcnn.extras import needs_extra
-from textcnn.formats.labelled import LabelledRows, read_labelled, read_texts
+from textcnn.formats.examples_reader import LabelledFile, read_examples, read_texts
+from textcnn.formats.inputs import Input, files_of
+from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
-from textcnn.output_file import check_writable, write_file
+from textcnn.formats.reading_log import ReadingLog
+from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn_export.commands.model_output import check_model_output, output_option, print_summary
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    train: list[Input]
+    valid: list[Input]
+    unlabeled: list[Input]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    train: LabelledFile
+    valid: Examples | None
+    unlabeled: list[str]
 
 
 @click.command()
@@ -70,6 +89,7 @@ from textcnn_export.commands.model_output import check_model_output, output_opti
 @click.option(
     "--resume", is_flag=True, help="Go on with an interrupted run, or start if there is none."
 )
+@rejects_option
 @force_option
 @reads_data(labels=True)
 def train(
@@ -87,6 +107,7 @@ def train(
     max_tokens: int | None,
     seed: int,
     resume: bool,
+    rejects: Path | None,
     force: bool,
     read: ReadOptions,
 ) -> None:
@@ -101,6 +122,15 @@ def train(
     check_model_output(output, force)
     checkpoint_path, state_path = output.with_suffix(".pt"), output.with_suffix(".resume")
     check_writable(checkpoint_path, force or (resume and state_path.exists()))
+    inputs = _Inputs(
+        train=find_inputs(data, read),
+        valid=find_inputs(valid, read),
+        unlabeled=find_inputs(unlabeled, replace(read, needs_labels=False)),
+    )
+    input_files = [*files_of(inputs.train + inputs.valid + inputs.unlabeled), vectors]
+    input_files.append(Path(recipe) if recipe else None)
+    check_apart([output, checkpoint_path, state_path, rejects], inputs=input_files)
+    check_apart([output, rejects], inputs=[start_from])  # the new checkpoint may replace the old
     with needs_extra("train", "Training"):
         from textcnn_training.recipe import load_recipe, parse_recipe
 
@@ -114,14 +144,8 @@ def train(
             old, settings = None, load_recipe(recipe or quality or "good")
 
         # Read before the slow imports, so that a mistake in the file is reported at once.
-        rows = _read(data, read)
-        read = replace(
-            read,
-            remembered_text_columns=rows.text_columns,
-            remembered_label_column=rows.label_column,
-        )
-        valid_examples = _read(valid, read).examples if valid else None
-        unlabeled_texts = read_texts(unlabeled, replace(read, text_columns=())) if unlabeled else []
+        with reading_with_rejects(rejects, force=force or (resume and state_path.exists())) as log:
+            rows = _read(inputs, read, log)
 
         from textcnn_export.pipeline import Columns, train_and_export
         from textcnn_training.plan import Plan
@@ -132,7 +156,7 @@ def train(
         encoder=encoder,
         vectors=vectors,
         start_from=old,
-        unlabeled=unlabeled_texts,
+        unlabeled=rows.unlabeled,
         balanced=balanced,
         target_precision=target_precision,
     )
@@ -145,11 +169,11 @@ def train(
         resume=resume,
     )
     exported = train_and_export(
-        rows.examples,
+        rows.train.examples,
         plan,
         run=run,
-        valid=valid_examples,
-        columns=Columns(rows.text_columns, rows.label_column, read.label_separator),
+        valid=rows.valid,
+        columns=Columns(rows.train.text_columns, rows.train.label_column, read.label_separator),
         checkpoint_path=checkpoint_path,
     )
     write_file(output, exported.file)
@@ -157,8 +181,16 @@ def train(
     print_summary(exported.manifest, output)
 
 
-def _read(names: tuple[str, ...], read: ReadOptions) -> LabelledRows:
-    rows = read_labelled(names, read)
-    if skipped := rows.skipped():
-        tell(f"{', '.join(names)}: skipped {skipped}")
-    return rows
+def _read(inputs: _Inputs, options: ReadOptions, log: ReadingLog) -> _Rows:
+    train = read_examples(inputs.train, options, log)
+    like_train = replace(
+        options,
+        remembered_text_columns=train.text_columns,
+        remembered_label_column=train.label_column,
+        remembered_labels=tuple(train.examples.label_counts()),
+        remembered_task=train.examples.task,
+    )
+    valid = read_examples(inputs.valid, like_train, log).examples if inputs.valid else None
+    texts_alone = replace(like_train, text_columns=(), needs_labels=False)
+    unlabeled = read_texts(inputs.unlabeled, texts_alone, log) if inputs.unlabeled else []
+    return _Rows(train, valid, unlabeled)

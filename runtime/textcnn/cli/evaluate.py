@@ -16,15 +16,18 @@ from textcnn.cli.options import (
     min_score_option,
     model_option,
     print_json,
-    reads_data,
 )
+from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.engine import load_engine
 from textcnn.evaluating import evaluation
 from textcnn.evaluating.figures import compute_figures
-from textcnn.formats.labelled import read_labelled
+from textcnn.formats.examples_reader import read_examples
+from textcnn.formats.inputs import files_of
+from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
+from textcnn.model_file.archive import model_paths
 from textcnn.model_file.records import to_json_value
-from textcnn.output_file import check_writable, write_file
+from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn.reports.evaluation_page import evaluation_page
 from textcnn.reports.figure_tables import headlines, tables
 from textcnn.reports.terminal import aligned
@@ -42,6 +45,7 @@ from textcnn.reports.terminal import aligned
 @min_score_option
 @max_tokens_option
 @json_option
+@rejects_option
 @force_option
 @reads_data(labels=True)
 def evaluate(
@@ -54,6 +58,7 @@ def evaluate(
     min_score: float | None,
     max_tokens: int | None,
     as_json: bool,
+    rejects: Path | None,
     force: bool,
     read: ReadOptions,
 ) -> None:
@@ -67,16 +72,19 @@ def evaluate(
         if output.suffix.lower() not in (".html", ".htm"):
             raise click.BadParameter("the report's name must end in .html", param_hint="-o")
         check_writable(output, force)
-    engine, old_engine = (
-        load_engine(model, backend=backend),
-        load_engine(against, backend=backend) if against else None,
+    engine = load_engine(model, backend=backend)
+    old_engine = load_engine(against, backend=backend) if against else None
+    inputs = find_inputs(data, read)
+    check_apart(
+        [output, rejects], inputs=files_of(inputs) + model_paths(model) + model_paths(against)
     )
-    rows = read_labelled(data, read.for_model(engine.manifest), by)
+    with reading_with_rejects(rejects, force=force) as log:
+        rows = read_examples(inputs, read.for_model(engine.manifest), log, group_by=by)
     measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
     result = measure(engine, rows.examples)
     figures = compute_figures(
         result,
-        skipped_rows=rows.without_label + rows.without_text,
+        skipped_rows=rows.skipped.total(),
         groups=rows.groups if by else None,
         old=measure(old_engine, rows.examples) if old_engine else None,
     )

@@ -20,7 +20,8 @@ from textcnn.cli.options import (
 from textcnn.engine import load_engine
 from textcnn.explaining.attribution import Attribution, attribute
 from textcnn.explaining.spans import Span
-from textcnn.output_file import check_writable, write_file
+from textcnn.model_file.archive import model_paths
+from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn.reports.explanation_text import explanation_text
 from textcnn.texts import checked_texts
 
@@ -60,6 +61,7 @@ def explain(
         if output.suffix.lower() not in (".html", ".htm", ".xlsx"):
             raise click.BadParameter("the name must end in .html or .xlsx", param_hint="-o")
         check_writable(output, force)
+        check_apart([output], inputs=model_paths(model))
     [text] = checked_texts([text])
     why = attribute(load_engine(model, backend=backend), text, label=label, max_tokens=max_tokens)
     if output:

@@ -14,12 +14,15 @@ from textcnn.cli.options import (
     max_tokens_option,
     model_option,
     print_json,
-    reads_data,
+    tell,
 )
+from textcnn.cli.reading import reads_data
 from textcnn.engine import load_engine
 from textcnn.explaining.filter_survey import FilterProfile, survey_filters
-from textcnn.formats.labelled import read_texts
+from textcnn.formats.examples_reader import read_texts
+from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.reading_log import ReadingLog
 from textcnn.labels import label_name
 from textcnn.reports.terminal import aligned
 
@@ -54,7 +57,7 @@ def filters(
       textcnn filters reviews.csv --top 10
     """
     engine = load_engine(model, backend=backend)
-    texts = read_texts(data, read.for_model(engine.manifest))
+    texts = read_texts(find_inputs(data, read), read.for_model(engine.manifest), ReadingLog(tell))
     sample = texts[:: -(-len(texts) // _MOST_TEXTS_SURVEYED)]
     sample_with_progress = tqdm(sample, leave=False, disable=not sys.stderr.isatty())
     profiles = survey_filters(engine, sample_with_progress, top=top, max_tokens=max_tokens)

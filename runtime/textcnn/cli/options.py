@@ -2,18 +2,13 @@
 
 import json
 import sys
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import Any
 
 import click
 
 from textcnn.backends.choice import BACKEND_CHOICES
 from textcnn.reports.terminal import printable
 
-Command = Callable[..., Any]
-FORMATS = ("csv", "tsv", "jsonl", "json", "lines", "fasttext", "parquet", "xlsx", "folders")
 FILE = click.Path(path_type=Path, readable=False)
 
 model_option = click.option(
@@ -35,58 +30,6 @@ max_tokens_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace an output that exists.")
-
-_READ_OPTIONS = {
-    "text_columns": click.option(
-        "--text-column",
-        "text_columns",
-        multiple=True,
-        metavar="NAME",
-        help="The text's column, or a path such as meta.body. Repeat it to join several.",
-    ),
-    "format": click.option(
-        "--format",
-        type=click.Choice(FORMATS, case_sensitive=False),
-        help="The input's format. Default: by its name.",
-    ),
-    "encoding": click.option(
-        "--encoding", default="utf-8", show_default=True, help="The input's encoding."
-    ),
-    "sheet": click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
-    "no_header": click.option(
-        "--no-header",
-        is_flag=True,
-        help="The first row is data. Columns are then column_1, column_2, and so on.",
-    ),
-}
-_LABEL_OPTIONS = {
-    "label_column": click.option("--label-column", metavar="NAME", help="The label's column."),
-    "label_separator": click.option(
-        "--label-separator",
-        metavar="TEXT",
-        help="What stands between a row's several labels. An empty cell then means none.",
-    ),
-}
-
-
-def reads_data(labels: bool = False) -> Callable[[Command], Command]:
-    """Add the options for reading a data file; the command gets them as one argument, `read`."""
-    options = _READ_OPTIONS | (_LABEL_OPTIONS if labels else {})
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def gathered(**arguments: Any) -> Any:
-            from textcnn.formats.options import ReadOptions
-
-            read = ReadOptions(**{name: arguments.pop(name) for name in options})
-            return command(read=read, **arguments)
-
-        decorated: Command = gathered
-        for option in reversed(options.values()):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
 
 
 def tell(message: str) -> None:

@@ -1,32 +1,35 @@
 """`textcnn score`."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
 
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
-    FILE,
     backend_option,
     force_option,
     max_tokens_option,
     min_score_option,
     model_option,
-    reads_data,
     tell,
 )
+from textcnn.cli.reading import reads_data, rejects_option
+from textcnn.cores import usable_cores
 from textcnn.engine import load_engine
-from textcnn.formats.inputs import find_inputs
+from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
-from textcnn.reports.terminal import aligned
-from textcnn.scoring.plan import Job
+from textcnn.formats.reading_log import ReadingLog
+from textcnn.model_file.archive import model_paths
+from textcnn.reports.terminal import aligned, printable
+from textcnn.scoring.earlier_outputs import EarlierOutputs
+from textcnn.scoring.job import Job
 from textcnn.scoring.predictions import ScoreOptions
 from textcnn.scoring.progress_file import Progress
-from textcnn.scoring.run import ScoringRun
-from textcnn.scoring.workers import usable_cores
+from textcnn.scoring.run import RunOptions, run_job
 
 
 @click.command()
@@ -64,7 +67,7 @@ from textcnn.scoring.workers import usable_cores
     "--workers", type=click.IntRange(1), help="Default: the cores that this process may use."
 )
 @click.option("--resume", is_flag=True, help="Go on with a stopped run, or start if there is none.")
-@click.option("--rejects", type=FILE, help="Write unreadable rows here, as JSON Lines, and go on.")
+@rejects_option
 @force_option
 @reads_data()
 def score(
@@ -89,27 +92,51 @@ def score(
     if not inputs and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'INPUT...'.")
     engine = load_engine(model, backend=backend)
-    sources = find_inputs(inputs or ["-"], read)
-    job = Job(
-        sources,
-        None if output == "-" else output,
-        read.for_model(engine.manifest),
-        ScoreOptions(**options),
-        escape_formulas,
+    scoring = ScoreOptions(**options)
+    scoring.check(engine.manifest)
+    output = None if output == "-" else output
+    is_earlier_output = EarlierOutputs(
+        inputs, output=output, rejects=rejects, prefix=scoring.prefix
     )
-    run = ScoringRun(engine, job, rejects, resume, force)
-    quiet = not sys.stderr.isatty() or (job.output is None and sys.stdout.isatty())
+    job = Job(
+        find_inputs(inputs or ["-"], read, is_earlier_output),
+        output=output,
+        read=read.for_model(engine.manifest),
+        options=scoring,
+        escape_formulas=escape_formulas,
+        rejects=rejects,
+    )
+    job.check_paths(model_files=model_paths(model), resume=resume, force=force)
+    with _display(job) as (say, show_progress):
+        run = RunOptions(
+            workers=workers or usable_cores(),
+            resume=resume,
+            force=force,
+            log=ReadingLog(say),
+            on_progress=show_progress,
+        )
+        progress = run_job(engine, job, run)
+    if job.output or sys.stderr.isatty() or progress.rejected or progress.filtered:
+        tell(_closing_count(progress, rejects))
+
+
+@contextmanager
+def _display(job: Job) -> Iterator[tuple[Callable[[str], None], Callable[[int, int], None]]]:
+    """Give a way to say something, and one to move the progress bar, if a terminal shows one."""
+    if not sys.stderr.isatty() or (job.streams and sys.stdout.isatty()):
+        yield tell, lambda position, rows: None
+        return
+    from tqdm import tqdm
+
     tqdm.monitor_interval = 0  # no thread may be running when the workers fork
-    total = sum(source.size for source in sources) or None
-    with tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=quiet) as bar:
+    total = sum(input.size for input in job.inputs) or None
+    with tqdm(total=total, unit="B", unit_scale=True, leave=False) as bar:
 
         def show(position: int, rows: int) -> None:
             bar.set_postfix_str(f"{rows:,} rows", refresh=False)
             bar.update(position - bar.n)
 
-        progress = run.run(workers or usable_cores(), show)
-    if job.output or sys.stderr.isatty() or progress.rejected or progress.filtered:
-        tell(_closing_count(progress, rejects))
+        yield (lambda message: bar.write(printable(message), file=sys.stderr)), show
 
 
 def _closing_count(progress: Progress, rejects: Path | None) -> str:
@@ -117,6 +144,5 @@ def _closing_count(progress: Progress, rejects: Path | None) -> str:
     line += f", {progress.filtered:,} filtered out" if progress.filtered else ""
     line += f", {progress.rejected:,} rejected (see {rejects})" if progress.rejected else ""
     ranked = sorted(progress.counts.items(), key=lambda item: -item[1])
-    return "\n".join(
-        filter(None, [line, aligned([(f"  {label}", f"{count:,}") for label, count in ranked])])
-    )
+    by_label = aligned([(f"  {label}", f"{count:,}") for label, count in ranked])
+    return f"{line}\n{by_label}".rstrip()

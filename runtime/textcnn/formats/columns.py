@@ -6,135 +6,150 @@ from typing import Any
 
 from textcnn.errors import InputError
 from textcnn.formats.chunks import Chunk, RowChunk
+from textcnn.formats.column_names import LABEL_NAMES, TEXT_NAMES, name_key
 from textcnn.formats.options import ReadOptions
-from textcnn.texts import MAX_TEXT_BYTES, TOO_LONG, too_long
+from textcnn.labels import label_name
+from textcnn.texts import SURELY_SHORT, TOO_LONG, Texts, too_long
 
-# Usual names, with a rank: a column of rank 0 is taken even when there are others.
-TEXT_NAMES = {"text": 0} | dict.fromkeys([
-    "texts", "sentence", "review", "reviewtext", "content", "body", "message", "comment",
-    "commenttext", "document", "description", "utterance", "question", "query", "tweet", "feedback",
-], 1)  # fmt: skip
-LABEL_NAMES = {"label": 0, "labels": 0} | dict.fromkeys([
-    "class", "category", "categories", "target", "intent", "sentiment", "topic", "tag", "tags",
-    "queue",
-], 1)  # fmt: skip
 TEXT_JOINER = "\n"
-
-
-def name_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+_CLEARLY_LONGER = 1.5
+# An id, a number, a date, an address or a path: no words, or one word with a digit or such a sign.
+_CODE = re.compile(r"[\d\s:./+TZ-]*|[!-~]*[\d/@_][!-~]*", re.ASCII)
 
 
 def _matching(name: str, columns: Sequence[str]) -> list[str]:
-    return (
-        [name]
-        if name in columns
-        else [each for each in columns if name_key(each) == name_key(name)]
-    )
+    if name in columns:
+        return [name]
+    key = name_key(name)
+    return [column for column in columns if name_key(column) == key]
 
 
-def find_column(table: Chunk, name: str) -> str | None:
+def find_column(chunk: Chunk, name: str) -> str | None:
     """Return the column that a user means by this name, or a dotted path into one."""
-    if len(found := _matching(name, table.columns)) == 1:
-        return found[0]
-    nested = table.has_path(name.split(".")) or any(
-        value is not None for value in values_of(table, name)
-    )
-    return name if nested and not found else None
+    if found := _matching(name, chunk.columns):
+        return found[0] if len(found) == 1 else None
+    has_values = any(value is not None for value in values_of(chunk, name))
+    return name if has_values or chunk.has_path(name.split(".")) else None
 
 
-def require_column(table: Chunk, name: str, flag: str) -> str:
-    column = find_column(table, name)
+def require_column(chunk: Chunk, name: str, flag: str) -> str:
+    column = find_column(chunk, name)
     if column is None:
-        raise _choose(table, f'no column "{name}"', flag)
-    _refuse_twins(table, column)
+        raise _choose(chunk, f'no column "{name}"', flag)
+    if chunk.titles.count(column) > 1:
+        raise InputError(f'{chunk.source}: two columns are named "{column}". Rename one of them.')
     return column
 
 
-def _refuse_twins(table: Chunk, column: str) -> None:
-    if isinstance(table, RowChunk) and table.header.count(column) > 1:
-        raise InputError(f'{table.source}: two columns are named "{column}". Rename one of them.')
+def has_header(chunk: Chunk) -> bool:
+    """Tell whether the columns' names are the file's own."""
+    return not isinstance(chunk, RowChunk) or chunk.shape.has_header
 
 
-def _choose(table: Chunk, problem: str, flag: str) -> InputError:
-    names = [f'"{name[:60]}"' for name in table.columns[:40]]
-    spreadsheet = (
-        table.format in ("csv", "tsv", "xlsx") and isinstance(table, RowChunk) and table.has_header
-    )
-    return InputError(
-        f"{table.source}: {problem}; found {', '.join(names) or 'none'}. Choose one with {flag}"
-        + (", or give --no-header if the first row is data." if spreadsheet else ".")
-    )
+def _choose(chunk: Chunk, problem: str, flag: str) -> InputError:
+    if chunk.format == "lines" and flag != "--text-column":
+        return InputError(
+            f"{chunk.source}: read as a text a line, so it has no other column. If it has, name "
+            "its format with --format csv, --format tsv or --format fasttext."
+        )
+    names = [f'"{name[:60]}"' for name in chunk.columns[:40]]
+    if not has_header(chunk):
+        examples = [str(chunk.column(name)[0])[:30] for name in chunk.columns[:40]]
+        names = [f"{name} ({example!r})" for name, example in zip(names, examples, strict=True)]
+    may_be_data = chunk.format in ("csv", "tsv", "xlsx") and has_header(chunk)
+    ending = ", or give --no-header if the first row is data." if may_be_data else "."
+    found = ", ".join(names) or "none"
+    return InputError(f"{chunk.source}: {problem}; found {found}. Choose one with {flag}{ending}")
 
 
-def _usual(table: Chunk, names: dict[str, int], what: str, among: list[str]) -> str:
-    flag = f"--{what}-column"
-    for rank in (0, 1):
-        found = [column for column in among if names.get(name_key(column)) == rank]
-        if len(found) > 1:
-            raise _choose(table, f"more than one column could be the {what}", flag)
-        if found:
-            return require_column(table, found[0], flag)
-    raise _choose(table, f'no column "{what}"', flag)
+def _with_usual_name(chunk: Chunk, among: list[str], *, what: str) -> str | None:
+    flag, ranks = f"--{what}-column", TEXT_NAMES if what == "text" else LABEL_NAMES
+    ranked = {column: ranks[key] for column in among if (key := name_key(column)) in ranks}
+    best = [column for column, rank in ranked.items() if rank == min(ranked.values())]
+    if len(best) > 1:
+        raise _choose(chunk, f"more than one column could be the {what}", flag)
+    return require_column(chunk, best[0], flag) if best else None
 
 
-def _headerless(table: Chunk) -> bool:
-    return isinstance(table, RowChunk) and not table.has_header
-
-
-def text_columns(table: Chunk, options: ReadOptions) -> tuple[str, ...]:
+def text_columns(chunk: Chunk, options: ReadOptions) -> tuple[str, ...]:
     if options.text_columns:
-        return tuple(require_column(table, name, "--text-column") for name in options.text_columns)
+        return tuple(require_column(chunk, name, "--text-column") for name in options.text_columns)
     remembered = options.remembered_text_columns
-    present = [find_column(table, name) for name in remembered]
+    has_some = any(find_column(chunk, name) for name in remembered)
     # Scoring on some of a model's columns, or on another, would be quietly worse.
-    if any(present) or (len(remembered) > 1 and "text" not in map(name_key, table.columns)):
-        return tuple(require_column(table, name, "--text-column") for name in remembered)
-    if _headerless(table):
-        sizes = {name: sum(len(str(cell)) for cell in table.column(name)) for name in table.columns}
-        longest, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)
-        if others and sizes[longest] < 1.5 * sizes[others[0]]:
-            raise _choose(
-                table, "there is no header, and no column is clearly the text", "--text-column"
-            )
-        return (longest,)
-    if len(table.columns) == 1 and table.format in ("jsonl", "json", "parquet"):
-        return (table.columns[0],)
-    return (_usual(table, TEXT_NAMES, "text", table.columns),)
+    if has_some or (len(remembered) > 1 and "text" not in map(name_key, chunk.columns)):
+        return tuple(require_column(chunk, name, "--text-column") for name in remembered)
+    if not has_header(chunk):
+        return (_column_of_prose(chunk),)
+    if len(chunk.columns) == 1 and not isinstance(chunk, RowChunk):
+        return (chunk.columns[0],)
+    # Label Studio keeps a task's text under "data".
+    column = _with_usual_name(chunk, chunk.columns, what="text") or find_column(chunk, "data.text")
+    if column is None:
+        raise _choose(chunk, 'no column "text"', "--text-column")
+    return (column,)
 
 
-def label_column(table: Chunk, options: ReadOptions, texts: tuple[str, ...]) -> str:
-    if options.label_column:
-        column = require_column(table, options.label_column, "--label-column")
-        if column in texts:
-            raise _choose(
-                table, f'"{column}" cannot be both the text and the label', "--text-column"
-            )
-        return column
-    if options.remembered_label_column and (
-        known := find_column(table, options.remembered_label_column)
-    ):
-        return known
-    others = [column for column in table.columns if column not in texts]
-    return (
-        others[0]
-        if _headerless(table) and len(others) == 1
-        else _usual(table, LABEL_NAMES, "label", others)
-    )
+def _column_of_prose(chunk: Chunk) -> str:
+    """Without a header, the text is the clearly longest column that is not ids or labels."""
+    if len(chunk.columns) == 1:
+        return chunk.columns[0]
+    cells = {
+        name: [str(cell or "").strip() for cell in chunk.column(name)] for name in chunk.columns
+    }
+    sizes = {name: sum(map(len, values)) for name, values in cells.items()}
+    of_words = [name for name in cells if not all(_is_code(value) for value in cells[name])]
+    ranked = sorted(of_words, key=sizes.__getitem__, reverse=True)
+    if ranked:
+        longest, rivals = ranked[0], ranked[1:]
+        is_longest = all(sizes[longest] >= _CLEARLY_LONGER * sizes[rival] for rival in rivals)
+        is_prose = any(" " in value or not value.isascii() for value in cells[longest])
+        most_varied = all(len(set(cells[longest])) >= len(set(cells[rival])) for rival in rivals)
+        if is_longest and (is_prose or (most_varied and sizes[longest] == max(sizes.values()))):
+            return longest
+    raise _choose(chunk, "there is no header, and no column is clearly the text", "--text-column")
 
 
-def values_of(table: Chunk, name: str) -> list[Any]:
-    """Return a column, or follow a path such as `meta.body` into its objects."""
-    if "." not in name or name in table.columns:
-        return table.column(name)
+def _is_code(value: str) -> bool:
+    return len(value) <= 300 and _CODE.fullmatch(value) is not None
+
+
+def label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the column of labels, or a column for each label."""
+    if options.label_columns:
+        given = [require_column(chunk, name, "--label-column") for name in options.label_columns]
+        if both := next((column for column in given if column in texts), None):
+            raise _choose(chunk, f'"{both}" cannot be both the text and the label', "--text-column")
+        return tuple(dict.fromkeys(given))
+    remembered = options.remembered_label_column
+    if column := remembered and find_column(chunk, remembered):
+        return (column,)
+    others = [column for column in chunk.columns if column not in texts]
+    if not has_header(chunk) and len(others) == 1:
+        return (others[0],)
+    if column := _with_usual_name(chunk, others, what="label"):
+        return (column,)
+    model_labels = tuple(map(label_name, options.remembered_labels))
+    if model_labels and set(model_labels) <= set(others):
+        return model_labels
+    raise _choose(chunk, 'no column "label"', "--label-column (repeat it for a 0/1 column a label)")
+
+
+def values_of(chunk: Chunk, name: str, *, exact: bool = False) -> list[Any]:
+    """Return a column, or follow a path such as `meta.body` or `answers.0` into it."""
+    column = chunk.exact_column if exact else chunk.column
+    if "." not in name or name in chunk.columns:
+        return column(name)
     first, *rest = name.split(".")
-    values = table.column(next(iter(_matching(first, table.columns)), first))
+    values = column(next(iter(_matching(first, chunk.columns)), first))
     for key in rest:
         values = [_member(value, key) for value in values]
     return values
 
 
 def _member(value: Any, key: str) -> Any:
+    if isinstance(value, list):
+        return value[int(key)] if key.isdecimal() and int(key) < len(value) else None
     found = _matching(key, list(value)) if isinstance(value, dict) else []
     return value[found[0]] if len(found) == 1 else None
 
@@ -155,14 +170,15 @@ def joined_text(parts: Sequence[Any]) -> str:
     return text
 
 
-def take_texts(table: Chunk, columns: tuple[str, ...]) -> list[str]:
+def take_texts(chunk: Chunk, columns: tuple[str, ...]) -> Texts:
     """Return each row's text, "" where it is missing; rows with an unusable one are rejected."""
-    values = [values_of(table, name) for name in columns]
-    if (
-        len(values) == 1
-        and set(map(type, values[0])) == {str}
-        and max(map(len, values[0])) < MAX_TEXT_BYTES // 4
-    ):
+    if not len(chunk):
+        return []
+    if len(columns) == 1 and (in_place := chunk.texts_in_place(columns[0])):
+        return in_place
+    values = [values_of(chunk, name) for name in columns]
+    all_strings = len(values) == 1 and set(map(type, values[0])) == {str}
+    if all_strings and max(map(len, values[0])) <= SURELY_SHORT:
         return values[0]
     texts, reasons = [], {}
     for row, parts in enumerate(zip(*values, strict=True)):
@@ -170,5 +186,10 @@ def take_texts(table: Chunk, columns: tuple[str, ...]) -> list[str]:
             texts.append(joined_text(parts))
         except ValueError as error:
             reasons[row] = str(error)
-    table.reject(reasons)
+    chunk.reject(reasons)
     return texts
+
+
+def describe_columns(what: str, columns: tuple[str, ...]) -> str:
+    quoted = [f'"{name}"' for name in columns[:8]] + ["…"] * (len(columns) > 8)
+    return f"{what} from {', '.join(quoted)}"

@@ -1,156 +1,150 @@
-"""CSV and TSV, as spreadsheets, pandas and shell scripts write them."""
+"""CSV and TSV."""
 
 import csv
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
-from textcnn.formats.chunks import Record, Rejected, RowChunk, row_tables
-from textcnn.formats.header import SAMPLE_ROWS, Header, find_header
+from textcnn.formats.cells import cell_text, escape_formula
+from textcnn.formats.chunks import (
+    AddedColumn,
+    Chunk,
+    Record,
+    Rejected,
+    RowChunk,
+    RowShape,
+    row_chunk,
+)
+from textcnn.formats.csv_records import RecordReader, plain_rows
+from textcnn.formats.dialect import choose_dialect
+from textcnn.formats.format import BaseWriter, Columns
+from textcnn.formats.inputs import OpenFile
+from textcnn.formats.json_rows import JsonChunk
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.text_lines import MAX_ROW_CHARACTERS, ROW_TOO_LONG, BadLine
+from textcnn.formats.text_lines import BadLine, codec_name, has_bom, line_blocks
 
 _SAMPLE_LINES = 400
-_SAMPLE_CHARACTERS = 1 << 20
+_DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
-class _Feed:
-    """Hands lines to the csv module, keeps those of the current record, and can take some back."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines, self._returned = iter(lines), deque[str]()
-        self.taken: list[str] = []
-        self.size = 0
-
-    def __iter__(self) -> "_Feed":
-        return self
-
-    def __next__(self) -> str:
-        line = self._returned.popleft() if self._returned else next(self._lines)
-        self.taken.append(line)
-        self.size += len(line)
-        if self.size > MAX_ROW_CHARACTERS:
-            raise csv.Error(ROW_TOO_LONG)
-        return line
-
-    def keep_first(self) -> None:
-        self._returned.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
-
-
-def _records(lines: Iterable[str], source: str, delimiter: str) -> Iterator[Record | Rejected]:
-    """Yield every record that is not empty."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    feed = _Feed(lines)
-    reader = csv.reader(feed, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
-    number = 1
-    while True:
-        number += len(feed.taken)
-        feed.taken, feed.size = [], 0
-        try:
-            cells = next(reader, None)
-            if cells is None:
-                return
-            if (
-                delimiter == "\t"
-                and len(feed.taken) > 1
-                and _are_whole_rows(feed.taken, len(cells))
-            ):
-                raise csv.Error
-        except csv.Error:
-            if feed.size > MAX_ROW_CHARACTERS and delimiter != "\t":
-                raise Rejected(
-                    source, number, f"a quote is never closed, or {ROW_TOO_LONG}", ""
-                ).error() from None
-            feed.keep_first()
-            # A TSV is often written with no quoting at all, and then a quote is just a character.
-            cells = feed.taken[0].rstrip("\r\n").split("\t") if delimiter == "\t" else None
-        raw = "".join(feed.taken).rstrip("\r\n")
-        if BadLine in map(type, feed.taken):
-            at, bad = next(
-                (at, line) for at, line in enumerate(feed.taken) if isinstance(line, BadLine)
-            )
-            yield Rejected(source, number + at, bad.reason, raw)
-        elif cells is None:
-            reason = 'a quote is misplaced or never closed. Inside quotes, write each " as ""'
-            yield Rejected(source, number, reason, raw)
-        elif "".join(cells).strip():
-            if f"{delimiter} " in raw or raw[0] == " ":
-                cells = _with_spaces(feed.taken, delimiter, cells)
-            yield number, cells, raw
-
-
-def _with_spaces(lines: list[str], delimiter: str, trimmed: list[str]) -> list[str]:
-    """Keep the spaces that begin a cell, unless they only stand before its opening quote."""
-    if delimiter == "\t" or not any(cell for cell in trimmed):
-        return trimmed
-    kept = next(csv.reader(lines, delimiter=delimiter))
-    return (
-        kept
-        if [cell.lstrip(" ") for cell in kept] == [cell.lstrip(" ") for cell in trimmed]
-        else trimmed
+def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk]:
+    blocks = line_blocks(file, options.encoding)
+    first_blocks = list(islice(blocks, 2))  # the first may be a single long line
+    sample = list(islice(chain.from_iterable(first_blocks), _SAMPLE_LINES))
+    if sample and isinstance(sample[0], BadLine):
+        raise Rejected(file.name, 1, sample[0].reason).error()
+    dialect = choose_dialect(sample, format, options)
+    header, delimiter = dialect.header, dialect.delimiter
+    header.check_sure(file.name)
+    format = "tsv" if delimiter == "\t" else "csv"
+    split_at = _DELIMITER_NAMES.get(delimiter, repr(delimiter))
+    shape = RowShape(
+        header.names,
+        description=f"{format}, split at {split_at}, {header.description}",
+        has_header=header.present,
+        delimiter=delimiter,
+        # We write UTF-8, which Excel takes for the local code page unless it is marked.
+        needs_bom=has_bom(file, options.encoding) or codec_name(options.encoding) != "utf-8",
     )
 
-
-def _are_whole_rows(lines: list[str], cells: int) -> bool:
-    """Two stray quotes can make several rows look like one; each line's tabs give that away."""
-    tabs = {line.count("\t") for line in lines if line.strip()}
-    return len(tabs) == 1 and tabs.pop() >= max(cells - 1, 1)
-
-
-def sample_lines(lines: Iterator[str]) -> list[str]:
-    sample, size = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
-        sample.append(line)
-        size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(sample) > 1:
-            break
-    return sample
-
-
-def choose_dialect(sample: list[str], format: str, options: ReadOptions) -> tuple[str, Header]:
-    """Take the delimiter that yields a known header or, failing that, rows of one width."""
-
-    def trial(delimiter: str) -> tuple[tuple[bool, bool, float], str, Header]:
-        records = islice(_records(sample, "", delimiter), SAMPLE_ROWS)
-        rows = [record[1] for record in records if not isinstance(record, Rejected)]
-        header = find_header(rows, options)
-        widths = [len(row) for row in rows[header.rows_before_data :]] or [len(header.names)]
-        even = widths.count(len(header.names)) / len(widths)
-        return (header.recognised, len(header.names) > 1 and even > 0.6, even), delimiter, header
-
-    trials = map(trial, "\t,;|" if format == "tsv" else ",;\t|")
-    return max(trials, key=lambda each: each[0])[1:]
-
-
-def read_delimited(
-    lines: Iterator[str], source: str, format: str, options: ReadOptions, has_bom: bool
-) -> Iterator[RowChunk]:
-    sample = sample_lines(lines)
-    if sample and isinstance(sample[0], BadLine):
-        raise Rejected(source, 1, sample[0].reason, "").error()
-    delimiter, header = choose_dialect(sample, format, options)
-    records = _records(chain(sample, lines), source, delimiter)
-    for skipped in islice(records, header.rows_before_data):
+    reader = RecordReader(chain(first_blocks, blocks), source=file.name, delimiter=delimiter)
+    if reader.has_lines():
+        reader.skip_lines(dialect.lines_before)
+    for skipped in islice(reader.records(), header.rows_before_data):
         if isinstance(skipped, Rejected):
             raise skipped.error()
-    width = len(header.names)
+    if not reader.has_lines():
+        yield row_chunk([], source=file.name, format=format, shape=shape)
+    while reader.has_lines():
+        yield _next_chunk(reader, source=file.name, format=format, shape=shape)
 
-    def fitted(record: Record | Rejected) -> Record | Rejected:
-        if isinstance(record, Rejected) or len(record[1]) == width:
-            return record
-        line, cells, raw = record
-        if len(cells) < width:
-            return line, cells + [""] * (width - len(cells)), raw + delimiter * (width - len(cells))
-        if "".join(cells[width:]).strip():
-            reason = (
-                f"{len(cells)} fields, where the header has {width}. "
-                f"Put quotes around a text that holds {delimiter!r}"
+
+def _next_chunk(reader: RecordReader, *, source: str, format: str, shape: RowShape) -> RowChunk:
+    lines = reader.waiting_lines()
+    numbers = range(reader.next_line, reader.next_line + len(lines))
+    if rows := plain_rows(lines, delimiter=shape.delimiter, width=len(shape.titles)):
+        reader.skip_lines(len(lines))
+        raw = [line.rstrip("\r\n") for line in lines]
+        return RowChunk(source, format, numbers, shape=shape, rows=rows, raw=raw)
+    records = [_fitted(record, source, shape) for record in reader.records(until_line=numbers.stop)]
+    return row_chunk(records, source=source, format=format, shape=shape)
+
+
+def _fitted(record: Record | Rejected, source: str, shape: RowShape) -> Record | Rejected:
+    """Fill up a short row, and drop empty cells beyond the header."""
+    width, delimiter = len(shape.titles), shape.delimiter
+    if isinstance(record, Rejected) or len(record.cells) == width:
+        return record
+    line, cells, raw = record
+    if (missing := width - len(cells)) > 0:
+        return Record(line, cells + [""] * missing, raw + delimiter * missing)
+    if "".join(cells[width:]).strip():
+        reason = (
+            f"{len(cells)} fields, where the header has {width}. "
+            f"Put quotes around a text that holds {delimiter!r}"
+        )
+        return Rejected(source, line, reason, raw)
+    return Record(line, cells[:width], raw.rsplit(delimiter, len(cells) - width)[0])
+
+
+class Writer(BaseWriter):
+    has_header = True
+
+    @property
+    def _delimiter(self) -> str:
+        return self.layout.delimiter or ("\t" if self.layout.format == "tsv" else ",")
+
+    def opening(self) -> bytes:
+        [header] = self._spelled([self.layout.header])
+        return self.packed("\ufeff" * self.layout.bom + header + "\n")
+
+    def encode(self, chunk: Chunk, added: Columns) -> bytes:
+        if not len(chunk):
+            return b""
+        tails = map(self._spelled_column, self.layout.added, added)
+        lines = map(self._delimiter.join, zip(self._own_fields(chunk), *tails, strict=True))
+        return self.packed("\n".join(lines) + "\n")
+
+    def _own_fields(self, chunk: Chunk) -> list[str]:
+        """Spell each row's input fields, as its file did where that can be."""
+        layout = self.layout
+        if isinstance(chunk, RowChunk) and chunk.raw and not layout.escape_formulas:
+            same_shape = (chunk.shape.delimiter, *chunk.columns) == (
+                self._delimiter,
+                *layout.columns,
             )
-            return Rejected(source, line, reason, raw)
-        return line, cells[:width], raw.rsplit(delimiter, len(cells) - width)[0]
+            if same_shape and not any("\r" in row for row in chunk.raw):
+                return chunk.raw
+        self.check_no_new_column(chunk)
+        if isinstance(chunk, JsonChunk):
+            return self._spelled(map(row.get, layout.columns) for row in chunk.spelled_dicts())
+        return self._spelled(zip(*map(chunk.column, layout.columns), strict=True))
 
-    traits = {"delimiter": delimiter, "has_header": header.present, "has_bom": has_bom}
-    return row_tables(
-        map(fitted, records), source, "tsv" if delimiter == "\t" else "csv", header.names, **traits
-    )
+    def _spelled_column(self, column: AddedColumn, values: list[Any]) -> list[str]:
+        if column.is_list:
+            return self._spelled([value] for value in values)
+        if column.kind is float:
+            return ["" if value is None else repr(value) for value in values]
+        distinct = list(set(values))
+        spelling = dict(zip(distinct, self._spelled([value] for value in distinct), strict=True))
+        return list(map(spelling.__getitem__, values))
+
+    def _spelled(self, rows: Iterable[Iterable[Any]]) -> list[str]:
+        lines = _Lines()
+        writer = csv.writer(lines, delimiter=self._delimiter, lineterminator="\r\n")
+        spell = _escaped_text if self.layout.escape_formulas else cell_text
+        writer.writerows(map(spell, row) for row in rows)
+        return lines
+
+
+def _escaped_text(cell: Any) -> str:
+    return escape_formula(cell) if isinstance(cell, str) else cell_text(cell)
+
+
+class _Lines(list[str]):
+    """Collects what `csv.writer` writes, a row at a time, without the line ending."""
+
+    def write(self, line: str) -> None:
+        self.append(
+            "" if line == '""\r\n' else line[:-2]
+        )  # a lone empty field needs no quotes here

@@ -1,36 +1,38 @@
-"""What the command line names as input: files, folders of shards or of classes, standard input."""
+"""One input, and opening it."""
 
-import gzip
 import io
 import os
+import shutil
 import sys
-import zlib
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Self
 
 from textcnn.errors import InputError
-from textcnn.formats.options import ReadOptions
+from textcnn.formats.compression import COMPRESSIONS, DAMAGE, compression_by_content
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-_FORMAT_OF_SUFFIX = {
-    ".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl",
-    ".json": "json", ".txt": "lines", ".ft": "fasttext", ".parquet": "parquet", ".pq": "parquet",
-    ".xlsx": "xlsx", ".xlsm": "xlsx",
-}  # fmt: skip
-_COMPRESSION_OF_SUFFIX = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+HEAD_BYTES = 1 << 16
+Partitions = tuple[tuple[str, str | int | None], ...]
 
 
 @dataclass(frozen=True)
 class Input:
     path: Path | None  # None is standard input
     relative: Path  # its name in an output folder
+    size: int = 0  # of a file, when it was found
+    modified: int = 0
+    partitions: Partitions = ()  # the columns that its folders' names hold, as in year=2020
+    documents: tuple[Path, ...] = ()  # of a folder for each class
+
+    @classmethod
+    def of_file(cls, path: Path, relative: Path | None = None, partitions: Partitions = ()) -> Self:
+        size, modified = 0, 0
+        if path.is_file():
+            size, modified = path.stat().st_size, path.stat().st_mtime_ns
+        return cls(path, relative or Path(path.name), size, modified, partitions)
 
     @property
     def name(self) -> str:
@@ -41,67 +43,12 @@ class Input:
         return self.path is not None and (self.path.is_file() or self.path.is_dir())
 
     @property
-    def size(self) -> int:
-        return self.path.stat().st_size if self.path and self.path.is_file() else 0
+    def files(self) -> tuple[Path, ...]:
+        return self.documents or ((self.path,) if self.path else ())
 
 
-def compression_of(path: Path) -> str | None:
-    return _COMPRESSION_OF_SUFFIX.get(path.suffix.lower())
-
-
-def format_of(path: Path) -> str | None:
-    bare = path.with_suffix("") if compression_of(path) else path
-    return _FORMAT_OF_SUFFIX.get(bare.suffix.lower())
-
-
-def compress(data: bytes, compression: str | None) -> bytes:
-    """Return a whole gzip member or zstd frame. A file of those can be cut between them."""
-    if compression == "gzip":
-        return gzip.compress(data, compresslevel=4, mtime=0)
-    return zstd.compress(data) if compression == "zstd" else data
-
-
-def data_files(folder: Path) -> list[Path]:
-    """List the files under a folder, but for hidden ones, READMEs and markers such as _SUCCESS."""
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        skipped = (".", "_", "~$", "readme")
-        found += [Path(parent, name) for name in names if not name.lower().startswith(skipped)]
-    return sorted(found)
-
-
-def _refuse_folder(error: OSError) -> None:
-    raise InputError(f"{error.filename}: cannot read the folder: {error.strerror}.")
-
-
-def find_inputs(names: Sequence[str], options: ReadOptions) -> list[Input]:
-    sources = []
-    for name in names:
-        path = Path(name)
-        if name == "-":
-            sources.append(Input(None, Path("stdin")))
-        elif path.is_dir():
-            sources += _folder_sources(path, options)
-        elif path.exists():
-            sources.append(Input(path, Path(path.name)))
-        else:
-            raise InputError(f"{name}: no such file or folder.")
-    return sources
-
-
-def _folder_sources(folder: Path, options: ReadOptions) -> list[Input]:
-    files = data_files(folder)
-    if not files:
-        raise InputError(f"{folder}: the folder holds no data files.")
-    documents = all(file.parent != folder and format_of(file) in ("lines", None) for file in files)
-    if options.format == "folders" or (documents and options.format is None):
-        return [Input(folder, Path(f"{folder.resolve().name}.tsv"))]
-    if options.format is None and (odd := [file for file in files if format_of(file) is None]):
-        raise InputError(
-            f"{odd[0]}: cannot tell its format from its name. Give --format, or move it."
-        )
-    return [Input(file, file.relative_to(folder)) for file in files]
+def files_of(inputs: Iterable[Input]) -> list[Path]:
+    return [file for input in inputs for file in input.files]
 
 
 class _Counted(io.RawIOBase):
@@ -120,39 +67,58 @@ class _Counted(io.RawIOBase):
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenFile:
+    input: Input
     stream: io.BufferedReader  # decompressed
+    head: bytes  # its beginning, which is still to be read
     counter: _Counted
     compressed: bool
 
+    @property
+    def name(self) -> str:
+        return self.input.name
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """Parquet and xlsx are read from the end, which a pipe or a compressed stream cannot do."""
+        if self.input.path and self.input.rereadable and not self.compressed:
+            with self.input.path.open("rb") as stream:
+                yield stream
+        else:
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(self.stream, copy)
+                yield copy
+
 
 @contextmanager
-def opened(source: Input) -> Iterator[Opened]:
-    """Open a source, and turn whatever goes wrong in reading it into a message that names it."""
+def opened(input: Input) -> Iterator[OpenFile]:
+    """Open an input, and turn whatever goes wrong in reading it into a message that names it."""
     try:
         with ExitStack() as stack:
-            counter = _Counted(
-                stack.enter_context(source.path.open("rb")) if source.path else sys.stdin.buffer
-            )
-            stream: Any = io.BufferedReader(counter, 1 << 16)
-            magic = stream.peek(4)
-            unpack = (
-                gzip.open
-                if magic[:2] == b"\x1f\x8b"
-                else zstd.open
-                if magic[:4] == b"\x28\xb5\x2f\xfd"
-                else None
-            )
-            if unpack:
-                stream = io.BufferedReader(stack.enter_context(unpack(stream)), 1 << 16)
-            yield Opened(stream, counter, unpack is not None)
-    except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
-        raise InputError(
-            f"{source.name}: truncated or damaged ({error}). Copy it again."
-        ) from error
+            raw = stack.enter_context(input.path.open("rb")) if input.path else sys.stdin.buffer
+            counter = _Counted(raw)
+            stream: Any = io.BufferedReader(counter, HEAD_BYTES)
+            if compression := compression_by_content(stream.peek(16)):
+                unpacked = stack.enter_context(COMPRESSIONS[compression].open(stream))
+                stream = io.BufferedReader(unpacked, HEAD_BYTES)
+            yield OpenFile(input, stream, stream.peek(HEAD_BYTES), counter, bool(compression))
+            if input.size:
+                _check_still_whole(input, os.fstat(raw.fileno()))
+    except DAMAGE as error:
+        raise InputError(f"{input.name}: truncated or damaged ({error}). Copy it again.") from error
     except UnicodeError as error:
-        raise InputError(
-            f"{source.name}: {error}. Name the right encoding with --encoding."
-        ) from error
+        advice = "Name the right encoding with --encoding"
+        raise InputError(f"{input.name}: {error}. {advice}.") from error
     except OSError as error:
-        raise InputError(f"{source.name}: cannot read it: {error.strerror or error}.") from error
+        raise InputError(f"{input.name}: cannot read it: {error.strerror or error}.") from error
+
+
+def _check_still_whole(input: Input, now: os.stat_result) -> None:
+    """A file may grow while it is read, as a log does. Any other change may have cost rows."""
+    if now.st_size < input.size or (
+        now.st_size == input.size and now.st_mtime_ns != input.modified
+    ):
+        raise InputError(
+            f"{input.name}: was cut short or rewritten while it was being read. "
+            "Start again once nothing else writes to it."
+        )

@@ -1,25 +1,33 @@
 """JSON Lines and JSON arrays. Rows stay as their own text, and a worker parses them."""
 
 import json
-import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
+from typing import Any, Self
 
 import orjson
 
-from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Rejected, pick
-from textcnn.formats.text_lines import (
-    MAX_ROW_CHARACTERS,
-    ROW_TOO_LONG,
-    BadLine,
-    undecoded,
-    wrong_encoding,
-)
+from textcnn.formats.cells import json_text
+from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, AddedColumn, Chunk, Rejected, pick
+from textcnn.formats.format import BaseWriter, Columns
+from textcnn.formats.inputs import OpenFile
+from textcnn.formats.json_array import array_elements
+from textcnn.formats.options import ReadOptions
+from textcnn.formats.text_lines import BadLine, line_blocks, open_text, undecoded, wrong_encoding
 
-_NOT_SPACE = re.compile(r"[^ \t\r\n]|\Z")
-_BLOCK = 1 << 16
+_MOST_EXACT = 2**63  # orjson turns a larger integer into a float
+
+
+class _SpelledFloat(float):
+    """A JSON number that prints as it was written."""
+
+    def __init__(self, spelling: str) -> None:
+        self._spelling = spelling
+
+    def __str__(self) -> str:
+        return self._spelling
 
 
 @dataclass
@@ -27,141 +35,161 @@ class JsonChunk(Chunk):
     raw: list[str]
     objects: list[dict[str, Any]] = field(default_factory=list)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Parsing again is faster than unpickling, and has no limit on depth."""
+        return vars(self) | {"objects": []}
+
+    @property
+    def description(self) -> str:
+        return "JSON Lines" if self.format == "jsonl" else "a JSON array"
+
     def parse(self) -> None:
-        if len(self.objects) == len(self.raw):
-            return
-        try:
-            self.objects = list(map(orjson.loads, self.raw))
-            if set(map(type, self.objects)) == {dict}:
-                return
-        except orjson.JSONDecodeError:
-            pass
-        self._parse_one_by_one()
+        if len(self.objects) != len(self.raw):
+            with suppress(orjson.JSONDecodeError):
+                self.objects = list(map(orjson.loads, self.raw))
+            if set(map(type, self.objects)) != {dict}:
+                self._parse_one_by_one()
+        super().parse()
 
     def _parse_one_by_one(self) -> None:
         """Name the rows that are wrong, and admit what orjson refuses: NaN and lone surrogates."""
-        self.objects, good = [], []
+        self.objects, reasons = [], {}
         for row, raw in enumerate(self.raw):
+            problem = "not a JSON object"
             try:
                 value = json.loads(raw)
             except (ValueError, RecursionError) as error:
-                value = error
+                value, problem = None, f"not valid JSON ({getattr(error, 'msg', error)})"
             if isinstance(value, str):
                 value, self.raw[row] = {"text": value}, f'{{"text": {raw}}}'
+            if not isinstance(value, dict):
+                reasons[row] = f'{problem}. A row looks like {{"text": "…"}}'
             self.objects.append(value)
-            if isinstance(value, dict):
-                good.append(row)
-            else:
-                problem = (
-                    f"not valid JSON ({getattr(value, 'msg', value)})"
-                    if isinstance(value, Exception)
-                    else "not a JSON object"
-                )
-                reason = f'{problem}. A row looks like {{"text": "…"}}'
-                self.rejected.append(Rejected(self.source, self.lines[row], reason, raw))
-        self.keep(good)
+        self.reject(reasons)
+
+    def _add_constant(self, name: str, value: str | int | None) -> None:
+        ending = f"{json_text(name)}: {json_text(value)}}}"
+        self.raw = [_reopened(row) + ending for row in self.raw]
+        self.objects = [row | {name: value} for row in self.objects]
 
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self.objects)))
 
     def column(self, name: str) -> list[Any]:
-        return [each.get(name) for each in self.objects]
+        return [row.get(name) for row in self.objects]
 
-    def keep(self, rows: list[int]) -> None:
-        self.lines, self.raw, self.objects = (
-            pick(each, rows) for each in (self.lines, self.raw, self.objects)
-        )
+    def exact_column(self, name: str) -> list[Any]:
+        return [
+            json.loads(raw).get(name) if _may_be_inexact(value) else value
+            for raw, value in zip(self.raw, self.column(name), strict=True)
+        ]
+
+    def take(self, rows: list[int]) -> Self:
+        raw, objects = pick(self.raw, rows), pick(self.objects, rows)
+        return replace(self, lines=pick(self.lines, rows), raw=raw, objects=objects)
 
     def dicts(self) -> list[dict[str, Any]]:
-        # Not `objects`: orjson turns a very large integer into a float.
-        return list(map(json.loads, self.raw))
+        return list(map(json.loads, self.raw))  # with every digit, unlike `objects`
+
+    def spelled_dicts(self) -> list[dict[str, Any]]:
+        """Return the rows for a format of text, where a number keeps its spelling."""
+        return list(map(json.JSONDecoder(parse_float=_SpelledFloat).decode, self.raw))
+
+    def row_content(self, row: int) -> str:
+        return self.raw[row]
 
 
-def json_tables(rows: Iterable[tuple[int, str]], source: str, format: str) -> Iterator[JsonChunk]:
-    """Cut numbered rows into chunks. There is always one chunk."""
-    table, size, count = JsonChunk(source, format, [], []), 0, 0
-    for number, line in rows:
-        if size >= CHUNK_CHARACTERS or count == CHUNK_ROWS:
-            yield table
-            table, size, count = JsonChunk(source, format, [], []), 0, 0
-        if isinstance(line, BadLine):
-            table.rejected.append(Rejected(source, number, line.reason, line.strip()))
-        elif raw := line.strip():
-            table.lines.append(number)
-            table.raw.append(raw)
-        size += len(line)
-        count += 1
-    yield table
+def _may_be_inexact(value: Any) -> bool:
+    return isinstance(value, list | dict) or (
+        isinstance(value, float) and abs(value) >= _MOST_EXACT
+    )
 
 
-class _Cursor:
-    """A place in a text that is read as it is needed, with its line number."""
-
-    def __init__(self, read: Callable[[int], str]) -> None:
-        self.text, self.at, self.line, self._read = "", 0, 1, read
-
-    def more(self) -> bool:
-        added = self._read(max(_BLOCK, len(self.text) - self.at))
-        self.text, self.at = self.text[self.at :] + added, 0
-        return bool(added)
-
-    def advance(self, to: int) -> str:
-        passed, self.at = self.text[self.at : to], to
-        self.line += passed.count("\n")
-        return passed
-
-    def peek(self) -> str:
-        """Skip white space, and return the next character, or "" at the end."""
-        while True:
-            found = _NOT_SPACE.search(self.text, self.at)
-            assert found is not None
-            self.advance(found.start())
-            if found.group() or not self.more():
-                return found.group()
+def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[JsonChunk]:
+    blocks = _array_blocks(file, options) if format == "json" else _line_blocks(file, options)
+    numbers, lines = next(blocks, ([], []))  # there is always one chunk
+    yield _chunk(numbers, lines, source=file.name, format=format)
+    for numbers, lines in blocks:
+        yield _chunk(numbers, lines, source=file.name, format=format)
 
 
-def array_rows(read: Callable[[int], str], source: str, encoding: str) -> Iterator[tuple[int, str]]:
-    """Yield each element of a JSON array as one line, without holding the whole array."""
-    cursor, decoder = _Cursor(read), json.JSONDecoder()
+def _line_blocks(file: OpenFile, options: ReadOptions) -> Iterator[tuple[Sequence[int], list[str]]]:
+    first = 1
+    for lines in line_blocks(file, options.encoding):
+        yield range(first, first + len(lines)), lines
+        first += len(lines)
 
-    def expect(allowed: str) -> str:
-        found = cursor.peek()
-        if not found or found not in allowed:
-            reason = (
-                f"expected {' or '.join(map(repr, allowed))} in an array of rows, but found "
-                f"{found or 'the end'!r}"
-            )
-            raise Rejected(source, cursor.line, reason, "").error()
-        return cursor.advance(cursor.at + 1)
 
-    expect("[")
-    separator = expect("]") if cursor.peek() == "]" else ","
-    while separator == ",":
-        cursor.peek()
-        try:
-            end = decoder.raw_decode(cursor.text, cursor.at)[1]
-        except (ValueError, RecursionError) as error:
-            problem = getattr(error, "msg", str(error))
-            cut_short = (
-                problem.startswith("Unterminated")
-                or getattr(error, "pos", 0) > len(cursor.text) - 16
-            )
-            if cut_short and len(cursor.text) - cursor.at > MAX_ROW_CHARACTERS:
-                raise Rejected(source, cursor.line, ROW_TOO_LONG, "").error() from None
-            if cut_short and cursor.more():
-                continue
-            raise Rejected(
-                source, cursor.line, f"not valid JSON ({problem}). Mend the row", ""
-            ).error() from None
-        line = cursor.line
-        raw = re.sub(r"[\r\n]\s*", " ", cursor.advance(end))
-        yield line, BadLine.of(raw, wrong_encoding(encoding)) if undecoded(raw) else raw
-        separator = expect(",]")
-    if cursor.peek():
-        raise Rejected(
-            source,
-            cursor.line,
-            "there is more after the array. For a row a line, give --format jsonl",
-            "",
-        ).error()
+def _array_blocks(
+    file: OpenFile, options: ReadOptions
+) -> Iterator[tuple[Sequence[int], list[str]]]:
+    numbers: list[int] = []
+    elements: list[str] = []
+    size = 0
+    for number, element in array_elements(open_text(file, options.encoding).read, file.name):
+        if size >= CHUNK_CHARACTERS or len(elements) == CHUNK_ROWS:
+            yield numbers, elements
+            numbers, elements, size = [], [], 0
+        numbers.append(number)
+        is_bad = undecoded(element)
+        elements.append(
+            BadLine.of(element, wrong_encoding(options.encoding)) if is_bad else element
+        )
+        size += len(element)
+    yield numbers, elements
+
+
+def _chunk(numbers: Sequence[int], lines: list[str], *, source: str, format: str) -> JsonChunk:
+    raw = list(map(str.strip, lines))
+    if all(raw) and not any(map(isinstance, lines, repeat(BadLine))):
+        return JsonChunk(source, format, numbers, raw)
+    good = [at for at, line in enumerate(lines) if raw[at] and not isinstance(line, BadLine)]
+    rejected = [
+        Rejected(source, numbers[at], line.reason, raw[at])
+        for at, line in enumerate(lines)
+        if isinstance(line, BadLine)
+    ]
+    return JsonChunk(source, format, pick(numbers, good), pick(raw, good), rejected=rejected)
+
+
+def _reopened(row: str) -> str:
+    """Return an object's text, ready for one more field."""
+    return row[:-1] + ", " if '"' in row else "{"
+
+
+class Writer(BaseWriter):
+    @property
+    def _is_array(self) -> bool:
+        return self.layout.format == "json"
+
+    def opening(self) -> bytes:
+        return self.packed("[" if self._is_array else "")
+
+    def joint(self) -> bytes:
+        return self.packed(",") if self._is_array else b""
+
+    def closing(self) -> bytes:
+        return self.packed("\n]\n") if self._is_array else b""
+
+    def encode(self, chunk: Chunk, added: Columns) -> bytes:
+        """Append our fields to each row's own text: faster than writing it anew, and exact."""
+        if not len(chunk):
+            return b""
+        raw = chunk.raw if isinstance(chunk, JsonChunk) else map(json_text, chunk.dicts())
+        parts: list[Iterable[str]] = [map(_reopened, raw)]
+        for at, (column, values) in enumerate(zip(self.layout.added, added, strict=True)):
+            key = f"{', ' if at else ''}{json_text(column.name)}: "
+            parts += [repeat(key), _json_values(column, values)]
+        parts.append(repeat("}"))
+        rows = map("".join, zip(*parts, strict=False))
+        return self.packed("\n" + ",\n".join(rows) if self._is_array else "\n".join(rows) + "\n")
+
+
+def _json_values(column: AddedColumn, values: list[Any]) -> Iterable[str]:
+    if column.is_list:
+        return map(json_text, values)
+    if column.kind is float:
+        return orjson.dumps(values).decode()[1:-1].split(",")
+    spelling = {value: json_text(value) for value in set(values)}
+    return map(spelling.__getitem__, values)

@@ -1,28 +1,38 @@
-"""What a user says about how to read a data file."""
+"""What a user says, and a model remembers, about how to read a data file."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
+from textcnn.labels import Label
 from textcnn.model_file.manifest import Manifest
+from textcnn.task import Task
 
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """Released pickles hold this, so a new field needs a default."""
+
     format: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
     no_header: bool = False
     text_columns: tuple[str, ...] = ()
-    label_column: str | None = None
+    label_columns: tuple[str, ...] = ()  # one, or one for each label
     label_separator: str | None = None
-    remembered_text_columns: tuple[str, ...] = ()  # a model's, tried before the usual names
+    needs_labels: bool = False
+    # A model's, or the training file's. They settle what a file leaves open.
+    remembered_text_columns: tuple[str, ...] = ()
     remembered_label_column: str | None = None
+    remembered_labels: tuple[Label, ...] = ()
+    remembered_task: Task | None = None
 
     def for_model(self, manifest: Manifest) -> Self:
-        """Fall back on the columns that a model was trained on."""
+        """Fall back on what a model was trained on."""
         return replace(
             self,
+            label_separator=self.label_separator or manifest.label_separator,
             remembered_text_columns=manifest.text_columns,
             remembered_label_column=manifest.label_column,
-            label_separator=self.label_separator or manifest.label_separator,
+            remembered_labels=manifest.labels,
+            remembered_task=manifest.task,
         )

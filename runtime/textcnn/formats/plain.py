@@ -1,54 +1,64 @@
-"""Formats without a header: a text a line, fastText's lines, and a folder for each class."""
+"""Formats without a header: a text a line, and fastText's lines."""
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from itertools import chain
 
-from textcnn.formats.chunks import Record, Rejected, RowChunk, row_tables
-from textcnn.formats.inputs import Input, data_files, opened
-from textcnn.formats.text_lines import (
-    MAX_ROW_CHARACTERS,
-    ROW_TOO_LONG,
-    BadLine,
-    text_stream,
-    undecoded,
-    wrong_encoding,
-)
+from textcnn.formats.cells import cell_text, escape_formula
+from textcnn.formats.chunks import Chunk, Record, Rejected, RowChunk, RowShape, row_chunks
+from textcnn.formats.format import BaseWriter, Columns
+from textcnn.formats.inputs import OpenFile
+from textcnn.formats.options import ReadOptions
+from textcnn.formats.text_lines import BadLine, head_lines, line_blocks
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
+FASTTEXT_PREFIX = "__label__"
+FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S+)[ \t]?")
 
 
-def read_plain(lines: Iterable[str], source: str, format: str) -> Iterator[RowChunk]:
-    def records() -> Iterator[Record | Rejected]:
-        for number, line in enumerate(lines, 1):
-            text = line.rstrip("\r\n")
-            if isinstance(line, BadLine):
-                yield Rejected(source, number, line.reason, text)
-            elif format == "lines":
-                yield number, [text], ""
-            elif text.strip():
-                labels = FASTTEXT_LABEL.findall(text)
-                label = labels if len(labels) > 1 else "".join(labels)
-                yield number, [label, FASTTEXT_LABEL.sub("", text)], text
-
-    header = ["text"] if format == "lines" else ["label", "text"]
-    return row_tables(records(), source, format, header)
+def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk]:
+    if format == "fasttext":
+        shape = RowShape(["label", "text"], description="fastText's lines")
+    else:
+        head = head_lines(file, options.encoding)
+        all_have_tabs = head and not options.format and all("\t" in line for line in head)
+        hint = ", tabs and all; if those part columns, give --format tsv" if all_have_tabs else ""
+        shape = RowShape(["text"], description=f"a text a line{hint}")
+    lines = chain.from_iterable(line_blocks(file, options.encoding))
+    records = _records(lines, source=file.name, format=format)
+    return row_chunks(records, source=file.name, format=format, shape=shape)
 
 
-def read_class_folders(folder: Path, encoding: str) -> Iterator[RowChunk]:
-    """Each file is one text, and the folder that it is in, under this one, is its label."""
+def _records(lines: Iterable[str], *, source: str, format: str) -> Iterator[Record | Rejected]:
+    for number, line in enumerate(lines, 1):
+        text = line.rstrip("\r\n")
+        if isinstance(line, BadLine):
+            yield Rejected(source, number, line.reason, text)
+        elif format == "lines":
+            yield Record(number, [text])
+        elif text.strip():
+            labels = FASTTEXT_LABEL.findall(text)
+            label = labels if len(labels) > 1 else "".join(labels)
+            yield Record(number, [label, FASTTEXT_LABEL.sub("", text)], raw=text)
 
-    def records() -> Iterator[Record | Rejected]:
-        for number, file in enumerate(data_files(folder), 1):
-            relative = file.relative_to(folder)
-            with opened(Input(file, relative)) as document:
-                text = text_stream(document.stream, encoding).read(MAX_ROW_CHARACTERS + 1)
-            if len(text) > MAX_ROW_CHARACTERS:
-                yield Rejected(str(file), 1, ROW_TOO_LONG, text[:1000])
-            elif undecoded(text):
-                yield Rejected(str(file), 1, wrong_encoding(encoding), text)
-            else:
-                label = relative.parts[0] if len(relative.parts) > 1 else ""
-                yield number, [relative.as_posix(), label, text.removeprefix("\ufeff")], ""
 
-    return row_tables(records(), str(folder), "folders", ["file", "label", "text"])
+class Writer(BaseWriter):
+    """A line for each row, its fields between tabs, with no header and no quoting."""
+
+    def encode(self, chunk: Chunk, added: Columns) -> bytes:
+        if not len(chunk):
+            return b""
+        if isinstance(chunk, RowChunk) and chunk.format == "fasttext":
+            fields: Columns = [chunk.raw]
+        else:
+            fields = list(map(chunk.exact_column, chunk.columns))
+        spelled = [self._spelled(column) for column in fields + added]
+        lines = map("\t".join, zip(*spelled, strict=True))
+        return self.packed("".join(_on_one_line(line) + "\n" for line in lines))
+
+    def _spelled(self, column: list[object]) -> Iterable[str]:
+        texts = map(cell_text, column)
+        return map(escape_formula, texts) if self.layout.escape_formulas else texts
+
+
+def _on_one_line(text: str) -> str:
+    return text.replace("\r", " ").replace("\n", " ")

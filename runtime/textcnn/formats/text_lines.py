@@ -1,4 +1,4 @@
-"""A text file's physical lines, each of bounded size. Only CR and LF end a line."""
+"""A text file's physical lines, a block at a time, each of bounded size."""
 
 import codecs
 import io
@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from typing import IO
 
 from textcnn.errors import InputError
+from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS
+from textcnn.formats.inputs import HEAD_BYTES, OpenFile
 
 MAX_ROW_CHARACTERS = 64 << 20
 ROW_TOO_LONG = "the row is over the limit of 64 Mi characters. Split it"
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_HEAD_LINES = 400
 
 
 class BadLine(str):
@@ -25,17 +28,51 @@ class BadLine(str):
         return line
 
 
-def text_stream(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
-    """Decode a stream. Bad bytes become surrogates, so that their line can be named."""
+def codec_name(encoding: str) -> str:
     try:
-        name = codecs.lookup(encoding).name
-        return io.TextIOWrapper(
-            stream, name.replace("utf-8-sig", "utf-8"), "surrogateescape", newline=""
-        )
-    except LookupError as error:
+        "".encode(encoding)  # refuses codecs that are not for text, too
+    except (LookupError, UnicodeError) as error:
         raise InputError(
             f'unknown --encoding "{encoding}". Try utf-8, cp1252 or utf-16.'
         ) from error
+    return codecs.lookup(encoding).name.replace("utf-8-sig", "utf-8")
+
+
+def text_stream(stream: IO[bytes], encoding: str, newline: str = "") -> io.TextIOWrapper:
+    """Decode a stream. Bad bytes become surrogates, so that their line can be named."""
+    return io.TextIOWrapper(stream, codec_name(encoding), "surrogateescape", newline=newline)
+
+
+def has_bom(file: OpenFile, encoding: str) -> bool:
+    """Tell whether a byte-order mark is left after decoding."""
+    return file.head[:4].decode(codec_name(encoding), "ignore").startswith("\ufeff")
+
+
+def head_text(file: OpenFile, encoding: str) -> str:
+    return file.head.decode(codec_name(encoding), "ignore").removeprefix("\ufeff")
+
+
+def head_lines(file: OpenFile, encoding: str) -> list[str]:
+    """Return a file's first lines without reading them: whole ones, unless the first is not."""
+    head = head_text(file, encoding)
+    lines = io.StringIO(head, newline=_line_ending(head)).readlines()
+    whole = lines[:-1] or lines if len(file.head) == HEAD_BYTES else lines
+    return whole[:_HEAD_LINES]
+
+
+def _line_ending(head: str) -> str:
+    """A lone CR ends a line only in a file of such lines, where "" lets any ending do."""
+    first = re.search(r"\r+\n|\r|\n", head)
+    lone_returns = head.count("\r") - head.count("\r\n")
+    ends_in_returns = first and first[0] == "\r" and lone_returns >= head.count("\n") / 4
+    return "" if ends_in_returns else "\n"
+
+
+def open_text(file: OpenFile, encoding: str) -> io.TextIOWrapper:
+    text = text_stream(file.stream, encoding, _line_ending(head_text(file, encoding)))
+    if has_bom(file, encoding):
+        text.read(1)
+    return text
 
 
 def undecoded(text: str) -> bool:
@@ -50,13 +87,53 @@ def wrong_encoding(encoding: str) -> str:
 
 
 def read_lines(text: io.TextIOWrapper) -> Iterator[str]:
-    """Yield each line with its ending."""
-    while line := text.readline(MAX_ROW_CHARACTERS):
-        if len(line) == MAX_ROW_CHARACTERS and line[-1] not in "\r\n":
-            while (rest := text.readline(1 << 20)) and rest[-1] not in "\r\n":
-                pass
-            yield BadLine.of(line[:1000] + "\n", ROW_TOO_LONG)
-        elif not line.isascii() and undecoded(line):
-            yield BadLine.of(line, wrong_encoding(text.encoding))
-        else:
-            yield line
+    """Yield each line with its ending, as soon as it has come."""
+    while line := _rest_of_line(text, ""):
+        yield _checked(line, text.encoding)
+
+
+def line_blocks(file: OpenFile, encoding: str) -> Iterator[list[str]]:
+    """Yield a chunk's worth of lines at a time, with their endings."""
+    text, ending = open_text(file, encoding), _line_ending(head_text(file, encoding))
+    while block := text.read(min(CHUNK_CHARACTERS, MAX_ROW_CHARACTERS)):
+        lines = _split(block, ending)
+        if not block.endswith("\n"):
+            lines[-1:] = _finished(lines[-1], text, ending)
+        if not (block.isascii() and lines[-1].isascii()):
+            lines = [line if line.isascii() else _checked(line, text.encoding) for line in lines]
+        for start in range(0, len(lines), CHUNK_ROWS):
+            yield lines[start : start + CHUNK_ROWS]
+
+
+def _split(block: str, ending: str) -> list[str]:
+    if not ending:
+        return io.StringIO(block, newline="").readlines()
+    *whole, rest = block.split("\n")
+    return [line + "\n" for line in whole] + ([rest] if rest else [])
+
+
+def _finished(start: str, text: io.TextIOWrapper, ending: str) -> list[str]:
+    """Read the rest of a block's last line. After a CR, that may be a whole further line."""
+    if ending or not start.endswith("\r"):
+        return [_rest_of_line(text, start)]
+    following = _rest_of_line(text, "")
+    return [start + following] if following in ("", "\n") else [start, following]
+
+
+def _rest_of_line(text: io.TextIOWrapper, start: str) -> str:
+    line = start + text.readline(MAX_ROW_CHARACTERS + 1 - len(start))
+    if len(line) <= MAX_ROW_CHARACTERS or line[-1] in "\r\n":
+        return line
+    while (rest := text.readline(1 << 20)) and rest[-1] not in "\r\n":
+        pass
+    return BadLine.of(line[:1000] + "\n", ROW_TOO_LONG)
+
+
+def _checked(line: str, encoding: str) -> str:
+    if isinstance(line, BadLine) or line.isascii():
+        return line
+    try:
+        line.encode()  # several times faster than a search for surrogates
+    except UnicodeEncodeError:
+        return BadLine.of(line, wrong_encoding(encoding))
+    return line

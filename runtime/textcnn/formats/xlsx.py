@@ -1,85 +1,84 @@
 """Excel workbooks: reading one sheet, and writing one in which every text is a text cell."""
 
 import datetime
+import io
 import json
 import math
+import re
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from textcnn.errors import InputError
 from textcnn.formats.cells import cell_text
-from textcnn.formats.chunks import Record, Rejected, RowChunk, row_tables
+from textcnn.formats.chunks import Chunk, Record, Rejected, RowChunk, RowShape, row_chunks
+from textcnn.formats.format import BaseWriter, Columns, Layout
 from textcnn.formats.header import SAMPLE_ROWS, find_header
+from textcnn.formats.inputs import OpenFile
 from textcnn.formats.options import ReadOptions
 from textcnn.tokenizing.words import without_surrogates
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELL_CHARACTERS = 32_767
 MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
 _LARGEST_EXACT_NUMBER = 10**15
+_FIRST_SOUND_DAY = (1900, 3, 1)  # Excel has no earlier year, and a 29 February in this one
 _TIME_FORMATS = {"datetime": "yyyy-mm-dd hh:mm:ss", "date": "yyyy-mm-dd", "time": "hh:mm:ss"}
+# Only these characters are ever escaped. Some programs leave a text such as _x1234_ as it is.
+_ESCAPE = re.compile("_x(00[0189][0-9A-F]|005F|007F|FFF[EF])_", re.IGNORECASE)
 
 
-def read_xlsx(stream: IO[bytes], source: str, options: ReadOptions) -> Iterator[RowChunk]:
-    records = _sheet_records(stream, source, options.sheet)
-    sample = list(islice(records, SAMPLE_ROWS))
-    width = max((len(cells) for _, cells, _ in sample), default=0)
-    texts = [
-        [cell_text(cell) for cell in cells] + [""] * (width - len(cells)) for _, cells, _ in sample
-    ]
-    header = find_header(texts, options)
-
-    def fitted(record: Record) -> Record | Rejected:
-        line, cells, _ = record
-        if len(cells) > width:
-            reason = f"column {len(cells)} has a value but no title. Give it one"
-            return Rejected(source, line, reason, "\t".join(map(cell_text, cells)))
-        return line, cells + [None] * (width - len(cells)), ""
-
-    rows = map(fitted, chain(sample[header.rows_before_data :], records))
-    return row_tables(rows, source, "xlsx", header.names, has_header=header.present)
-
-
-def _sheet_records(stream: IO[bytes], source: str, wanted: str | None) -> Iterator[Record]:
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
+def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk]:
     try:
-        if (
-            sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
-            > MAX_UNPACKED_BYTES
-        ):
-            raise InputError(f"{source}: unpacks past the limit of 2 GiB. Save the sheet as CSV.")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some writers state wrong ones
-        for line, row in enumerate(
-            _choose_sheet(book, source, wanted).iter_rows(values_only=True), 1
-        ):
-            cells = [unescape(cell) if isinstance(cell, str) else cell for cell in row]
-            while cells and not cell_text(cells[-1]).strip():
-                cells.pop()
-            if cells:
-                yield line, cells, ""
+        with file.seekable() as stream:
+            sheet = _choose_sheet(_open_workbook(stream, file.name), file.name, options.sheet)
+            yield from _read_sheet(sheet, file.name, options)
     except InputError:
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+    except (zipfile.BadZipFile, KeyError, IndexError, ValueError, SyntaxError) as error:
         raise InputError(
-            f"{source}: not a readable xlsx workbook ({error}). Save it again."
+            f"{file.name}: not a readable xlsx workbook ({error}). Save it again."
         ) from error
+
+
+def _open_workbook(stream: IO[bytes], source: str) -> Any:
+    from openpyxl.cell.text import Text
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+    from openpyxl.xml.functions import iterparse
+
+    class KeepingEscapes(ExcelReader):
+        """openpyxl undoes one kind of escape, after which the others cannot be told from text."""
+
+        def read_strings(self) -> None:
+            if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
+                for _, node in iterparse(self.archive.open(part.PartName[1:])):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)  # type: ignore[union-attr]
+                        node.clear()
+
+    if sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{source}: unpacks past the limit of 2 GiB. Save the sheet as CSV.")
+    reader = KeepingEscapes(stream, read_only=True, data_only=True)
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+        reader.read()
+    book: Any = reader.wb
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some writers state wrong ones
+    return book
 
 
 def _choose_sheet(book: Any, source: str, wanted: str | None) -> Any:
     if wanted is None:
         shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        found = [
-            sheet for sheet in shown if any(map(any, sheet.iter_rows(values_only=True)))
-        ] or shown[:1]
+        with_rows = [sheet for sheet in shown if any(map(any, sheet.iter_rows(values_only=True)))]
+        found = with_rows or shown[:1]
     else:
         found = [sheet for sheet in book.worksheets if sheet.title.casefold() == wanted.casefold()]
     if len(found) != 1:
@@ -89,18 +88,110 @@ def _choose_sheet(book: Any, source: str, wanted: str | None) -> Any:
     return found[0]
 
 
-def spooled_row(cells: list[Any]) -> str:
-    """Return a row as a line of JSON, which can be appended to a file where a workbook cannot."""
+def _read_sheet(sheet: Any, source: str, options: ReadOptions) -> Iterator[RowChunk]:
+    records = _sheet_records(sheet)
+    sample = list(islice(records, SAMPLE_ROWS))
+    width = max((len(record.cells) for record in sample), default=0)
+
+    def fitted(record: Record) -> Record | Rejected:
+        line, cells, _ = record
+        if len(cells) > width:
+            reason = f"column {len(cells)} has a value but no title. Give it one"
+            return Rejected(source, line, reason, "\t".join(map(cell_text, cells)))
+        return Record(line, cells + [None] * (width - len(cells)))
+
+    as_text = [
+        Record(line, [*map(cell_text, cells), *[""] * (width - len(cells))])
+        for line, cells, _ in sample
+    ]
+    header = find_header(as_text, options)
+    header.check_sure(source)
+    description = f'xlsx, sheet "{sheet.title}", {header.description}'
+    shape = RowShape(header.names, description, has_header=header.present)
+    rows = map(fitted, chain(sample[header.rows_before_data :], records))
+    return row_chunks(rows, source=source, format="xlsx", shape=shape)
+
+
+def _sheet_records(sheet: Any) -> Iterator[Record]:
+    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = [_unescaped(cell) if isinstance(cell, str) else cell for cell in row]
+        while cells and not cell_text(cells[-1]).strip():
+            cells.pop()
+        if cells:
+            yield Record(line, cells)
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+
+
+class Writer(BaseWriter):
+    """Spools each row as a line of JSON, which unlike a workbook can be appended to a file."""
+
+    has_header = True
+    is_spooled = True
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        if len(layout.header) > MAX_COLUMNS:
+            raise InputError(
+                f"{len(layout.header):,} columns, where a sheet holds only {MAX_COLUMNS:,}. "
+                "Write CSV or Parquet instead."
+            )
+        if max(map(len, layout.header)) > MAX_CELL_CHARACTERS:
+            raise InputError("a column's name is too long for an xlsx cell. Write CSV instead.")
+
+    def opening(self) -> bytes:
+        return _spooled_row(self.layout.header).encode()
+
+    def encode(self, chunk: Chunk, added: Columns) -> bytes:
+        self.check_no_new_column(chunk)
+        columns = [*map(chunk.exact_column, self.layout.columns), *added]
+        return "".join(map(_spooled_row, zip(*columns, strict=True))).encode()
+
+    def convert(self, spool: Path, stream: IO[bytes]) -> None:
+        with new_workbook(stream, in_memory=False) as book, spool.open("rb") as lines:
+            sheet = book.add_worksheet("scored")
+            sheet.freeze_panes(1, 0)
+            styles = {
+                kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
+            }
+            for row, line in enumerate(lines):
+                if row == MAX_ROWS:
+                    raise InputError(
+                        f"a sheet holds only {MAX_ROWS:,} rows. Write CSV or Parquet instead."
+                    )
+                for column, value in enumerate(json.loads(line, parse_float=_AllDigits)):
+                    if isinstance(value, str):
+                        write_text(sheet, row, column, value)
+                    elif isinstance(value, list):
+                        kind, spelling = value
+                        moment = getattr(datetime, kind).fromisoformat(spelling)
+                        sheet.write_datetime(row, column, moment, styles[kind])
+                    elif value is not None:
+                        sheet.write(row, column, value)
+
+
+class _AllDigits(float):
+    """XlsxWriter formats a number with 16 digits, and some need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).upper()
+
+
+def _spooled_row(cells: Any) -> str:
     return json.dumps([_spooled_cell(cell) for cell in cells]) + "\n"
 
 
 def _spooled_cell(value: Any) -> Any:
-    if value is None or (isinstance(value, int | float) and abs(value) < _LARGEST_EXACT_NUMBER):
+    """Keep a value's type if a cell holds it exactly, and otherwise make it text."""
+    if value is None or (isinstance(value, int) and abs(value) < _LARGEST_EXACT_NUMBER):
         return value
     if isinstance(value, float) and math.isfinite(value):
         return value
-    if isinstance(value, datetime.date | datetime.time) and getattr(value, "tzinfo", None) is None:
-        return [type(value).__name__.replace("Timestamp", "datetime"), value.isoformat()]
+    if isinstance(value, datetime.date | datetime.time) and _fits_a_cell(value):
+        kind = "datetime" if isinstance(value, datetime.datetime) else type(value).__name__
+        return [kind, value.isoformat()]
     text = cell_text(value)
     if len(text) > MAX_CELL_CHARACTERS:
         raise ValueError(
@@ -110,42 +201,36 @@ def _spooled_cell(value: Any) -> Any:
     return text
 
 
-def new_workbook(stream: IO[bytes], **options: bool) -> Any:
-    import xlsxwriter
+def _fits_a_cell(moment: datetime.date | datetime.time) -> bool:
+    is_too_fine = getattr(moment, "microsecond", 0) % 1000 or getattr(moment, "nanosecond", 0)
+    is_too_old = isinstance(moment, datetime.date) and moment.timetuple()[:3] < _FIRST_SOUND_DAY
+    return not (is_too_fine or is_too_old or getattr(moment, "tzinfo", None))
 
-    book = xlsxwriter.Workbook(stream, options)
-    book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # equal rows, equal bytes
-    return book
+
+@contextmanager
+def new_workbook(stream: IO[bytes], *, in_memory: bool) -> Iterator[Any]:
+    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
+
+    # Packed in memory: on a full disk, XlsxWriter leaves its archive open, to fail again later.
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"in_memory": True} if in_memory else {"constant_memory": True, "tmpdir": scratch}
+        book = xlsxwriter.Workbook(packed, options | {"use_zip64": not in_memory})
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # equal rows, equal bytes
+        yield book
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError, such as a full disk
+    stream.write(packed.getbuffer())
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
     """Write a cell that no spreadsheet takes for a formula, a link or markup."""
     text = without_surrogates(text)
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass it on as XML
-        sheet.write_rich_string(
-            row, column, text[:1], text[1:2], text[2:], *([style] if style else [])
-        )
+        styles = [style] if style else []
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *styles)
     else:
         sheet.write_string(row, column, text, style)
-
-
-def write_xlsx(spool: Path, stream: IO[bytes]) -> None:
-    with new_workbook(stream, constant_memory=True) as book, spool.open("rb") as lines:
-        sheet = book.add_worksheet("scored")
-        sheet.freeze_panes(1, 0)
-        styles = {
-            kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
-        }
-        for row, line in enumerate(lines):
-            if row == MAX_ROWS:
-                raise InputError(
-                    f"a sheet holds only {MAX_ROWS:,} rows. Write CSV or Parquet instead."
-                )
-            for column, value in enumerate(json.loads(line)):
-                if isinstance(value, str):
-                    write_text(sheet, row, column, value)
-                elif isinstance(value, list):
-                    moment = getattr(datetime, value[0]).fromisoformat(value[1])
-                    sheet.write_datetime(row, column, moment, styles[value[0]])
-                elif value is not None:
-                    sheet.write(row, column, value)

@@ -73,6 +73,12 @@ def zip_members(members: dict[str, bytes]) -> bytes:
     return file.getvalue()
 
 
+def model_paths(source: Path | None) -> list[Path]:
+    """List the files that a model is read from."""
+    path = source or shipped_model()
+    return [path / member for member in MEMBERS] if path.is_dir() else [path]
+
+
 def shipped_model() -> Path:
     package = Path(__file__).parents[1]
     installed = package / "sentiment.textcnn"

@@ -1,12 +1,13 @@
 """What a model says about itself: `manifest.json`."""
 
 import json
+import math
 from dataclasses import dataclass, field, fields
 from itertools import accumulate, pairwise
 from typing import Any, Literal, Self
 
 from textcnn.errors import ModelFileError
-from textcnn.labels import Label
+from textcnn.labels import Label, label_name
 from textcnn.model_file.provenance import Epoch, Parity, Training, Validation
 from textcnn.model_file.records import record_from, to_json_value
 from textcnn.task import TASKS, Task
@@ -74,6 +75,11 @@ class Manifest:
     def __post_init__(self) -> None:
         if not self.labels or not self.branches or len(self.thresholds) != len(self.labels):
             raise ValueError("it needs labels, a threshold for each, and branches")
+        names = set(map(label_name, self.labels))
+        if min(len(names), len(set(self.labels))) < len(self.labels):
+            raise ValueError("a label is repeated")
+        if any(isinstance(label, float) and not math.isfinite(label) for label in self.labels):
+            raise ValueError("a label is not a finite number")
         if not all(0 <= threshold <= 1 for threshold in self.thresholds):
             raise ValueError("a threshold must be between 0 and 1")
 
@@ -97,12 +103,20 @@ class Manifest:
             if stored["task"] not in TASKS:
                 raise ValueError(f"unknown task {stored['task']!r}")
             stored["task"] = TASKS[stored["task"]]
-            stored |= {name: stored.get(name) or None for name in _OPTIONAL_SECTIONS}
+            _drop_empty_sections(stored)
             return record_from(cls, stored, where="")
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise ModelFileError(
                 f"{file_name}: its manifest is damaged ({error}). Copy or export the file again."
             ) from error
+
+
+def _drop_empty_sections(stored: dict[str, Any]) -> None:
+    for name in _OPTIONAL_SECTIONS:
+        if stored.get(name, {}) is None:
+            raise ValueError(f"{name} cannot be None")
+        if stored.get(name) == {}:
+            del stored[name]
 
 
 def _check_format(stored: Any, file_name: str) -> None:

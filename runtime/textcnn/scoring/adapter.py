@@ -6,9 +6,9 @@ from typing import Any
 from textcnn.backends.choice import BackendChoice
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError
+from textcnn.formats.arrow_chunks import ArrowChunk, with_columns
 from textcnn.formats.columns import take_texts, text_columns
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.parquet import ArrowChunk, with_columns
 from textcnn.model import Model, engine_of
 from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions, added_columns, predict_columns, refuse_clash
@@ -62,9 +62,9 @@ class ArrowScorer:
 
     def score(self, arrow: Any) -> Any:
         """Return an Arrow table or record batch with the added columns."""
-        table = ArrowChunk("a batch", "parquet", list(range(1, len(arrow) + 1)), arrow)
-        texts = take_texts(table, self.text_columns(arrow))
-        if table.rejected:
-            raise table.rejected[0].error()
+        chunk = ArrowChunk("a batch", "parquet", range(1, len(arrow) + 1), arrow)
+        texts = take_texts(chunk, self.text_columns(arrow))
+        if chunk.rejected:
+            raise chunk.rejected[0].error()
         values = predict_columns(self._engine(), texts, self._options).values
         return with_columns(arrow, self.added, values)

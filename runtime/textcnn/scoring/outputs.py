@@ -5,100 +5,125 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from textcnn.errors import InputError
-from textcnn.formats.writer import SPOOLED_FORMATS, Layout
+from textcnn.formats.format import BaseWriter
+from textcnn.output_file import move_into_place, open_draft, real_path
 from textcnn.reports.terminal import printable
 
 
-def partial_name(target: Path, ending: str = "partial") -> Path:
-    # Hidden, so that nothing which lists the folder takes it for a shard.
-    return target.with_name(f".{target.name}.{ending}")
+def beside(target: Path, ending: str) -> Path:
+    """Name a working file of an output. It is hidden, so that nothing takes it for a shard."""
+    place = real_path(target)
+    return place.with_name(f".{place.name}.{ending}")
+
+
+@contextmanager
+def locked(target: Path) -> Iterator[None]:
+    """Keep other runs from an output. The lock ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    path = beside(target, "lock")
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(
+            f"{target}: another run is writing it. Wait for that one, or choose another name."
+        ) from error
+    try:
+        yield
+    finally:
+        try:
+            with suppress(OSError):  # Windows removes it only on release
+                path.unlink()
+        finally:
+            lock.release()
 
 
 class PartialFile:
     """An output under way. Opening it cuts off whatever was written after the last checkpoint."""
 
-    def __init__(self, target: Path, size: int) -> None:
-        self.target, self.path = target, partial_name(target)
+    def __init__(self, target: Path, size: int, ending: str = "partial") -> None:
+        self.path = beside(target, ending)
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.stream: IO[bytes] = self.path.open("ab", buffering=0)
-        _lock(self.stream, target)
-        if self.path.stat().st_size < size:
-            raise InputError(
-                f"{self.path}: is shorter than when the run stopped. Start again without --resume."
-            )
-        self.stream.truncate(size)
+        with open_draft(self.path, "ab", of=target) as created:
+            if created.tell() < size:
+                raise InputError(
+                    f"{self.path}: is shorter than when the run stopped. "
+                    "Start again without --resume."
+                )
+            created.truncate(size)
+        self._stream: IO[bytes] = self.path.open("ab", buffering=0)
         self.size = size
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
-            rest = rest[self.stream.write(rest) :]
+            rest = rest[self._stream.write(rest) :]
         self.size += len(data)
 
     def sync(self) -> None:
-        os.fsync(self.stream.fileno())
+        os.fsync(self._stream.fileno())
+
+    def close(self) -> None:
+        self._stream.close()
 
 
-def _lock(stream: IO[bytes], target: Path) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.lockf(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError) as error:
-            raise InputError(
-                f"{target}: another run is writing it. Wait for that one, or choose another name."
-            ) from error
-        except OSError:
-            pass  # a file system without locks
-
-
-def publish(target: Path, layout: Layout | None, force: bool) -> None:
+def publish(partial: Path, target: Path, *, writer: BaseWriter | None, force: bool) -> None:
     """Give a whole partial file its final name. Repeating this after a crash does no harm."""
-    partial = whole = partial_name(target)
     if not partial.exists():
         return
-    if layout and layout.format in SPOOLED_FORMATS:
-        whole = partial_name(target, "converting")
-        with whole.open("wb") as stream:
-            layout.convert(partial, stream)
-            stream.flush()
-            os.fsync(stream.fileno())
+    whole = _converted(partial, target, writer) if writer and writer.is_spooled else partial
     # An output that is there already may be this very run's, finished before.
     if not force and target.exists() and not filecmp.cmp(whole, target, shallow=False):
         raise InputError(
             f"{target}: already exists, and differs from this run's output. "
             "Replace it with --force."
         )
-    whole.replace(target)
+    move_into_place(whole, real_path(target))
     partial.unlink(missing_ok=True)
+
+
+def _converted(spool: Path, target: Path, writer: BaseWriter) -> Path:
+    whole = beside(target, "converting")
+    try:
+        with open_draft(whole, "wb", of=target) as stream:
+            writer.convert(spool, stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+    except BaseException:
+        whole.unlink(missing_ok=True)
+        raise
+    return whole
 
 
 class StandardOutput:
     """Streams text formats as they come, and sends Parquet or xlsx once it is whole."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout, self.size = layout, 0
-        self._spool = tempfile.TemporaryDirectory() if layout.format in SPOOLED_FORMATS else None
-        if self._spool and sys.stdout.isatty():
-            raise InputError(f"{layout.format} cannot be shown in a terminal. Give a file with -o.")
-        self.stream: IO[bytes] = (
-            Path(self._spool.name, "spool").open("wb") if self._spool else sys.stdout.buffer  # noqa: SIM115
-        )
+    def __init__(self, writer: BaseWriter) -> None:
+        is_binary = writer.is_spooled or writer.layout.compression
+        if is_binary and sys.stdout.isatty():
+            raise InputError("this output cannot be shown in a terminal. Give a file with -o.")
+        self._writer, self.size = writer, 0
+        self._stream: IO[bytes] = sys.stdout.buffer
+        self._scratch = tempfile.TemporaryDirectory() if writer.is_spooled else None
+        if self._scratch:
+            self._stream = Path(self._scratch.name, "spool").open("wb")  # noqa: SIM115
 
     def write(self, data: bytes) -> None:
-        self.stream.write(
-            printable(data.decode(), keep="\t\r\n").encode() if self.stream.isatty() else data
-        )
-        self.stream.flush()
+        if self._stream.isatty():
+            data = printable(data.decode(), keep="\t\r\n").encode()
+        self._stream.write(data)
+        self._stream.flush()
 
-    def finish(self) -> None:
-        if self._spool:
-            with self._spool as folder, self.stream, tempfile.TemporaryFile() as whole:
-                self._layout.convert(Path(folder, "spool"), whole)
+    def close(self) -> None:
+        if self._scratch:
+            with self._scratch as folder, self._stream, tempfile.TemporaryFile() as whole:
+                self._writer.convert(Path(folder, "spool"), whole)
                 whole.seek(0)
                 shutil.copyfileobj(whole, sys.stdout.buffer)

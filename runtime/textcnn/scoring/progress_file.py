@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,15 +10,17 @@ from typing import Self
 from textcnn import __version__
 from textcnn.engine import Engine
 from textcnn.errors import InputError
-from textcnn.formats.inputs import Input, data_files
-from textcnn.scoring.outputs import partial_name
-from textcnn.scoring.plan import Job
+from textcnn.formats.inputs import Input
+from textcnn.scoring.job import Job
+from textcnn.scoring.outputs import beside
+from textcnn.scoring.plan import Step
+from textcnn.scoring.work_item import Scored
 
 
 @dataclass
 class Progress:
     identity: dict[str, str]
-    source: int = 0  # with `chunk`, the last one that is written
+    input: int = 0  # with `chunk`, the last one that is written
     chunk: int = -1
     output_bytes: int = 0
     output_rows: int = 0
@@ -28,6 +31,17 @@ class Progress:
     filtered: int = 0
     rejected: int = 0
     counts: dict[str, int] = field(default_factory=dict)
+
+    def begin_output(self) -> None:
+        self.sealed, self.output_bytes, self.output_rows = False, 0, 0
+
+    def record(self, step: Step, scored: Scored, *, output_bytes: int) -> None:
+        self.input, self.chunk, self.output_bytes = step.input, step.chunk, output_bytes
+        self.output_rows += scored.rows
+        self.rows += scored.rows
+        self.filtered += scored.filtered
+        self.rejected += len(scored.rejected)
+        self.counts = dict(Counter(self.counts) + scored.counts)
 
     def save(self, path: Path) -> None:
         draft = path.with_name(path.name + ".new")
@@ -54,19 +68,15 @@ class Progress:
 
 
 def progress_path(job: Job) -> Path | None:
-    if job.output is None:
+    if job.output is None or job.streams:
         return None
-    return (
-        job.folder / ".textcnn.progress"
-        if job.folder
-        else partial_name(Path(job.output), "progress")
-    )
+    return beside(job.folder / "textcnn" if job.folder else Path(job.output), "progress")
 
 
 def identity_of(engine: Engine, job: Job) -> dict[str, str]:
     """Sum up all that decides the output."""
     described = {
-        "input": [_describe(source) for source in job.sources],
+        "input": [_describe(input) for input in job.inputs],
         "options": (job.read, job.options, job.escape_formulas, engine.backend.name),
     }
     digests = {
@@ -75,8 +85,6 @@ def identity_of(engine: Engine, job: Job) -> dict[str, str]:
     return digests | {"model": engine.file.digest(), "textcnn version": __version__}
 
 
-def _describe(source: Input) -> list[tuple[str, int, int]]:
-    if source.path is None or not source.rereadable:
-        return []
-    files = data_files(source.path) if source.path.is_dir() else [source.path]
+def _describe(input: Input) -> list[tuple[str, int, int]]:
+    files = input.files if input.rereadable else ()
     return [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]

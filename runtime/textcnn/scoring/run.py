@@ -1,146 +1,174 @@
 """A scoring run from end to end: write chunks in order, checkpoint, and publish."""
 
-import json
 import time
-from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 from textcnn.engine import Engine
-from textcnn.errors import InputError
-from textcnn.formats.writer import Layout
-from textcnn.output_file import check_writable
-from textcnn.scoring.chunk import Scored
-from textcnn.scoring.outputs import PartialFile, StandardOutput, partial_name, publish
-from textcnn.scoring.plan import Job, Place, targets_of, tasks_from
+from textcnn.formats.chunks import SET_ASIDE, rejects_lines
+from textcnn.formats.format import BaseWriter
+from textcnn.formats.reading_log import ReadingLog
+from textcnn.scoring.job import Job
+from textcnn.scoring.outputs import PartialFile, StandardOutput, beside, locked, publish
+from textcnn.scoring.plan import Plan, Step
+from textcnn.scoring.predictions import added_columns
 from textcnn.scoring.progress_file import Progress, identity_of, progress_path
+from textcnn.scoring.work_item import Scored
 from textcnn.scoring.workers import scored_in_order
 
 _SECONDS_BETWEEN_CHECKPOINTS = 0.5
 
 
-class ScoringRun:
+@dataclass(frozen=True)
+class RunOptions:
+    """How to run a job. None of this changes its output."""
+
+    workers: int
+    resume: bool
+    force: bool
+    log: ReadingLog
+    on_progress: Callable[[int, int], None]  # gets the input bytes and the rows done so far
+
+
+def run_job(engine: Engine, job: Job, options: RunOptions) -> Progress:
+    with _outputs_locked(job):
+        return _ScoringRun(engine, job, options).run()
+
+
+@contextmanager
+def _outputs_locked(job: Job) -> Iterator[None]:
+    with ExitStack() as stack:
+        if job.folder and not job.folder.exists():
+            job.folder.mkdir(parents=True, exist_ok=True)
+            stack.callback(_remove_if_empty, job.folder)
+        if job.output and not job.streams:
+            stack.enter_context(locked(job.folder / "textcnn" if job.folder else Path(job.output)))
+        if job.rejects:
+            stack.enter_context(locked(job.rejects))
+        yield
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+class _ScoringRun:
     """The progress file never says more than the disk holds, so a run can be killed at will."""
 
-    def __init__(
-        self, engine: Engine, job: Job, rejects: Path | None, resume: bool, force: bool
-    ) -> None:
-        job.options.check(engine.manifest)
-        self._engine, self._job, self._rejects_path, self._force = engine, job, rejects, force
-        self._targets = targets_of(job)
-        self._check_paths(resume)
+    def __init__(self, engine: Engine, job: Job, options: RunOptions) -> None:
+        self._engine, self._job, self._options = engine, job, options
+        self._plan = Plan(job, added_columns(engine.manifest, job.options), options.log)
         self._path = progress_path(job)
         identity = identity_of(engine, job) if self._path else {}
-        rejects_file = str(rejects.resolve()) if rejects else None
-        self.resumed = bool(resume and self._path and self._path.exists())
-        if self._path and self.resumed:
-            self.progress = Progress.resumed(self._path, identity, rejects_file)
+        rejects_file = str(job.rejects.resolve()) if job.rejects else None
+        self._resumed = bool(options.resume and self._path and self._path.exists())
+        if self._path and self._resumed:
+            self._progress = Progress.resumed(self._path, identity, rejects_file)
         else:
-            self.progress = Progress(identity, rejects_file=rejects_file)
+            self._progress = Progress(identity, rejects_file=rejects_file)
         self._output: PartialFile | StandardOutput | None = None
         self._rejects: PartialFile | None = None
-        self._layout: Layout | None = None
+        self._writer: BaseWriter | None = None
+        self._shard_lock = ExitStack()
         self._saved_at = time.monotonic()
 
-    def _check_paths(self, resume: bool) -> None:
-        job = self._job
-        if resume and (job.output is None or not all(source.rereadable for source in job.sources)):
-            raise InputError(
-                "--resume needs files: an input that can be read again, and an output given with "
-                "-o."
-            )
-        outputs = [*dict.fromkeys(filter(None, self._targets)), *filter(None, [self._rejects_path])]
-        taken = {source.path.resolve() for source in job.sources if source.path}
-        for path in outputs:
-            if path.resolve() in taken:
-                raise InputError(
-                    f"{path}: is also an input or another output of this run. Choose another name."
-                )
-            taken.add(path.resolve())
-            if job.folder is None or path is self._rejects_path or path.exists():
-                in_new_folder = job.folder and path.parent == job.folder and not job.folder.exists()
-                if not in_new_folder:
-                    check_writable(path, self._force or resume)
-
-    def run(self, workers: int, on_progress: Callable[[int, int], None]) -> Progress:
-        """Score everything; `on_progress` gets the input bytes and the rows done so far."""
-        progress = self.progress
-        before = [0, *accumulate(source.size for source in self._job.sources)]
-        # The last written chunk is scored again and dropped: it brings back its output's layout.
-        tasks = tasks_from(self._engine, self._job, progress.source, progress.chunk)
+    def run(self) -> Progress:
         try:
-            with closing(scored_in_order(self._engine, tasks, workers)) as results:
-                for place, scored in results:
-                    if (place.source, place.chunk) > (progress.source, progress.chunk):
-                        self._write(place, scored)
-                    self._layout = place.layout
-                    on_progress(
-                        before[place.source] + place.position, progress.rows + progress.filtered
-                    )
-            self._finish_output()
-            if self._rejects_path:
-                self._finish_rejects(self._rejects_path)
+            with self._shard_lock:
+                for target in self._deleted_outputs():
+                    self._write_again(target)
+                self._score_the_rest()
+                self._finish_output()
+                self._finish_rejects()
         except BaseException:
-            if self._path and not self._path.exists():
+            if not (self._path and self._path.exists()):
                 self._discard()
             raise
         if self._path:
             self._path.unlink(missing_ok=True)
-        return progress
+        return self._progress
 
-    def _write(self, place: Place, scored: Scored) -> None:
-        progress = self.progress
-        if self._layout and self._targets[place.source] != self._targets[progress.source]:
+    def _scored(self, inputs: range, first_chunk: int = 0) -> Iterator[tuple[Step, Scored]]:
+        items = self._plan.work_items(inputs, first_chunk)
+        with closing(scored_in_order(self._engine, items, self._options.workers)) as results:
+            yield from results
+
+    def _score_the_rest(self) -> None:
+        progress, inputs = self._progress, self._job.inputs
+        bytes_before = [0, *accumulate(input.size for input in inputs)]
+        # The last written chunk is scored again and dropped: it brings back its output's writer.
+        for step, scored in self._scored(range(progress.input, len(inputs)), progress.chunk):
+            if (step.input, step.chunk) > (progress.input, progress.chunk):
+                self._write(step, scored)
+            self._writer = step.writer
+            rows_done = progress.rows + progress.filtered
+            self._options.on_progress(bytes_before[step.input] + step.position, rows_done)
+
+    def _deleted_outputs(self) -> list[Path]:
+        """List the outputs that were finished before the run stopped, and are gone."""
+        targets, current = self._job.targets, self._job.targets[self._progress.input]
+        finished = [target for target in targets[: self._progress.input] if target != current]
+        if current and self._progress.sealed and not beside(current, "partial").exists():
+            finished.append(current)
+        return [target for target in finished if target and not target.exists()]
+
+    def _write_again(self, target: Path) -> None:
+        """Its rows are counted already, and its rejects written."""
+        targets = self._job.targets
+        first = targets.index(target)
+        output, has_rows = PartialFile(target, 0, ending="again"), False
+        for step, scored in self._scored(range(first, first + targets.count(target))):
+            writer = step.writer
+            output.write(writer.opening() if (step.input, step.chunk) == (first, 0) else b"")
+            output.write((writer.joint() if scored.rows and has_rows else b"") + scored.data)
+            has_rows |= scored.rows > 0
+        output.write(writer.closing())
+        output.sync()
+        output.close()
+        publish(output.path, target, writer=writer, force=self._options.force)
+
+    def _write(self, step: Step, scored: Scored) -> None:
+        progress, targets = self._progress, self._job.targets
+        if self._writer and targets[step.input] != targets[progress.input]:
             self._finish_output()
-            progress.sealed, progress.output_bytes, progress.output_rows = False, 0, 0
-        if scored.rejected and not self._rejects_path:
-            raise scored.rejected[0].error(
-                " To set such rows aside and go on, give --rejects FILE."
-            )
-        output = self._open(place.source, place.layout)
-        output.write(
-            (place.layout.joint() if scored.rows and progress.output_rows else b"") + scored.data
-        )
+            progress.begin_output()
+        if scored.rejected and not self._job.rejects:
+            raise scored.rejected[0].error(SET_ASIDE)
+        output = self._open(step.input, step.writer)
+        joint = step.writer.joint() if scored.rows and progress.output_rows else b""
+        output.write(joint + scored.data)
         if scored.rejected:
             rejects = self._open_rejects()
-            rejects.write(
-                "".join(json.dumps(asdict(row)) + "\n" for row in scored.rejected).encode()
-            )
+            rejects.write(rejects_lines(scored.rejected))
             progress.rejects_bytes = rejects.size
-        progress.source, progress.chunk, progress.output_bytes = (
-            place.source,
-            place.chunk,
-            output.size,
-        )
-        progress.output_rows += scored.rows
-        progress.rows += scored.rows
-        progress.filtered += scored.filtered
-        progress.rejected += len(scored.rejected)
-        progress.counts = dict(Counter(progress.counts) + scored.counts)
+        progress.record(step, scored, output_bytes=output.size)
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
             self._checkpoint()
 
-    def _open(self, source: int, layout: Layout) -> PartialFile | StandardOutput:
-        if self._output is None:
-            target = self._targets[source]
-            self._output = (
-                PartialFile(target, self.progress.output_bytes)
-                if target
-                else StandardOutput(layout)
-            )
-            if self._path and not self.resumed and self.progress.chunk < 0:
-                self._path.unlink(missing_ok=True)  # an older run's, which this one replaces
-            if not self._output.size:
-                self._output.write(layout.opening())
+    def _open(self, input: int, writer: BaseWriter) -> PartialFile | StandardOutput:
+        if self._output:
+            return self._output
+        target = self._job.targets[input]
+        if target is None or self._job.streams:
+            self._output = StandardOutput(writer)
+        else:
+            if self._job.folder:  # against a run that writes this one file
+                self._shard_lock.enter_context(locked(target))
+            self._output = PartialFile(target, self._progress.output_bytes)
+        if self._path and not self._resumed and self._progress.chunk < 0:
+            self._path.unlink(missing_ok=True)  # an older run's, which this one replaces
+        if not self._output.size:
+            self._output.write(writer.opening())
         return self._output
 
     def _open_rejects(self) -> PartialFile:
-        assert self._rejects_path is not None
+        assert self._job.rejects is not None
         self._rejects = self._rejects or PartialFile(
-            self._rejects_path, self.progress.rejects_bytes
+            self._job.rejects, self._progress.rejects_bytes
         )
         return self._rejects
 
@@ -149,35 +177,34 @@ class ScoringRun:
             if isinstance(file, PartialFile):
                 file.sync()
         if self._path:
-            self.progress.save(self._path)
+            self._progress.save(self._path)
         self._saved_at = time.monotonic()
 
     def _finish_output(self) -> None:
-        assert self._layout is not None
-        progress = self.progress
+        progress, writer = self._progress, self._writer
+        assert writer is not None
         if not progress.sealed:
-            output = self._open(progress.source, self._layout)
-            output.write(self._layout.closing())
+            output = self._open(progress.input, writer)
+            output.write(writer.closing())
             progress.sealed = True
             self._checkpoint()
-            if isinstance(output, StandardOutput):
-                output.finish()
-            else:
-                output.stream.close()
+            output.close()
         self._output = None
-        if target := self._targets[progress.source]:
-            publish(target, self._layout, self._force)
+        if (target := self._job.targets[progress.input]) and not self._job.streams:
+            publish(beside(target, "partial"), target, writer=writer, force=self._options.force)
+        self._shard_lock.close()
 
-    def _finish_rejects(self, path: Path) -> None:
-        if partial_name(path).exists() or not self.progress.rejected:
+    def _finish_rejects(self) -> None:
+        path = self._job.rejects
+        if path and (beside(path, "partial").exists() or not self._progress.rejected):
             rejects = self._open_rejects()
             rejects.sync()
-            rejects.stream.close()
-            publish(path, None, self._force)
+            rejects.close()
+            publish(rejects.path, path, writer=None, force=self._options.force)
 
     def _discard(self) -> None:
         """With no checkpoint there is nothing to resume, so leave nothing behind."""
         for file in (self._output, self._rejects):
             if isinstance(file, PartialFile):
-                file.stream.close()
+                file.close()
                 file.path.unlink(missing_ok=True)

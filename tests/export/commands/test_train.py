@@ -1,10 +1,22 @@
 import json
+import resource
 import subprocess
 from pathlib import Path
 
 import pytest
 import toy
-from project import COMMAND, TICKETS, cli, read_jsonl, refusal, tag_rows, ticket_rows, write_csv
+from project import (
+    COMMAND,
+    TICKETS,
+    cli,
+    read_jsonl,
+    refusal,
+    tag_rows,
+    ticket_rows,
+    write_csv,
+    write_jsonl,
+)
+from reading import records
 
 import textcnn
 from textcnn_training.run import TrainingRun
@@ -157,3 +169,45 @@ def test_an_existing_output_needs_force(existing):
 def test_a_wrong_key_or_value_in_a_printed_recipe_is_named(old, new, message):
     Path("mine.toml").write_text(cli("recipe", "fast").stdout.replace(old, new))
     assert message in refusal(*TRAIN, "--recipe", "mine.toml")
+
+
+def test_a_column_for_each_label_trains_and_evaluates_without_flags():
+    names = ["login", "billing", "delivery"]
+    rows = [
+        {"text": row["text"]} | {name: int(name in row["label"]) for name in names}
+        for row in tag_rows(300)
+    ]
+    write_csv("rows.csv", rows)
+    with open("rows.csv", "a") as file:
+        file.write('"a "quoted" word",1,0,0\n')
+    flags = [part for name in names for part in ("--label-column", name)]
+    assert "line 302" in refusal(*TRAIN, "--recipe", "toy.toml", *flags)
+    said = cli(*TRAIN, "--recipe", "toy.toml", *flags, "--rejects", "bad.jsonl").stderr
+    assert "300 rows, multi-label" in said
+    assert [row["line"] for row in read_jsonl("bad.jsonl")] == [302]
+    assert textcnn.load("m.textcnn").classes_.tolist() == names
+    evaluated = cli("evaluate", "rows.csv", "-m", "m.textcnn", "--json", "--rejects", "other.jsonl")
+    assert json.loads(evaluated.stdout)["micro_f1"] > 0.9
+
+
+def test_large_integers_stay_apart_as_labels():
+    numbers = {"billing": 10**20 + 1, "delivery": 10**20 + 2, "login": 5}
+    write_jsonl("rows.jsonl", [row | {"label": numbers[row["label"]]} for row in ticket_rows(200)])
+    cli("train", "rows.jsonl", "-o", "m.textcnn", "--recipe", "toy.toml")
+    assert textcnn.load("m.textcnn").classes_.tolist() == sorted(numbers.values())
+    cli("score", "rows.csv", "-m", "m.textcnn", "-o", "out.parquet")
+    assert {row["predicted_label"] for row in records("out.parquet")} == set(
+        map(str, numbers.values())
+    )
+
+
+def test_a_full_disk_in_a_checkpoint_gets_a_message():
+    full = subprocess.run(
+        [COMMAND, *TRAIN, "--recipe", "toy.toml"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert (full.returncode, "Traceback" in full.stderr) == (1, False)
+    assert "error: m.resume: File too large. Make room" in full.stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["rows.csv", "toy.toml"]

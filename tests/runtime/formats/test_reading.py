@@ -2,19 +2,17 @@ import csv
 import gzip
 import io
 import json
-from pathlib import Path
 
-import openpyxl
 import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from project import TICKETS, cli, read_jsonl, refusal, write_csv, write_jsonl
+from reading import examples_in, saved, workbook
 
-from textcnn.formats import json_rows, text_lines
-from textcnn.formats.inputs import compress
-from textcnn.formats.labelled import read_labelled
-from textcnn.formats.options import ReadOptions
+from textcnn.formats import json_array, text_lines
+from textcnn.formats.compression import compress
+from textcnn.formats.csv_records import RecordReader
 
 ROWS = [
     ("hello, I was charged twice", "billing"),
@@ -33,14 +31,9 @@ def spelled(rows=ROWS, header=("text", "label"), **dialect):
     return text.getvalue()
 
 
-def workbook(rows, *more_sheets):
-    book, data = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
-    for title in more_sheets:
-        book.create_sheet(title).append(["notes"])
-    book.save(data)
-    return data.getvalue()
+def with_long_window(data):
+    """Return a zstd frame of one raw block, which asks for a window of 2 GiB."""
+    return b"\x28\xb5\x2f\xfd\x00\xa8" + (len(data) << 3 | 1).to_bytes(3, "little") + data
 
 
 JSONL = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
@@ -75,18 +68,20 @@ FORMS = {
     "fasttext.txt": "".join(f"__label__{label} {text}\n" for text, label in ROWS),
     "packed.csv.gz": gzip.compress(spelled().encode()),
     "packed.jsonl.zst": compress(JSONL.encode(), "zstd"),
+    "packed.csv.bz2": compress(spelled().encode(), "bzip2"),
+    "packed.jsonl.xz": compress(JSONL.encode(), "xz"),
+    "skippable.jsonl.zst": b"\x50\x2a\x4d\x18\x02\0\0\0ab" + compress(JSONL.encode(), "zstd"),
+    "long-window.jsonl.zst": with_long_window(JSONL.encode()),
+    "title-with-comma.csv": "Tickets, spring\n\n" + spelled(),
+    "prefixed.csv": spelled([(f"__label__{y}", x) for x, y in ROWS], None, delimiter="\t"),
+    "fasttext.csv": "".join(f"__label__{label} {text}\n" for text, label in ROWS),
     "table.parquet": pandas.DataFrame(RECORDS).to_parquet(),
     "book.xlsx": workbook([["Tickets"], [], ["Text", "Label"], *ROWS]),
 }
 
 
-def saved(name, content):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
-
-
 def pairs(name, **options):
-    rows = read_labelled([name], ReadOptions(**options))
+    rows = examples_in(name, **options).examples
     return [(text, label) for text, [label] in zip(rows.texts, rows.labels, strict=True)]
 
 
@@ -114,7 +109,7 @@ CELLS = st.text('ab ,;"\t\n\r\x85é', max_size=12).map(lambda text: f"x{text}y")
 def test_what_the_csv_module_writes_reads_back(tmp_path_factory, texts, delimiter):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     write_csv(path, [{"label": "a", "text": text} for text in texts], delimiter=delimiter)
-    assert read_labelled([str(path)], ReadOptions()).texts == texts
+    assert examples_in(path).examples.texts == texts
 
 
 def test_stray_quotes_in_a_tsv_swallow_no_row(here):
@@ -135,7 +130,7 @@ def test_line_breaks_inside_quotes_and_fields_of_megabytes(here):
 
 
 def test_an_array_is_read_across_its_blocks(here, monkeypatch):
-    monkeypatch.setattr(json_rows, "_BLOCK", 7)
+    monkeypatch.setattr(json_array, "_BLOCK", 7)
     assert pairs(saved("a.json", FORMS["array.json"])) == ROWS
 
 
@@ -160,11 +155,13 @@ def test_a_path_reaches_into_json_and_columns_are_joined(here):
 
 def test_unlabelled_rows_are_counted_and_label_lists_are_split(here):
     saved("m.csv", "text,label\none,a| b\ntwo,\n,a\n")
-    single, several = (
-        read_labelled(["m.csv"], ReadOptions(label_separator=each)) for each in (None, "|")
+    single, several = (examples_in("m.csv", label_separator=each) for each in (None, "|"))
+    assert single.examples.labels == [("a| b",)]
+    assert single.skipped == {"without a label": 1, "without a text": 1}
+    assert (several.examples.labels, several.examples.task.name) == (
+        [("a", "b"), ()],
+        "multi-label",
     )
-    assert (single.labels, single.without_label, single.without_text) == ([("a| b",)], 1, 1)
-    assert (several.labels, several.multi_label) == ([("a", "b"), ()], True)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -197,6 +194,11 @@ MISTAKES = {
         workbook([["text"], ["a"]], "Notes"),
         'found "Sheet", "Notes". Choose one with --sheet',
     ),
+    "o.csv": ("It was lovely,feedback\nwhere is my order,question\n", "give --no-header"),
+    "p.csv": ("Kommentar,2023\nA fine film.,4\nA dull mess.,2\n", 'found "Kommentar", "2023"'),
+    "q.csv": ("a1b2c3d4-0000-1111-2222,fine,good\na1b2c3d4-0000-1111-3333,poor,good\n", "column_2"),
+    "r.csv": ("ok,positive\nbad,negative\nfine,positive\n", "no column is clearly the text"),
+    "s.csv": ("id,text\n1,one\rtwo\n2,three\n", "s.csv, line 2: a carriage return"),
     "n.xlsx": (FORMS["book.xlsx"][:-50], "not a readable xlsx"),
 }
 
@@ -218,10 +220,68 @@ def test_an_overlong_line_is_set_aside_without_being_held(here, monkeypatch):
 
 def test_a_label_is_the_same_however_its_accent_is_stored(here):
     rows = [{"text": "a", "label": "caf\u00e9"}, {"text": "b", "label": "cafe\u0301"}]
-    read = read_labelled([write_csv("t.csv", rows)], ReadOptions())
+    read = examples_in(write_csv("t.csv", rows)).examples
     assert read.labels == [("caf\u00e9",)] * 2
 
 
 def test_a_label_typed_in_full_width_letters_matches(here):
     write_csv("t.csv", [{"text": "I was charged twice", "label": "Ｂｉｌｌｉｎｇ"}])
     assert json.loads(cli("evaluate", "t.csv", "-m", TICKETS, "--json").stdout)["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("sep=,\ntext\nA fine film.\nA dull mess.\n", []),
+        ("Answers, spring\n\n,text\n0,A fine film.\n1,A dull mess.\n", []),
+        ("Answers, spring\nid,text\n0,A fine film.\n1,A dull mess.\n", []),
+        ("Note,2023\nA fine film.,yes\nA dull mess.,no\n", ["--text-column", "Note"]),
+        ("A fine film.,feedback\nA dull mess.,question\n", ["--no-header"]),
+        (
+            "0f8c2d1e-77aa-4b3c-1,A fine film.,1\n0f8c2d1e-77aa-4b3c-2,A dull mess.,0\n",
+            [],
+        ),
+    ],
+)
+def test_the_header_and_the_text_are_found(here, content, options):
+    cli("score", saved("in.csv", content), "-o", "out.jsonl", *options)
+    assert [row["predicted_label"] for row in read_jsonl("out.jsonl")] == ["positive", "negative"]
+
+
+@pytest.mark.parametrize("name", ["in.tsv", "in.txt"])
+def test_a_lone_carriage_return_invents_no_row(here, name):
+    cli("score", saved(name, "text\none\rtwo\nthree\n"), "-o", "out.jsonl")
+    assert [row["text"] for row in read_jsonl("out.jsonl")][-2:] == ["one\rtwo", "three"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("size", [5, 6, 7, 64])
+def test_rows_and_line_numbers_do_not_depend_on_where_blocks_end(here, monkeypatch, ending, size):
+    monkeypatch.setattr(text_lines, "CHUNK_CHARACTERS", size)
+    rows = [(f"row{ending * (at % 3 == 0)} {'x' * at}", "a") for at in range(9)]
+    read = examples_in(saved("in.csv", spelled(rows, lineterminator=ending))).examples
+    assert read.texts == [text for text, _ in rows]
+    assert [place.line for place in read.places] == [2, 4, 5, 6, 8, 9, 10, 12, 13]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ","])
+def test_stray_quotes_have_no_line_read_more_than_a_few_times(monkeypatch, delimiter):
+    lines, fed = [f'a"{delimiter}"b\n'] * 500, []
+    real = csv.reader
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **how: real((fed.append(0) or x for x in lines), **how)
+    )
+    records = list(RecordReader(iter([lines]), source="", delimiter=delimiter).records())
+    assert len(records) == len(lines)
+    assert len(fed) <= 3 * len(lines)
+
+
+def test_commands_say_how_they_read(here):
+    saved("in.csv", "Tickets\n\n" + spelled(delimiter=";"))
+    way = 'reading in.csv: csv, split at semicolons, header on line 3; text from "text"'
+    assert cli("score", "in.csv").stderr == way + "\n"
+    assert cli("evaluate", "in.csv", "-m", TICKETS).stderr.splitlines() == [
+        way + '; label from "label"',
+        "  4 rows, single-label: one label a row",
+        "  3 labels: billing 2, delivery 1, login 1",
+    ]

@@ -21,24 +21,17 @@ from project import (
     write_csv,
     write_jsonl,
 )
+from reading import records, saved
 
 from textcnn.formats.inputs import Input
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.reader import read_tables
+from textcnn.formats.reader import read_chunks
 
 OUTPUTS = ["o.csv", "o.tsv", "o.jsonl", "o.json", "o.csv.gz", "o.json.zst", "o.parquet", "o.xlsx"]
 
 
 def score(*arguments):
     return cli("score", *arguments, "-m", TICKETS)
-
-
-def records(name):
-    rows = []
-    for table in read_tables(Input(Path(name), Path(name)), ReadOptions()):
-        table.parse()
-        rows += table.dicts()
-    return rows
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
@@ -193,4 +186,140 @@ def test_several_files_join_under_one_header(here):
     assert [list(row.values())[:3] for row in read_csv("out.csv")] == [
         ["1", "x", ""],
         ["", "y", "n"],
+    ]
+
+
+def parquet(**columns):
+    pyarrow.parquet.write_table(pyarrow.table(columns), "in.parquet")
+    return "in.parquet"
+
+
+def test_json_lines_named_json_stay_lines_and_others_become_an_array(here):
+    saved("in.json.gz", gzip.compress(b'{"text": "a"}\n{"text": "b"}\n'))
+    score("in.json.gz", "-o", "out.json")
+    assert [row["text"] for row in read_jsonl("out.json")] == ["a", "b"]
+    score(write_jsonl("in.jsonl", [{"text": "a"}]), "-o", "array.json")
+    assert len(json.loads(Path("array.json").read_text())) == 1
+
+
+def test_a_csv_in_another_encoding_comes_out_marked_as_utf_8(here):
+    saved("in.csv", "id;text\n1;très bien\n".encode("cp1252"))
+    score("in.csv", "--encoding", "cp1252", "-o", "out.csv")
+    assert (
+        Path("out.csv")
+        .read_text()
+        .startswith("\ufeffid;text;predicted_label;predicted_score\n1;très")
+    )
+
+
+@pytest.mark.parametrize("header", ["text,a,a,a_3", "text,a_3,a,a", "text,,column_2,"])
+@pytest.mark.parametrize("output", ["o.jsonl", "o.parquet", "o.tsv", "o.xlsx"])
+def test_repeated_titles_lose_no_column(here, header, output):
+    score(saved("in.csv", f"{header}\nhello,1,2,3\n"), "-o", output)
+    assert list(records(output)[0].values())[:4] == ["hello", "1", "2", "3"]
+
+
+def test_xlsx_keeps_every_digit_and_old_dates_and_texts_that_look_escaped(here):
+    fine = datetime.datetime(2020, 1, 2, 3, 4, 5, 678901)
+    row = {
+        "text": "a_x1234_b_x000D_\x01",
+        "number": 0.1 + 0.2,
+        "old": datetime.date(1850, 3, 1),
+        "fine": fine,
+    }
+    score(parquet(**{name: [value] for name, value in row.items()}), "-o", "out.xlsx")
+    assert list(records("out.xlsx")[0].values())[:4] == [
+        row["text"],
+        0.1 + 0.2,
+        "1850-03-01",
+        str(fine),
+    ]
+
+
+def test_more_columns_than_a_sheet_holds_are_refused(here):
+    write_csv("in.csv", [{"text": "a"} | {f"c{at}": "" for at in range(16_382)}])
+    assert "16,385 columns" in refusal("score", "in.csv", "-o", "out.xlsx")
+    score("in.csv", "-o", "out.jsonl")
+    assert len(read_jsonl("out.jsonl")[0]) == 16_385
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [(1.5, True), ([1.5], [True]), ({"a": 1.5}, {"a": True}), (1, "a"), (0.5, 2**60 + 1)],
+)
+@pytest.mark.parametrize("between", [1, 5000])
+def test_values_that_no_parquet_column_holds_together_name_the_row(here, first, later, between):
+    rows = [{"text": "a", "x": first}, *[{"text": "b"}] * between, {"text": "c", "x": later}]
+    assert f"in.jsonl, line {between + 2}: " in refusal(
+        "score", write_jsonl("in.jsonl", rows), "-o", "o.parquet"
+    )
+    assert not Path("o.parquet").exists()
+
+
+def test_numbers_that_json_lacks_are_spelled_as_valid_json(here):
+    score(
+        parquet(text=["a"], x=[float("nan")], y=[[float("inf"), -float("inf")]]), "-o", "out.jsonl"
+    )
+    row = json.loads(Path("out.jsonl").read_text(), parse_constant=pytest.fail)
+    assert (row["x"], row["y"]) == (None, ["Infinity", "-Infinity"])
+
+
+def not_utf_8():
+    return parquet(text=pyarrow.array([b"a", b"\xff"]).view(pyarrow.string()))
+
+
+def endless_date():
+    return parquet(
+        text=["a", "b"], day=pyarrow.array([1, 2**31 - 1], pyarrow.int32()).view(pyarrow.date32())
+    )
+
+
+def deep():
+    return saved("in.jsonl", '{"text": "a"}\n{"text": "b", "x": ' + "[" * 1010 + "]" * 1010 + "}\n")
+
+
+def odd_key():
+    return write_jsonl("in.jsonl", [{"text": "a"}, {"text": "b", "\ud800": 1}])
+
+
+@pytest.mark.parametrize(
+    ("make", "output"),
+    [(not_utf_8, "o.csv"), (endless_date, "o.csv"), (deep, "o.xlsx"), (odd_key, "o.parquet")],
+)
+def test_a_row_that_cannot_be_converted_is_named_or_set_aside(here, make, output):
+    assert "line 2: " in refusal("score", make(), "-o", output)
+    score(make(), "-o", output, "--rejects", "bad.jsonl")
+    assert [row["text"] for row in records(output)] == ["a"]
+    assert [row["line"] for row in read_jsonl("bad.jsonl")] == [2]
+
+
+def test_two_parquet_columns_of_one_name_are_refused(here):
+    pyarrow.parquet.write_table(
+        pyarrow.table([["a"], [1], [2]], names=["text", "x", "x"]), "in.parquet"
+    )
+    assert 'two columns are named "x"' in refusal("score", "in.parquet", "-o", "o.jsonl")
+
+
+def test_string_views_can_be_filtered(here):
+    texts = pyarrow.array(["charged twice", "cannot sign in"], pyarrow.string_view())
+    score(parquet(text=texts), "--keep", "login", "-o", "o.jsonl")
+    assert [row["text"] for row in read_jsonl("o.jsonl")] == ["cannot sign in"]
+
+
+def test_a_repeated_long_text_comes_in_chunks_of_ordinary_size(here):
+    texts = pyarrow.DictionaryArray.from_arrays([0] * 300, ["word " * 50_000])
+    pyarrow.parquet.write_table(pyarrow.table({"text": texts}), "in.parquet", store_schema=False)
+    chunks = list(read_chunks(Input.of_file(Path("in.parquet")), ReadOptions()))
+    assert sum(map(len, chunks)) == 300
+    assert max(chunk.arrow.nbytes for chunk in chunks) < 2 << 20
+    assert chunks[0].arrow.schema.types == [pyarrow.string()]
+
+
+def test_blank_texts_of_a_parquet_column_get_no_prediction(here):
+    score(parquet(text=["", " \u3000", "\u3042", " charged twice"]), "-o", "o.jsonl")
+    assert [row["predicted_label"] is None for row in read_jsonl("o.jsonl")] == [
+        True,
+        True,
+        False,
+        False,
     ]

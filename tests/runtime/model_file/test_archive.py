@@ -18,6 +18,12 @@ def member(path, name):
         return archive.read(name)
 
 
+def with_external_data():
+    """Return head.onnx with one more constant, whose data_location is EXTERNAL."""
+    tensor = b"\x42\x01x\x70\x01"
+    return member(TICKETS, "head.onnx") + b"\x3a\x07\x2a\x05" + tensor  # merged into the graph
+
+
 FAULTS = {
     "not a textcnn model": b"text,label\n",
     "truncated": WHOLE[:MIDDLE],
@@ -28,6 +34,8 @@ FAULTS = {
     "format 3.*Upgrade": altered(TICKETS, {"head.onnx": None}, format_version=3),
     "head.onnx is missing": altered(TICKETS, {"head.onnx": None}),
     "manifest is damaged": altered(TICKETS, thresholds=[0]),
+    "a label is repeated": altered(TICKETS, labels=["a", "1", 1]),
+    "external data": altered(TICKETS, {"head.onnx": with_external_data()}),
     "tokenizer.json is damaged": altered(TICKETS, {"tokenizer.json": "{}"}),
     "model.onnx is damaged": altered(TICKETS, {"model.onnx": "junk"}),
     "do not fit": altered(TICKETS, {"tokenizer.json": member(SHIPPED, "tokenizer.json")}),
@@ -74,7 +82,9 @@ def test_a_missing_file_is_named():
 
 def test_the_unzipped_folder_loads_and_unknown_fields_are_ignored(tickets, tmp_path):
     zipfile.ZipFile(TICKETS).extractall(tmp_path)
-    for source in (tmp_path, altered(TICKETS, added_later=1)):
+    branches = json.loads(member(TICKETS, "manifest.json"))["branches"]
+    later = altered(TICKETS, added_later=1, branches=[each | {"note": 1} for each in branches])
+    for source in (tmp_path, later):
         assert textcnn.load(source).classify("a refund") == tickets.classify("a refund")
 
 
@@ -97,3 +107,23 @@ def test_verify_fails_when_a_probe_differs(here, change):
     probes[3] |= change
     (here / "m.textcnn").write_bytes(altered(TICKETS, {"probes.json": json.dumps(probes)}))
     assert "other answers" in refusal("verify", "-m", "m.textcnn")
+
+
+def with_each_null(value, path=()):
+    """Yield every copy of a JSON value that has one part replaced by null."""
+    yield path, None
+    if isinstance(value, dict) and path != ("recipe",):
+        for key, part in value.items():
+            for where, changed in with_each_null(part, (*path, key)):
+                yield where, value | {key: changed}
+    if isinstance(value, list) and value:
+        for where, changed in with_each_null(value[0], (*path, 0)):
+            yield where, [changed, *value[1:]]
+
+
+def test_a_null_is_refused_wherever_a_value_is_needed():
+    optional = {("label_column",), ("label_separator",), ("training", "encoder")}
+    for where, manifest in with_each_null(json.loads(member(TICKETS, "manifest.json"))):
+        if where not in optional:
+            with pytest.raises(textcnn.TextCNNError, match="manifest"):
+                textcnn.load(altered(TICKETS, {"manifest.json": json.dumps(manifest)}))

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 from project import COMMAND, TAGS, TICKETS, cli, read_jsonl, refusal, ticket_rows, write_jsonl
+from reading import records
 
-from textcnn.formats import json_rows
+from textcnn.formats import text_lines, xlsx
 from textcnn.scoring import run
 
 SCORE = ["score", "-m", str(TICKETS)]
@@ -28,7 +29,7 @@ def contents(folder):
 @pytest.fixture
 def shards(here, monkeypatch):
     """Three shards of several small chunks, each with a bad row; a checkpoint at every chunk."""
-    monkeypatch.setattr(json_rows, "CHUNK_ROWS", 4)
+    monkeypatch.setattr(text_lines, "CHUNK_ROWS", 4)
     monkeypatch.setattr(run, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
     Path("in").mkdir()
     for number in range(3):
@@ -177,4 +178,60 @@ def test_a_closed_pipe_ends_quietly(large):
     process = subprocess.Popen(large[0][:5], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert b"predicted_label" in process.stdout.readline()
     process.stdout.close()
-    assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert (process.stderr.read().count(b"\n"), process.wait()) == (1, 0)  # only how it reads
+
+
+def stopped_in_the_last_shard(*arguments):
+    Path("in/0.jsonl").write_text(Path("in/0.jsonl").read_text().replace("broken\n", ""))
+    Path("in/1.jsonl").write_text(Path("in/1.jsonl").read_text().replace("broken\n", ""))
+    refusal(*arguments)
+
+
+def test_a_finished_shard_that_is_deleted_is_scored_again(shards):
+    arguments = [*SCORE, "in", "--workers", 1, "--resume", "-o"]
+    stopped_in_the_last_shard(*arguments, "out/")
+    Path("out/0.jsonl").unlink()
+    assert "27 rows written" in cli(*arguments, "out/", "--rejects", "bad.jsonl").stderr
+    cli(*arguments, "whole/", "--rejects", "also.jsonl")
+    assert contents("out") == contents("whole")
+
+
+def test_an_input_that_is_cut_short_during_the_run_is_an_error(here, monkeypatch):
+    source = Path(write_jsonl("in.jsonl", ticket_rows(40_000)))
+    whole_lines = source.read_bytes().index(b"\n", 2_500_000) + 1
+    real = run.PartialFile.write
+    monkeypatch.setattr(
+        run.PartialFile, "write", lambda *given: (os.truncate(source, whole_lines), real(*given))
+    )
+    assert "in.jsonl: was cut short" in refusal(*SCORE, source, "-o", "out.jsonl", "--workers", 1)
+    assert not Path("out.jsonl").exists()
+
+
+def test_a_second_run_is_refused_while_the_first_converts(here, monkeypatch):
+    arguments, seen = (
+        [*SCORE, write_jsonl("in.jsonl", ticket_rows(9)), "-o", "out.xlsx", "--force"],
+        [],
+    )
+
+    def convert(*given, _real=xlsx.Writer.convert):
+        seen.append(subprocess.run([COMMAND, *arguments], capture_output=True, text=True))
+        _real(*given)
+
+    monkeypatch.setattr(xlsx.Writer, "convert", convert)
+    cli(*arguments)
+    assert (seen[0].returncode, "another run is writing it" in seen[0].stderr) == (1, True)
+    assert len(records("out.xlsx")) == 9
+
+
+@pytest.mark.parametrize("rows", [1, 2000], ids=["in the archive", "in the sheet"])
+def test_a_full_disk_in_a_workbook_gets_a_message(here, rows):
+    write_jsonl("in.jsonl", ticket_rows(rows))
+    full = subprocess.run(
+        [COMMAND, *SCORE, "in.jsonl", "-o", "out.xlsx"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000 + 150 * rows,) * 2),
+    )
+    assert (full.returncode, Path("out.xlsx").exists()) == (1, False)
+    assert "Make room" in full.stderr
+    assert "Traceback" not in full.stderr

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from project import TICKETS, altered, cli, read_jsonl, refusal, ticket_rows, write_csv, write_jsonl
 
-from textcnn.scoring.workers import usable_cores
+from textcnn.cores import usable_cores
+from textcnn.scoring.workers import allowed_workers
 
 
 def scored(*options, model=TICKETS):
@@ -97,3 +98,9 @@ def test_a_containers_cpu_limit_caps_the_workers(tmp_path, monkeypatch, files, l
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content + "\n")
     assert usable_cores(tmp_path, tmp_path / "membership") == limit
+
+
+def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
+    assert allowed_workers(128) == 128
+    monkeypatch.setattr("sys.platform", "win32")
+    assert allowed_workers(128) == 61

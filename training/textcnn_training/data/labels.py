@@ -23,7 +23,7 @@ def read_labels(examples: Examples, known: tuple[Label, ...] = ()) -> tuple[Labe
         by_name.pop(label_name(label), None)
     new = list(by_name.values())
     if len({type(label) for label in (*known, *new)}) > 1:
-        numbers = all(type(label) in (int, float) for label in (*known, *new))
+        numbers = all(map(_is_exact_as_float, (*known, *new)))
         new = [float(label) for label in new] if numbers else list(by_name)
     labels = (*known, *sorted(new))
     if len(examples) < MIN_ROWS:
@@ -39,6 +39,10 @@ def read_labels(examples: Examples, known: tuple[Label, ...] = ()) -> tuple[Labe
             f"{MAX_LABELS:,} and labels must repeat. Choose another --label-column."
         )
     return labels
+
+
+def _is_exact_as_float(label: Label) -> bool:
+    return type(label) is float or (type(label) is int and abs(label) <= 2**53)
 
 
 def targets_of(examples: Examples, labels: tuple[Label, ...]) -> Floats:

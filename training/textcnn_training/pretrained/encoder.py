@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.errors import InputError
-from textcnn.output_file import replacing
+from textcnn.output_file import write_file
 from textcnn.sequences import batches_by_length
-from textcnn.tokenizing.words import WORD, normalize, without_surrogates
+from textcnn.tokenizing.words import WORD, normalize
+from textcnn_training.pretrained.encoder_settings import EncoderSettings, read_settings
+from textcnn_training.pretrained.hub import UnreachableError, load_model, load_tokenizer
 from textcnn_training.run import TrainingRun
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -30,6 +32,7 @@ class Encoder:
     name: str
     tokenizer: Any
     model: Any
+    settings: EncoderSettings
 
     @property
     def relative_cost(self) -> float:
@@ -39,22 +42,25 @@ class Encoder:
 
     def input_ids(self, texts: list[str]) -> list[list[int]]:
         """Return the encoder's own ids. A long text keeps its beginning and its end."""
-        encoded = self.tokenizer([without_surrogates(text) for text in texts], verbose=False)
-        half = min(_MOST_TOKENS, self.tokenizer.model_max_length) // 2
+        encoded = self.tokenizer([self.settings.prepared(text) for text in texts], verbose=False)
+        positions = getattr(self.model.config, "max_position_embeddings", _MOST_TOKENS)
+        half = min(_MOST_TOKENS, self.tokenizer.model_max_length, positions) // 2
         return [
             ids if len(ids) <= 2 * half else ids[:half] + ids[-half:] for ids in encoded.input_ids
         ]
 
     def pooled(self, rows: list[list[int]]) -> Tensor:
-        """Return the mean of the last layer over each row's tokens, [rows, hidden]."""
+        """Return the last layer, pooled over each row's tokens, [rows, hidden]."""
         padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], True, -1)
         input_ids = padded.to(self.model.device)
         mask = input_ids >= 0
         hidden = self.model(
             input_ids=input_ids * mask, attention_mask=mask.long()
         ).last_hidden_state
-        pooled: Tensor = (hidden * mask.unsqueeze(-1)).sum(dim=1) / mask.sum(dim=1, keepdim=True)
-        return pooled
+        if self.settings.prompt and not self.settings.pools_prompt:
+            prompt_tokens = len(self.tokenizer(self.settings.prompt).input_ids) - 1  # less its end
+            mask = mask & (torch.arange(mask.shape[1], device=mask.device) >= prompt_tokens)
+        return self.settings.pool(hidden, mask)
 
     @torch.no_grad()
     def embed(self, texts: list[str], run: TrainingRun, title: str) -> Tensor:
@@ -92,6 +98,8 @@ class Encoder:
         from huggingface_hub import constants
 
         digest = hashlib.sha256("\n".join(words).encode())
+        if self.settings != EncoderSettings():
+            digest.update(ascii(self.settings).encode())
         for weights in self.model.state_dict().values():
             digest.update(weights.flatten()[:4096].cpu().numpy().tobytes())
         path = Path(constants.HF_ASSETS_CACHE, "textcnn", f"{digest.hexdigest()[:32]}.npy")
@@ -102,46 +110,40 @@ class Encoder:
         np.save(stored, vectors.numpy())
         with suppress(OSError):  # a read-only home only costs time
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as temporary:
-                temporary.write_bytes(stored.getvalue())
+            write_file(path, stored.getvalue())
         return vectors.float()
 
 
 def load_encoder(name: str | None, texts: list[str], run: TrainingRun) -> Encoder:
     """Load the named encoder, or the default that suits the texts."""
     if name is None:
-        covered = _share_covered(_from_pretrained("AutoTokenizer", ENGLISH), texts)
+        covered = _share_covered(load_tokenizer(ENGLISH), texts)
         name = ENGLISH if covered >= _LEAST_COVERED else MULTILINGUAL
-    model = _from_pretrained("AutoModel", name, dtype=torch.float32).to(run.device).eval()
+    model = load_model(name).to(run.device).eval()
     # A folder's path is not for the model file.
     shown = Path(name).resolve().name if Path(name).is_dir() else name
-    return Encoder(shown, _from_pretrained("AutoTokenizer", name), model)
+    return Encoder(shown, load_tokenizer(name), model, _settings_of(name, run))
+
+
+def _settings_of(name: str, run: TrainingRun) -> EncoderSettings:
+    if name in (ENGLISH, MULTILINGUAL):  # known, which spares asking the Hub
+        return EncoderSettings()
+    try:
+        return read_settings(name)
+    except UnreachableError as error:
+        run.warn(f"cannot fetch the encoder's {error}, so it gets mean pooling and no prompt")
+        return EncoderSettings()
 
 
 def _share_covered(tokenizer: Any, texts: list[str]) -> float:
     """Return the share of a sample's letters that are in words the tokenizer knows whole."""
     sample = " ".join(text[:500] for text in texts[:: max(len(texts) // 1000, 1)])
-    words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if word.isalpha()]
+    words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if _is_a_word(word)]
     known = tokenizer.get_vocab()
     covered = sum(len(word) for word in words if word in known and word.isascii())
     return covered / sum(map(len, words)) if words else 1.0
 
 
-def _from_pretrained(kind: str, name: str, **options: Any) -> Any:
-    import transformers
-
-    logging: Any = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f'cannot load the encoder "{name}" ({str(error).splitlines()[0]}). Check the name and '
-            "the network, give a folder with --encoder, or train offline with --quality fast."
-        ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+def _is_a_word(word: str) -> bool:
+    """`isalpha` would leave out every word with a vowel sign, and so most of Thai and Tamil."""
+    return all(unicodedata.category(character)[0] in "LM" for character in word)

@@ -20,7 +20,7 @@ Entries = Iterator[tuple[int, bytes, bytes]]  # line or entry number, word, valu
 
 def leading_words(path: Path, lowercase: bool, dimensions: int, most: int) -> list[str]:
     """List the file's first words, which are its commonest, as far as they can be tokens."""
-    with opened(Input(path, path)) as file:
+    with opened(Input.of_file(path)) as file:
         entries = islice(_entries(file.stream, path, dimensions)[1], 2 * most)
         words = (normalize(word.decode(errors="replace"), lowercase) for _, word, _ in entries)
         return list(dict.fromkeys(filter(WORD.fullmatch, words)))
@@ -29,7 +29,7 @@ def leading_words(path: Path, lowercase: bool, dimensions: int, most: int) -> li
 def vectors_for(path: Path, vocabulary: Vocabulary, dimensions: int, run: TrainingRun) -> Tensor:
     """Return [tokens, dimensions]. A token that the file lacks gets noise of the same variance."""
     found: dict[int, Tensor] = {}
-    with opened(Input(path, path)) as file:
+    with opened(Input.of_file(path)) as file:
         binary, entries = _entries(file.stream, path, dimensions)
         for number, spelling, values in entries:
             word = spelling.decode(errors="replace")

@@ -24,7 +24,7 @@ def explanation_workbook(why: Attribution) -> bytes:
         )
     strongest = np.argsort(-np.abs(why.contributions), kind="stable")[:_MOST_FILTERS].tolist()
     file = io.BytesIO()
-    with new_workbook(file) as workbook:
+    with new_workbook(file, in_memory=True) as workbook:
         book = Book(workbook)
         titles = ["filter", "pooled", "weight", "contribution"]
         answer = book.add_sheet("Answer", titles, first_width=44)

@@ -1,0 +1,38 @@
+"""A folder for each class. Each file is one text, and the folder that it is in is its label."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from textcnn.formats.chunks import Record, Rejected, RowChunk, RowShape, row_chunks
+from textcnn.formats.inputs import Input, opened
+from textcnn.formats.text_lines import (
+    MAX_ROW_CHARACTERS,
+    ROW_TOO_LONG,
+    text_stream,
+    undecoded,
+    wrong_encoding,
+)
+
+
+def read_class_folders(input: Input, encoding: str) -> Iterator[RowChunk]:
+    folder = Path(input.name)
+    records = (
+        _record(file, number, folder=folder, encoding=encoding)
+        for number, file in enumerate(input.documents, 1)
+    )
+    shape = RowShape(
+        ["file", "label", "text"], description="a folder for each class, a text a file"
+    )
+    return row_chunks(records, source=input.name, format="folders", shape=shape)
+
+
+def _record(file: Path, number: int, *, folder: Path, encoding: str) -> Record | Rejected:
+    relative = file.relative_to(folder)
+    with opened(Input(file, relative)) as document:
+        text = text_stream(document.stream, encoding).read(MAX_ROW_CHARACTERS + 1)
+    if len(text) > MAX_ROW_CHARACTERS:
+        return Rejected(str(file), 1, ROW_TOO_LONG, text[:1000])
+    if undecoded(text):
+        return Rejected(str(file), 1, wrong_encoding(encoding), text)
+    label = relative.parts[0] if len(relative.parts) > 1 else ""
+    return Record(number, [relative.as_posix(), label, text.removeprefix("\ufeff")])

@@ -1,0 +1,18 @@
+"""The names that columns of texts and of labels usually have."""
+
+import re
+
+# With a rank: a column of a lower rank is taken even when there are others.
+TEXT_NAMES = {"text": 0} | dict.fromkeys([
+    "texts", "sentence", "review", "reviewtext", "content", "body", "message", "comment",
+    "commenttext", "document", "description", "utterance", "question", "query", "tweet", "feedback",
+], 1)  # fmt: skip
+LABEL_NAMES = {"label": 0, "labels": 0, "cats": 2} | dict.fromkeys([
+    "class", "category", "categories", "target", "intent", "sentiment", "topic", "tag", "tags",
+    "queue",
+], 1)  # fmt: skip
+
+
+def name_key(name: str) -> str:
+    """Return what is left of a name without its letter case and its spacing."""
+    return re.sub(r"[\s_-]+", "", name).casefold()

@@ -1,0 +1,82 @@
+"""What a format's module holds: a function `read`, and a class `Writer`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, ClassVar, Protocol
+
+from textcnn.formats.chunks import AddedColumn, Chunk
+from textcnn.formats.compression import compress
+from textcnn.formats.inputs import OpenFile
+from textcnn.formats.options import ReadOptions
+
+Columns = list[list[Any]]  # for each added column, a value for each row
+# What a row can raise when a format has no way to hold it.
+UNWRITABLE = (ValueError, OverflowError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that decides an output's bytes, besides its rows."""
+
+    format: str
+    added: tuple[AddedColumn, ...]
+    columns: tuple[str, ...] = ()  # the input's, for a format with a header
+    titles: tuple[str, ...] = ()  # how the header spells them
+    compression: str | None = None
+    delimiter: str | None = None  # the input's, if it is of the same format
+    bom: bool = False
+    escape_formulas: bool = False
+
+    @property
+    def header(self) -> list[str]:
+        return [*self.titles, *(column.name for column in self.added)]
+
+
+class BaseWriter(ABC):
+    """Turns chunks into bytes that can be appended to an output. It keeps no state."""
+
+    has_header: ClassVar[bool] = False  # so all columns must be known before the first row
+    # A format that cannot be appended to gets its chunks in a spool, and converts that at the end.
+    is_spooled: ClassVar[bool] = False
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def opening(self) -> bytes:
+        return b""
+
+    def joint(self) -> bytes:
+        """What stands between two chunks that both have rows."""
+        return b""
+
+    def closing(self) -> bytes:
+        return b""
+
+    @abstractmethod
+    def encode(self, chunk: Chunk, added: Columns) -> bytes:
+        """Raise one of UNWRITABLE for a row that cannot be held, with a reason for the user."""
+
+    def convert(self, spool: Path, stream: IO[bytes]) -> None:
+        raise NotImplementedError
+
+    def packed(self, content: str | bytes) -> bytes:
+        # A lone surrogate comes out as \udXXX, which is also how JSON spells it.
+        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        return compress(data, self.layout.compression)
+
+    def check_no_new_column(self, chunk: Chunk) -> None:
+        known = set(self.layout.columns)
+        if new := next((name for name in chunk.columns if name not in known), None):
+            raise ValueError(
+                f'"{new}" is a new field, which the output\'s header lacks. '
+                "Write JSON Lines, or read from a file"
+            )
+
+
+class FormatModule(Protocol):
+    Writer: type[BaseWriter]
+
+    def read(self, file: OpenFile, format: str, options: ReadOptions) -> Iterator[Chunk]:
+        """Yield at least one chunk, cut by nothing but the input."""

@@ -1,0 +1,143 @@
+"""One cell of labels: a label, or a list or an object of them, however a program spelled it."""
+
+import ast
+import json
+import math
+import re
+import unicodedata
+from typing import Any
+
+from textcnn.formats.cells import cell_text
+from textcnn.labels import Label
+from textcnn.tokenizing.words import without_surrogates
+
+Cell = Label | list[Label] | dict[Label, float] | None
+
+_SPREADSHEET_ERRORS = {
+    "#N/A",
+    "#NAME?",
+    "#NULL!",
+    "#NUM!",
+    "#REF!",
+    "#VALUE!",
+    "#DIV/0!",
+    "#SPILL!",
+}
+_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "x", "✓"], 1.0)
+_TRUTH |= dict.fromkeys(["false", "f", "no", "n"], 0.0)
+_MALFORMED = 'the list of labels is malformed. Write it as ["a", "b"]'
+
+# JSON's and Python's, numpy's and Spark's, PostgreSQL's, and R's.
+_BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*)\)", re.DOTALL)
+_STRING = r"""u?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_STRING}|[\w.+-]+)\)")
+_ITEM = re.compile(rf"""\s*(?:({_STRING})|([^,"'\[\]{{}}()]+))\s*,?""", re.DOTALL)
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)(\.\d*)?([eE][-+]?\d+)?", re.ASCII)
+_CONSTANTS = {"true": True, "false": False, "none": None, "null": None, "nan": None}
+
+
+def bare_items(value: Any) -> list[Any] | None:
+    """Return the items of a cell in brackets, or None. Only its column tells if it is a list."""
+    try:
+        return _items(value.strip()) if isinstance(value, str) else None
+    except ValueError:
+        return None
+
+
+def read_cell(value: Any, *, separator: str | None, bare_lists: bool) -> Cell:
+    """Raise ValueError with the reason. With `bare_lists`, [a, b] is a list and not a name."""
+    if isinstance(value, str):
+        value = _unspelled(value, bare_lists)
+    if isinstance(value, list) and value and all(isinstance(each, tuple) for each in value):
+        value = dict(value)  # how Arrow gives a map
+    if isinstance(value, dict):
+        return _label_values(value)
+    if separator and not isinstance(value, list):
+        value = value.split(separator) if isinstance(value, str) else [value]
+    if isinstance(value, list):
+        return [label for label in map(one_label, value) if label is not None]
+    return one_label(value)
+
+
+def _unspelled(cell: str, bare_lists: bool) -> Any:
+    text = cell.strip()
+    if re.match(rf"\{{\s*{_STRING}\s*:", text):
+        return _literal(text)
+    is_surely_list = re.match(r"""\[\s*(u?["']|\]|np\.)|(\{|c?\()["']""", text)
+    if is_surely_list and text[0] == "[":
+        return _items(text)
+    items = bare_items(text) if is_surely_list or bare_lists else None
+    return cell if items is None else items
+
+
+def _literal(text: str) -> Any:
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return parse(text)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            continue
+    raise ValueError(_MALFORMED)
+
+
+def _items(text: str) -> list[Any]:
+    if text == "set()":
+        return []
+    if not (brackets := _BRACKETS.fullmatch(text)):
+        raise ValueError(_MALFORMED)
+    inside = _NUMPY_SCALAR.sub(r"\1", brackets[brackets.lastindex or 0]).strip()
+    items: list[Any] = []
+    at = 0
+    while at < len(inside):
+        if not (item := _ITEM.match(inside, at)):
+            raise ValueError(_MALFORMED)
+        items += [_literal(item[1])] if item[1] else _bare_values(item[2])
+        at = item.end()
+    return items
+
+
+def _bare_values(text: str) -> list[Any]:
+    """numpy parts numbers by spaces alone, where a name may hold some."""
+    words = text.split()
+    if all(word.lower() in _CONSTANTS or _NUMBER.fullmatch(word) for word in words):
+        return [_CONSTANTS[word.lower()] if word.isalpha() else _literal(word) for word in words]
+    return [text]
+
+
+def _label_values(cell: dict[Any, Any]) -> dict[Label, float]:
+    try:
+        values = {one_label(key): truth_of(value) for key, value in cell.items()}
+    except ValueError:
+        raise ValueError(
+            "an object of labels needs a value from 0 to 1 for each. To reach inside another "
+            "object, give a path such as --label-column a.b"
+        ) from None
+    return {label: value or 0.0 for label, value in values.items() if label is not None}
+
+
+def truth_of(value: Any) -> float | None:
+    """Read whether a label applies, from 0 to 1; None is a blank. Raise ValueError otherwise."""
+    text = cell_text(value).strip().lower()
+    if text in ("", "nan"):
+        return None
+    try:
+        number = _TRUTH[text] if text in _TRUTH else float(text.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not 0 <= number <= 1:
+        raise ValueError(f"{text[:40]!r} does not say whether a label applies. Write 1 or 0")
+    return number
+
+
+def one_label(value: Any) -> Label | None:
+    if isinstance(value, dict | list):
+        raise ValueError(
+            "a label must be a string or a number. Reach inside it with a path such as "
+            "--label-column a.0.b"
+        )
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, int):
+        return value
+    # An accent can be stored in two ways that look the same, and macOS folder names use the other.
+    name = unicodedata.normalize("NFC", without_surrogates(cell_text(value))).strip()
+    return name if name and name not in _SPREADSHEET_ERRORS else None
