@@ -9,6 +9,7 @@ import os
 
 os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
 
+import multiprocessing
 import sys
 import time
 from collections import defaultdict
@@ -125,15 +126,37 @@ def peer_of(contender: str) -> str:
 
 
 def threads() -> dict[str, float]:
+    """Two processes at once show what this machine's two cores can give in the same minutes."""
     path = ensure_trained("imdb", SETS["imdb"])
     train, test = SETS["imdb"].read("train")[0], SETS["imdb"].read("test")[0]
-    spent = defaultdict(list)
-    for _ in range(ROUNDS):
-        for count in (1, 2):
-            model = textcnn.load(path, threads=count)
-            seconds_in_calls(model.predict_proba, train)
-            spent[count].append(seconds_in_calls(model.predict_proba, test))
-    return {"two_against_one": round(median(spent[1]) / median(spent[2]), 2)}
+
+    def warmed(count: int, size: int) -> Predict:
+        predict = textcnn.load(path, threads=count).predict_proba
+        seconds_in_calls(predict, train, size)
+        return predict
+
+    def in_two_processes(predict: Predict) -> float:
+        start, results = multiprocessing.Barrier(2), multiprocessing.SimpleQueue()
+
+        def work() -> None:
+            predict(train[-5000:])
+            start.wait()
+            results.put(seconds_in_calls(predict, test))
+
+        pair = [multiprocessing.get_context("fork").Process(target=work) for _ in range(2)]
+        for each in pair:
+            each.start()
+        for each in pair:
+            each.join()
+        return max(results.get(), results.get()) / 2
+
+    ratios = defaultdict(list)
+    for _ in range(3 * ROUNDS):
+        for size in (len(test), CALL):
+            one, two = (seconds_in_calls(warmed(count, size), test, size) for count in (1, 2))
+            ratios[f"two threads, {size:,} texts a call"].append(one / two)
+        ratios["two processes"].append(one / in_two_processes(warmed(1, CALL)))
+    return {name: round(median(each), 2) for name, each in ratios.items()}
 
 
 def start_up() -> dict[str, Any]:

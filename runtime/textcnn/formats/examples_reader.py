@@ -215,7 +215,7 @@ def _report(
     examples: Examples, column: LabelColumn, skipped: Counter[str], log: ReadingLog
 ) -> None:
     counts = examples.label_counts()
-    commonest = [f"{name[:40]} {count:,}" for name, count in counts.most_common(_LABELS_SHOWN)]
+    commonest = [f"{name[:40]} ({count:,})" for name, count in counts.most_common(_LABELS_SHOWN)]
     commonest += ["…"] * (len(counts) > _LABELS_SHOWN)
     log.say(f"  {len(examples):,} rows, {examples.task.name}: {column.shape}")
     log.say(f"  {len(counts):,} labels: {', '.join(commonest)}")

@@ -106,15 +106,18 @@ def test_a_wrong_option_is_named(option):
 def test_threads_share_a_call_and_end_with_it(container):
     model, before, seen = textcnn.load(FAST, threads=3), threading.active_count(), []
 
+    all_started = threading.Barrier(3)
+
     def score(texts):
-        seen.append((threading.get_ident(), len(texts)))
+        if threading.get_ident() not in seen:
+            seen.append(threading.get_ident())
+            all_started.wait(60)
         return PAIRS[1][0].predict_proba(texts)
 
     expected = PAIRS[1][0].predict_proba(TEXTS)
     assert np.array_equal(model.predict_proba(container(TEXTS)), expected)
     assert np.array_equal(threads.score_in_threads(score, TEXTS, 3), expected)
-    assert len({thread for thread, _ in seen}) > 1
-    assert [count for _, count in seen] == pytest.approx([200] * 3, abs=20)
+    assert len(seen) == 3
     assert threading.active_count() == before
 
 

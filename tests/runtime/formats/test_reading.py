@@ -283,5 +283,5 @@ def test_commands_say_how_they_read(here):
     assert cli("evaluate", "in.csv", "-m", TICKETS).stderr.splitlines() == [
         way + '; label from "label"',
         "  4 rows, single-label: one label a row",
-        "  3 labels: billing 2, delivery 1, login 1",
+        "  3 labels: billing (2), delivery (1), login (1)",
     ]
