@@ -1,9 +1,11 @@
-"""Draws docs/speed.png from results/speed.json."""
+"""Draws docs/speed.png from results/speed.json and results/accuracy.jsonl."""
 
 import json
 from pathlib import Path
+from statistics import mean
 
 import matplotlib.pyplot as plt
+from accuracy import finished
 from measuring import RESULTS
 
 TITLES = {
@@ -11,22 +13,29 @@ TITLES = {
     "banking77": "Short requests (Banking77)",
     "waimai": "Chinese reviews (waimai)",
 }
-COLOURS = {"textcnn": "#2f74d0", "fastText": "#e8721c", "TF-IDF + SVM": "#6b7385"}
+# Each point's colour, and its name among the speeds and among the accuracies.
+CONTENDERS = {
+    "textcnn": ("#2f74d0", "predict_proba", "good"),
+    "fastText": ("#e8721c", "fastText", "fasttext"),
+    "TF-IDF + SVM": ("#6b7385", "TF-IDF + SVM", "svm"),
+}
 
-results = json.loads((RESULTS / "speed.json").read_text())
+
+def accuracy(name: str, contender: str) -> float:
+    runs = [run for run in finished() if (run["set"], run["contender"]) == (name, contender)]
+    return 100 * mean(run["score"] for run in runs)
+
+
+speeds = json.loads((RESULTS / "speed.json").read_text())
 figure, panels = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained", sharey=True)
 for panel, (name, title) in zip(panels, TITLES.items(), strict=True):
-    rates, accuracy = results[name]["texts_a_second"], results[name]["accuracy"]
-    for contender, colour in COLOURS.items():
-        point = rates[contender] / rates["fastText"], 100 * accuracy[contender]
+    for label, (colour, timed_as, scored_as) in CONTENDERS.items():
+        point = speeds[name]["times_fasttext"][timed_as], accuracy(name, scored_as)
         panel.scatter(*point, color=colour, s=70)
-        panel.annotate(
-            contender, point, (0, 8), textcoords="offset points", ha="center", color=colour
-        )
-    panel.set(
-        title=title, xscale="log", xlim=(0.03, 8), xlabel="speed on one thread, against fastText"
-    )
-    panel.set_xticks([0.1, 0.3, 1, 3], ["0.1×", "0.3×", "1×", "3×"])
+        panel.annotate(label, point, (0, 8), textcoords="offset points", ha="center", color=colour)
+    panel.set(title=title, xlabel="speed on one thread, against fastText")
+    panel.set(xscale="log", xlim=(0.02, 40))
+    panel.set_xticks([0.1, 1, 10], ["0.1×", "1×", "10×"])
     panel.margins(y=0.2)
     panel.spines[["top", "right"]].set_visible(False)
 panels[0].set_ylabel("test accuracy, %")
