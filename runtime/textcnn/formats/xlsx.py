@@ -6,6 +6,7 @@ import json
 import math
 import re
 import tempfile
+import traceback
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -222,7 +223,9 @@ def new_workbook(stream: IO[bytes], *, in_memory: bool) -> Iterator[Any]:
         try:
             book.close()
         except FileCreateError as error:
-            raise error.args[0] from None  # the OSError, such as a full disk
+            os_error = error.args[0]  # such as a full disk
+            traceback.clear_frames(os_error.__traceback__)  # closes the archive before its buffer
+            raise os_error from None
     stream.write(packed.getbuffer())
 
 

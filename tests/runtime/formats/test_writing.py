@@ -301,6 +301,7 @@ def test_two_parquet_columns_of_one_name_are_refused(here):
 
 
 def test_string_views_can_be_filtered(here):
+    pytest.importorskip("pyarrow", minversion="21", reason="older ones cannot write this input")
     texts = pyarrow.array(["charged twice", "cannot sign in"], pyarrow.string_view())
     score(parquet(text=texts), "--keep", "login", "-o", "o.jsonl")
     assert [row["text"] for row in read_jsonl("o.jsonl")] == ["cannot sign in"]
