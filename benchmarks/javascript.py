@@ -90,7 +90,7 @@ def in_node() -> dict[str, Any]:
         before, after, loading, scoring = node(
             Path(folder), IN_NODE, model=ROOT / "artifacts/sentiment.textcnn", texts=texts
         )
-    model, started = textcnn.load(), time.perf_counter()
+    model, started = textcnn.load(backend="onnx"), time.perf_counter()
     model.predict_proba(texts)
     return {
         "load_seconds": round(loading, 1),
