@@ -120,6 +120,7 @@ class _ScoringRun:
         """Its rows are counted already, and its rejects written."""
         targets = self._job.targets
         first = targets.index(target)
+        self._lock_shard(target)
         output, has_rows = PartialFile(target, 0, ending="again"), False
         for step, scored in self._scored(range(first, first + targets.count(target))):
             writer = step.writer
@@ -130,6 +131,7 @@ class _ScoringRun:
         output.sync()
         output.close()
         publish(output.path, target, writer=writer, force=self._options.force)
+        self._shard_lock.close()
 
     def _write(self, step: Step, scored: Scored) -> None:
         progress, targets = self._progress, self._job.targets
@@ -156,14 +158,18 @@ class _ScoringRun:
         if target is None or self._job.streams:
             self._output = StandardOutput(writer)
         else:
-            if self._job.folder:  # against a run that writes this one file
-                self._shard_lock.enter_context(locked(target))
+            self._lock_shard(target)
             self._output = PartialFile(target, self._progress.output_bytes)
         if self._path and not self._resumed and self._progress.chunk < 0:
             self._path.unlink(missing_ok=True)  # an older run's, which this one replaces
         if not self._output.size:
             self._output.write(writer.opening())
         return self._output
+
+    def _lock_shard(self, target: Path | None) -> None:
+        """Keep away a run that writes this one file, and take over a killed run's lock file."""
+        if target and self._job.folder:
+            self._shard_lock.enter_context(locked(target))
 
     def _open_rejects(self) -> PartialFile:
         assert self._job.rejects is not None
@@ -183,14 +189,17 @@ class _ScoringRun:
     def _finish_output(self) -> None:
         progress, writer = self._progress, self._writer
         assert writer is not None
-        if not progress.sealed:
+        target = self._job.targets[progress.input]
+        if progress.sealed:  # by the run that this one resumes
+            self._lock_shard(target)
+        else:
             output = self._open(progress.input, writer)
             output.write(writer.closing())
             progress.sealed = True
             self._checkpoint()
             output.close()
         self._output = None
-        if (target := self._job.targets[progress.input]) and not self._job.streams:
+        if target and not self._job.streams:
             publish(beside(target, "partial"), target, writer=writer, force=self._options.force)
         self._shard_lock.close()
 

@@ -196,6 +196,28 @@ def test_a_finished_shard_that_is_deleted_is_scored_again(shards):
     assert contents("out") == contents("whole")
 
 
+@pytest.mark.parametrize("is_published", [False, True])
+def test_a_run_killed_as_it_publishes_a_shard_leaves_no_lock_after_resuming(
+    shards, monkeypatch, is_published
+):
+    arguments = [*SCORE, "in", "--workers", 1, "--resume", "--rejects", "bad.jsonl", "-o"]
+
+    def publish(*given, _real=run.publish, **options):
+        if is_published:
+            _real(*given, **options)
+        shutil.copytree("out", "as_killed")  # before any clean-up can run
+        raise Crash
+
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "publish", publish)
+        with pytest.raises(Crash):
+            cli(*arguments, "out/")
+    shutil.rmtree("out")
+    Path("as_killed").rename("out")
+    cli(*arguments, "out/")
+    assert sorted(os.listdir("out")) == ["0.jsonl", "1.jsonl", "2.jsonl"]
+
+
 def test_an_input_that_is_cut_short_during_the_run_is_an_error(here, monkeypatch):
     source = Path(write_jsonl("in.jsonl", ticket_rows(40_000)))
     whole_lines = source.read_bytes().index(b"\n", 2_500_000) + 1
