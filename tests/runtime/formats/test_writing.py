@@ -2,6 +2,7 @@ import datetime
 import decimal
 import gzip
 import json
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -278,13 +279,23 @@ def deep():
     return saved("in.jsonl", '{"text": "a"}\n{"text": "b", "x": ' + "[" * 1010 + "]" * 1010 + "}\n")
 
 
+only_on_python_3_11 = pytest.mark.skipif(
+    sys.version_info >= (3, 12), reason="later Pythons can write this depth"
+)
+
+
 def odd_key():
     return write_jsonl("in.jsonl", [{"text": "a"}, {"text": "b", "\ud800": 1}])
 
 
 @pytest.mark.parametrize(
     ("make", "output"),
-    [(not_utf_8, "o.csv"), (endless_date, "o.csv"), (deep, "o.xlsx"), (odd_key, "o.parquet")],
+    [
+        (not_utf_8, "o.csv"),
+        (endless_date, "o.csv"),
+        pytest.param(deep, "o.xlsx", marks=only_on_python_3_11),
+        (odd_key, "o.parquet"),
+    ],
 )
 def test_a_row_that_cannot_be_converted_is_named_or_set_aside(here, make, output):
     assert "line 2: " in refusal("score", make(), "-o", output)
