@@ -121,7 +121,8 @@ def train(
         raise click.UsageError("give only one of --quality, --recipe and --from.")
     check_model_output(output, force)
     checkpoint_path, state_path = output.with_suffix(".pt"), output.with_suffix(".resume")
-    check_writable(checkpoint_path, force or (resume and state_path.exists()))
+    may_replace = force or (resume and state_path.exists())
+    check_writable(checkpoint_path, may_replace)
     inputs = _Inputs(
         train=find_inputs(data, read),
         valid=find_inputs(valid, read),
@@ -144,7 +145,7 @@ def train(
             old, settings = None, load_recipe(recipe or quality or "good")
 
         # Read before the slow imports, so that a mistake in the file is reported at once.
-        with reading_with_rejects(rejects, force=force or (resume and state_path.exists())) as log:
+        with reading_with_rejects(rejects, force=may_replace) as log:
             rows = _read(inputs, read, log)
 
         from textcnn_export.pipeline import Columns, train_and_export

@@ -1,7 +1,7 @@
 """Chunks in Arrow's memory, where every column keeps its type."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,7 +42,7 @@ class ArrowChunk(Chunk):
 
     def parse(self) -> None:
         if not _is_valid(self.arrow):
-            bad_rows = _rows_where(lambda part: not _is_valid(part), self.arrow)
+            bad_rows = _invalid_rows(self.arrow)
             reason = (
                 "a field is damaged, or its bytes are not UTF-8. Mend it where the file was made"
             )
@@ -105,8 +105,8 @@ def _is_valid(arrow: Any) -> bool:
     return True
 
 
-def _rows_where(has_fault: Callable[[Any], bool], arrow: Any) -> list[int]:
-    return [row for row in range(len(arrow)) if has_fault(arrow.slice(row, 1))]
+def _invalid_rows(arrow: Any) -> list[int]:
+    return [row for row in range(len(arrow)) if not _is_valid(arrow.slice(row, 1))]
 
 
 def _cell_or_bytes(cell: Any) -> Any:

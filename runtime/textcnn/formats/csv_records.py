@@ -34,8 +34,9 @@ class RecordReader:
         return list(self._waiting)
 
     def skip_lines(self, count: int) -> None:
-        self._waiting = deque(self.waiting_lines()[count:])
-        self.next_line += count
+        if self.has_lines():
+            self._waiting = deque(self.waiting_lines()[count:])
+            self.next_line += count
 
     def records(self, until_line: float = float("inf")) -> Iterator[Record | Rejected]:
         """Yield each record that is not empty, and starts before a line."""

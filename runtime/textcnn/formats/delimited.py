@@ -48,8 +48,7 @@ def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk
     )
 
     reader = RecordReader(chain(first_blocks, blocks), source=file.name, delimiter=delimiter)
-    if reader.has_lines():
-        reader.skip_lines(dialect.lines_before)
+    reader.skip_lines(dialect.lines_before)
     for skipped in islice(reader.records(), header.rows_before_data):
         if isinstance(skipped, Rejected):
             raise skipped.error()

@@ -38,8 +38,7 @@ def _try_delimiter(
     lines: list[str], delimiter: str, options: ReadOptions, lines_before: int = 0
 ) -> Dialect:
     reader = RecordReader(iter([lines]), source="", delimiter=delimiter)
-    if reader.has_lines():
-        reader.skip_lines(lines_before)
+    reader.skip_lines(lines_before)
     records = [each for each in islice(reader.records(), SAMPLE_ROWS) if isinstance(each, Record)]
     header = find_header(records, options)
     widths = [len(record.cells) for record in records[header.rows_before_data :]]

@@ -151,8 +151,9 @@ def _class_names(chunk: Chunk, labels: tuple[str, ...], options: ReadOptions) ->
     """Return the file's names for its numbers, unless the model was trained on those numbers."""
     names = chunk.class_names(labels[0]) if len(labels) == 1 else None
     known = set(map(label_name, options.remembered_labels))
-    if names and known.isdisjoint(names) and not known.isdisjoint(map(str, range(len(names)))):
-        return list(map(str, range(len(names))))
+    numbers = list(map(str, range(len(names or ()))))
+    if names and known.isdisjoint(names) and not known.isdisjoint(numbers):
+        return numbers
     return names
 
 

@@ -31,7 +31,8 @@ class Input:
     def of_file(cls, path: Path, relative: Path | None = None, partitions: Partitions = ()) -> Self:
         size, modified = 0, 0
         if path.is_file():
-            size, modified = path.stat().st_size, path.stat().st_mtime_ns
+            status = path.stat()
+            size, modified = status.st_size, status.st_mtime_ns
         return cls(path, relative or Path(path.name), size, modified, partitions)
 
     @property
