@@ -11,15 +11,13 @@ import json
 import math
 import os
 import subprocess
-import sys
 import time
-import traceback
 from collections import defaultdict
 from statistics import mean
 from typing import Any
 
 from data import SETS, DataSet
-from measuring import MODELS, RESULTS, TEXTCNN, trained
+from measuring import MODELS, RESULTS, TEXTCNN, forked, trained
 
 CELLS = RESULTS / "accuracy.jsonl"
 QUALITIES = ["fast", "good", "best"]
@@ -29,27 +27,6 @@ PEERS = ["fasttext", "svm"]
 def finished() -> list[dict[str, Any]]:
     lines = CELLS.read_text().splitlines() if CELLS.exists() else []
     return [json.loads(line) for line in lines]
-
-
-def forked(arguments: list[str]) -> int:
-    """Run a command in a child of this process, so that the libraries are imported only once."""
-    import onnxscript.optimizer  # noqa: F401
-    import torch._dynamo  # noqa: F401
-    from transformers import BertModel  # noqa: F401
-
-    import textcnn_export.estimator  # noqa: F401
-    from textcnn.cli.main import main
-
-    if pid := os.fork():
-        return pid
-    try:
-        main(arguments)
-    except SystemExit as stop:
-        sys.stdout.flush()
-        os._exit(int(stop.code or 0))
-    finally:
-        traceback.print_exc()
-        os._exit(1)
 
 
 def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,27 @@ def ensure_trained(name: str, data: DataSet) -> Path:
         MODELS.mkdir(parents=True, exist_ok=True)
         subprocess.run([TEXTCNN, "train", data.path("train"), "-o", path, "--force"], check=True)
     return path
+
+
+def forked(arguments: list[str]) -> int:
+    """Run a command in a child of this process, so that the libraries are imported only once."""
+    import onnxscript.optimizer  # noqa: F401
+    import torch._dynamo  # noqa: F401
+    from transformers import BertModel  # noqa: F401
+
+    import textcnn_export.estimator  # noqa: F401
+    from textcnn.cli.main import main
+
+    if pid := os.fork():
+        return pid
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        sys.stdout.flush()
+        os._exit(int(stop.code or 0))
+    finally:
+        traceback.print_exc()
+        os._exit(1)
 
 
 def process(*command: object) -> tuple[float, int]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import runpy
 import subprocess
 import sys
@@ -45,6 +46,20 @@ def tag_rows(count, seed=0):
             "label": sorted({row["label"] for row in group}),
         }
         for at, group in enumerate(groups)
+    ]
+
+
+def rated_rows(count, seed=0):
+    """A word sets the number, give or take 100."""
+    chance = random.Random(seed)
+    worth = {"superb": 5000, "good": 3500, "fine": 2000, "poor": 500, "awful": -1000}
+    return [
+        {
+            "text": f"the {chance.choice(['stay', 'room', 'food'])} was {word}"
+            + f" on day {chance.randrange(999)}" * (at % 8 > 0),
+            "label": round(worth[word] + chance.uniform(-100, 100), 1),
+        }
+        for at, word in enumerate(chance.choices(list(worth), k=count))
     ]
 
 

@@ -40,17 +40,20 @@ def python_interface():
         textcnn.Explanation,
         Span,
         textcnn.TextCNNClassifier,
+        textcnn.TextCNNRegressor,
     ):
         fields = (
             [field.name for field in dataclasses.fields(owner)]
             if dataclasses.is_dataclass(owner)
             else []
         )
-        for name in dict.fromkeys([*fields, *vars(owner)]):
+        ours = [base for base in owner.__mro__ if base.__module__.startswith("textcnn")]
+        for name in dict.fromkeys([*fields, *(name for base in ours for name in vars(base))]):
             member, full = getattr(owner, name, None), f"{owner.__name__}.{name}"
             if name[0] != "_" and not name.endswith("_request"):
                 yield from parameters(full, member) if inspect.isfunction(member) else [full]
     yield from parameters("TextCNNClassifier", textcnn.TextCNNClassifier)
+    yield from parameters("TextCNNRegressor", textcnn.TextCNNRegressor)
     yield from parameters("ray.Scorer", without_importing("ray", "Scorer"))
     yield from parameters("spark.score", without_importing("spark", "score"))
 

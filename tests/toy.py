@@ -36,6 +36,8 @@ adversarial = 0.05
 averaging = 0.3
 gibberish = 0.2
 """
+# Without the branches that the kernel leaves to ONNX Runtime.
+NATIVE_TOML = "\n".join(line for line in TOML.splitlines() if "filters = 4" not in line)
 
 
 def recipe(**changes):
@@ -54,6 +56,8 @@ def shrunk(name, epochs=2):
     settings["embedding"]["dimensions"] = 12
     settings["training"] |= {"epochs": epochs, "learning_rate": 0.01}
     settings["branches"] = [branch | {"filters": 6} for branch in settings["branches"]]
+    if name in ("good", "best"):
+        settings["distillation"] |= {"frozen_tokens": 3000}
     if name == "best":
         settings["distillation"] |= {"encoder_tokens": 3000, "transfer_tokens": 3000}
     return parse_recipe(settings, name)
@@ -76,10 +80,11 @@ def scores(checkpoint, texts):
     return network_logits(checkpoint.network, sequences).softmax(dim=1)
 
 
-def tiny_encoder(folder, synonyms=None):
+def tiny_encoder(folder, synonyms=None, positions=1):
     """Save a real BERT with random weights, so that no test needs the network.
 
-    Each key of `synonyms` is a further word, with the embedding of its value.
+    Each key of `synonyms` is a further word, with the embedding of its value. With `positions` at 0
+    it reads a bag of words, so that texts which share words lie close together.
     """
     import torch
     import transformers
@@ -96,6 +101,7 @@ def tiny_encoder(folder, synonyms=None):
     }
     model = transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **sizes))
     embedding = model.get_input_embeddings().weight.data
+    model.embeddings.position_embeddings.weight.data *= positions
     for word, known in (synonyms or {}).items():
         embedding[tokens.index(word)] = embedding[tokens.index(known)]
     model.save_pretrained(folder)

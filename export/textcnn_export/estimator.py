@@ -1,4 +1,4 @@
-"""The scikit-learn estimator."""
+"""The scikit-learn estimators."""
 
 import os
 import warnings
@@ -8,25 +8,56 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from textcnn.errors import InputError
 from textcnn.examples import Examples
-from textcnn.labels import Label, is_multi_hot, label_name
+from textcnn.labels import Label, label_name
 from textcnn.model import engine_of, load
 from textcnn.model_file.archive import zip_members
 from textcnn.output_file import write_file
 from textcnn.task import MULTI_LABEL, SINGLE_LABEL
-from textcnn.texts import as_list, checked_texts
+from textcnn.texts import checked_texts
+from textcnn_export.estimator_inputs import (
+    labelled_examples,
+    numeric_examples,
+    one_column,
+    weighted,
+)
 from textcnn_export.pipeline import train_and_export
 from textcnn_training.plan import Plan
 from textcnn_training.recipe import load_recipe
 from textcnn_training.run import TrainingRun
 
 
-class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _TextCNN(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _fit(self, examples: Examples, **settings: Any) -> None:
+        plan = Plan(
+            load_recipe(os.fspath(self.recipe or self.quality)),
+            encoder=self.encoder,
+            vectors=Path(self.vectors) if self.vectors else None,
+            **settings,
+        )
+        cautions: list[str] = []
+        run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
+        self.model_ = load(train_and_export(examples, plan, run=run).file)
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=3)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
+        check_is_fitted(self)
+        write_file(Path(path), zip_members(engine_of(self.model_).file.members))
+
+
+class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
     """Trains on texts in memory, and predicts with the exported model.
 
     The parameters are the flags of `textcnn train`; `recipe`, when given, replaces `quality`.
@@ -58,28 +89,21 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.classifier_tags.multi_label = True
         return tags
 
-    def fit(self, X: Iterable[str], y: Any) -> Self:
-        """Train. `y` holds a label for each text, a list of labels, or a row of zeros and ones.
+    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+        """Train. `y` holds a label for each text, a list of labels, a row of zeros and ones, or a
+        dictionary of labels and their probabilities.
 
         Raises TextCNNError for rows that cannot train, such as too few, or a single label.
         """
-        examples = _examples(checked_texts(_one_column(X)), y)
-        plan = Plan(
-            load_recipe(os.fspath(self.recipe or self.quality)),
-            encoder=self.encoder,
-            vectors=Path(self.vectors) if self.vectors else None,
+        examples = labelled_examples(checked_texts(one_column(X)), y)
+        self._fit(
+            weighted(examples, sample_weight),
             balanced=self.balanced,
             target_precision=self.target_precision,
         )
-        cautions: list[str] = []
-        run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
-        self.model_ = load(train_and_export(examples, plan, run=run).file)
-        for caution in cautions:
-            warnings.warn(caution, stacklevel=2)
         labels = self.model_.classes_
         as_given = isinstance(y, np.ndarray) and y.ndim == 1 and examples.task == SINGLE_LABEL
         self.classes_ = labels.astype(y.dtype) if as_given else labels
@@ -87,7 +111,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
-        scores = self.model_.predict_proba(_one_column(X)).astype(np.float64)
+        scores = self.model_.predict_proba(one_column(X)).astype(np.float64)
         if not self._multi_label():
             scores /= scores.sum(axis=1, keepdims=True)  # its metrics expect 1, to float64's digits
         return scores
@@ -95,14 +119,14 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
         check_is_fitted(self)
         if self._multi_label():
-            return self.model_.predict(_one_column(X))
+            return self.model_.predict(one_column(X))
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy; with several labels a row, a row needs all of them right."""
         if not self._multi_label():
             return float(super().score(X, y, sample_weight))
-        texts, names = checked_texts(_one_column(X)), list(map(label_name, self.classes_.tolist()))
+        texts, names = checked_texts(one_column(X)), list(map(label_name, self.classes_.tolist()))
         right = [
             {names[at] for at in np.flatnonzero(given)} == set(map(label_name, true))
             for given, true in zip(self.predict(texts), self._true_labels(texts, y), strict=True)
@@ -111,7 +135,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _true_labels(self, texts: list[str], y: Any) -> list[tuple[Label, ...]]:
         """A matrix of zeros and ones has a column for each of `classes_`."""
-        examples, classes = _examples(texts, y), self.classes_.tolist()
+        examples, classes = labelled_examples(texts, y), self.classes_.tolist()
         if not examples.declared_labels:
             return examples.labels
         if len(examples.declared_labels) != len(classes):
@@ -120,58 +144,45 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return [tuple(classes[at] for at in row) for row in examples.labels]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
-        check_is_fitted(self)
-        write_file(Path(path), zip_members(engine_of(self.model_).file.members))
-
     def _multi_label(self) -> bool:
         return engine_of(self.model_).manifest.task == MULTI_LABEL
+
+
+class TextCNNRegressor(RegressorMixin, _TextCNN):  # type: ignore[misc]
+    """Predicts a number for each text, as `textcnn train --numeric` does.
+
+    The parameters are those of `TextCNNClassifier`. After `fit`, `model_` is the `textcnn.Model`::
+
+        TextCNNRegressor().fit(reviews, stars).predict(["Not bad at all."])
+    """
+
+    def __init__(
+        self,
+        *,
+        quality: str = "good",
+        recipe: str | os.PathLike[str] | None = None,
+        encoder: str | None = None,
+        vectors: str | os.PathLike[str] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.quality = quality
+        self.recipe = recipe
+        self.encoder = encoder
+        self.vectors = vectors
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+        """Train. Raises TextCNNError for rows that cannot train, such as too few."""
+        examples = numeric_examples(checked_texts(one_column(X)), y)
+        self._fit(weighted(examples, sample_weight))
+        return self
+
+    def predict(self, X: Iterable[str]) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return self.model_.predict(one_column(X))
 
 
 def _seed_from(random_state: int | np.random.RandomState | None) -> int:
     if isinstance(random_state, int | np.integer):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31))
-
-
-def _one_column(values: Any) -> Any:
-    """Accept the [rows, 1] table that a ColumnTransformer hands on."""
-    return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
-
-
-def _examples(texts: list[str], y: Any) -> Examples:
-    """The labels of a matrix of zeros and ones are its column numbers."""
-    y = _one_column(y)
-    is_matrix = getattr(y, "ndim", 1) == 2
-    values = (
-        np.asarray(y.toarray() if hasattr(y, "toarray") else y).tolist()
-        if is_matrix
-        else as_list(y, "labels")
-    )
-    if len(values) != len(texts):
-        raise InputError(f"{len(texts):,} texts, but {len(values):,} labels.")
-    values = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
-    if all(isinstance(value, list | tuple) for value in values) and is_multi_hot(values):
-        labels: list[tuple[Label, ...]] = [
-            tuple(np.flatnonzero(flags).tolist()) for flags in values
-        ]
-        return Examples(texts, labels, MULTI_LABEL, declared_labels=tuple(range(len(values[0]))))
-    if is_matrix:
-        raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
-    are_lists = [isinstance(value, list | tuple | set) for value in values]
-    labels = [
-        tuple(_label(each, position) for each in (value if is_list else [value]))
-        for position, (value, is_list) in enumerate(zip(values, are_lists, strict=True))
-    ]
-    return Examples(texts, labels, MULTI_LABEL if any(are_lists) else SINGLE_LABEL)
-
-
-def _label(value: Any, position: int) -> Label:
-    value = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, Label) or value != value:
-        raise InputError(
-            f"the label at position {position} is {value!r:.40}, not a string or a number. "
-            "Drop unlabelled rows first."
-        )
-    return value

@@ -87,15 +87,16 @@ def check_parity(file_bytes: bytes, reference: Reference, user_texts: list[str])
         differences += [_compare(backend, case, sequences, expected) for backend in backends]
         texts += len(case.texts)
     worst = max(differences, key=lambda difference: difference.size)
-    if worst.size > TOLERANCE:
+    tolerance = TOLERANCE * file.manifest.scale
+    if worst.size > tolerance:
         raise ParityError(
             f"parity check failed: a logit differs from PyTorch's by {worst.size:.3g}, above "
-            f"{TOLERANCE:g}. Worst case: {worst.description}. No model file was written."
+            f"{tolerance:g}. Worst case: {worst.description}. No model file was written."
         )
     cases: dict[str, float] = {}
     for difference in differences:
         cases[difference.case] = max(cases.get(difference.case, 0.0), difference.size)
-    return Parity(texts=texts, tolerance=TOLERANCE, max_difference=worst.size, cases=cases)
+    return Parity(texts=texts, tolerance=tolerance, max_difference=worst.size, cases=cases)
 
 
 def _compare(backend: Backend, case: Case, sequences: Sequences, expected: Floats) -> _Difference:

@@ -17,14 +17,14 @@ from textcnn.prediction import Prediction
 from textcnn.released_names import register_moved_modules
 
 __version__ = "0.1.0"
-# TextCNNClassifier is public too; it is left out so that `import *` works without torch.
+# The estimators are public too; they are left out so that `import *` works without torch.
 __all__ = ["Explanation", "Model", "Prediction", "TextCNNError", "load"]
 
 register_moved_modules()
 
 
 def __getattr__(name: str) -> Any:
-    if name != "TextCNNClassifier":
+    if name not in ("TextCNNClassifier", "TextCNNRegressor"):
         raise AttributeError(f"module 'textcnn' has no attribute {name!r}")
-    with needs_extra("train", "TextCNNClassifier"):
-        return import_module("textcnn_export.estimator").TextCNNClassifier
+    with needs_extra("train", name):
+        return getattr(import_module("textcnn_export.estimator"), name)

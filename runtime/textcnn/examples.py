@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from textcnn.errors import InputError
 from textcnn.labels import Label, label_name
-from textcnn.sequences import Indices
+from textcnn.sequences import Doubles, Indices
 from textcnn.task import SINGLE_LABEL, Task
 
 
@@ -23,10 +25,12 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class Examples:
     texts: list[str]
-    labels: list[tuple[Label, ...]]  # one a row, unless the task is multi-label
+    labels: list[tuple[Label, ...]]  # one a row, unless multi-label; if numeric, the number
     task: Task = SINGLE_LABEL
     places: list[Place] | None = None  # None for rows that come from no file
     declared_labels: tuple[Label, ...] = ()  # named in this order, whether rows have them or not
+    soft_labels: list[dict[Label, float]] | None = None  # probabilities, which `labels` sums up
+    weights: list[float] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -37,7 +41,13 @@ class Examples:
             texts=[self.texts[row] for row in rows],
             labels=[self.labels[row] for row in rows],
             places=self.places and [self.places[row] for row in rows],
+            soft_labels=self.soft_labels and [self.soft_labels[row] for row in rows],
+            weights=self.weights and [self.weights[row] for row in rows],
         )
+
+    def values(self) -> Doubles:
+        """Return each row's number, for a numeric task."""
+        return np.array([value for [value] in self.labels], np.float64)
 
     def label_counts(self) -> Counter[str]:
         return Counter(label_name(label) for row in self.labels for label in row)

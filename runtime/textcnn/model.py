@@ -14,7 +14,7 @@ from textcnn.explanation import Explanation, explanation_of
 from textcnn.labels import Label, fits_64_bits
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
-from textcnn.task import MULTI_LABEL
+from textcnn.task import MULTI_LABEL, NUMERIC, has_no_labels
 from textcnn.texts import arrow_columns, check_max_tokens, checked_texts
 
 
@@ -23,7 +23,7 @@ class Model:
 
     Every method raises InputError for a value that is not text, or a text over 16 MiB.
     `max_tokens` scores only the beginning of each text, and `min_score` overrides the thresholds
-    that the model stores.
+    that the model stores. A numeric model has `predict` and `explain`; the others raise InputError.
     """
 
     def __init__(self, _engine: Engine, /) -> None:
@@ -61,7 +61,7 @@ class Model:
         """
         manifest = self._engine.manifest
         thresholds = thresholds_for(manifest, min_score)
-        scores = self.predict_proba(texts, max_tokens=max_tokens)
+        scores = self._score(texts, max_tokens)
         predictions = predictions_from(scores, manifest, thresholds)
         return predictions[0] if isinstance(texts, str) else predictions
 
@@ -73,6 +73,15 @@ class Model:
         >>> load().predict_proba(["Great.", "Awful."]).shape
         (2, 2)
         """
+        if self._is_numeric:
+            raise has_no_labels()
+        return self._score(texts, max_tokens)
+
+    @cached_property
+    def _is_numeric(self) -> bool:
+        return self._engine.manifest.task == NUMERIC
+
+    def _score(self, texts: Iterable[str], max_tokens: int | None) -> NDArray[np.float32]:
         check_max_tokens(max_tokens)
         if not isinstance(texts, (list, str)) and (columns := arrow_columns(texts)):
             return np.concatenate([self._engine.score(column, max_tokens) for column in columns])
@@ -83,14 +92,17 @@ class Model:
     ) -> NDArray[Any]:
         """Return each text's label, or None where none passes its threshold.
 
-        A multi-label model returns a [texts, labels] array of 0 and 1, as scikit-learn does.
+        A multi-label model returns a [texts, labels] array of 0 and 1, as scikit-learn does, and
+        a numeric model returns floats.
 
         >>> load().predict(["Great.", "Awful."]).tolist()
         ['positive', 'negative']
         """
         manifest = self._engine.manifest
         thresholds = thresholds_for(manifest, min_score)
-        scores = self.predict_proba(texts, max_tokens=max_tokens)
+        scores = self._score(texts, max_tokens)
+        if self._is_numeric:
+            return scores[:, 0].astype(np.float64)
         if manifest.task == MULTI_LABEL:
             return manifest.task.decide(scores, thresholds).astype(np.int64)
         labels: NDArray[Any] = self._classes.take(scores.argmax(axis=1))

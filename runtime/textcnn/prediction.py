@@ -1,5 +1,6 @@
 """From scores to answers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from textcnn.errors import InputError
 from textcnn.labels import Label
 from textcnn.model_file.manifest import Manifest
 from textcnn.sequences import Floats
+from textcnn.task import NUMERIC, VALUE
 
 
 class _RanksOnDemand:
@@ -55,6 +57,11 @@ def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[floa
     """Return each label's threshold; a given minimum score overrides the stored ones."""
     if min_score is None:
         return manifest.thresholds
+    if manifest.task == NUMERIC:
+        raise InputError(
+            "this model predicts a number, so a minimum score has no meaning. To filter by the "
+            f"number, use `textcnn score --keep {VALUE} --min-score X`."
+        )
     if not 0 <= min_score <= 1:
         raise InputError(f"the minimum score must be between 0 and 1, not {min_score}.")
     return [min_score] * len(manifest.labels)
@@ -75,3 +82,8 @@ def predictions_from(
         _set_packed(prediction, packed[row * row_bytes : (row + 1) * row_bytes])
         predictions.append(prediction)
     return predictions
+
+
+def decimals_for(manifest: Manifest) -> int:
+    """Count the decimals that float32 makes worth writing: six for a score."""
+    return 6 - math.ceil(math.log10(manifest.scale))

@@ -10,16 +10,18 @@ from typing import ClassVar, Literal, TypeVar
 
 import numpy as np
 
+from textcnn.errors import InputError
 from textcnn.sequences import Flags, Floats
 
 Name = TypeVar("Name")
+Truth = TypeVar("Truth", Flags, Floats)  # soft labels are probabilities
 Answers = tuple[list[list[Name]], list[float]]  # each text's labels, best first; its highest score
 
 
 @dataclass(frozen=True)
 class Task(ABC):
     name: ClassVar[str]  # as the manifest spells it
-    activation: ClassVar[Literal["softmax", "sigmoid"]]
+    activation: ClassVar[Literal["softmax", "sigmoid", "identity"]]
 
     @abstractmethod
     def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
@@ -32,7 +34,7 @@ class Task(ABC):
         """Decide as `decide` does, with plain lists for a result, and quickly for a lone text."""
 
     @abstractmethod
-    def claims(self, scores: Floats, truth: Flags) -> tuple[Floats, Flags]:
+    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
         """Return the scores that a user acts on, and whether each came true."""
 
 
@@ -54,7 +56,7 @@ class SingleLabel(Task):
             chosen.append([names[best]] if score >= thresholds[best] else [])
         return chosen, highest
 
-    def claims(self, scores: Floats, truth: Flags) -> tuple[Floats, Flags]:
+    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
         rows, best = np.arange(len(scores)), scores.argmax(axis=1)
         return scores[rows, best], truth[rows, best]
 
@@ -76,9 +78,32 @@ class MultiLabel(Task):
             chosen[row].append(names[label])
         return chosen, scores.max(axis=1).tolist()
 
-    def claims(self, scores: Floats, truth: Flags) -> tuple[Floats, Flags]:
+    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
         return scores.ravel(), truth.ravel()
 
 
-SINGLE_LABEL, MULTI_LABEL = SingleLabel(), MultiLabel()
-TASKS = {task.name: task for task in (SINGLE_LABEL, MULTI_LABEL)}
+class Numeric(Task):
+    """One output, whose score is the predicted number itself. There is nothing to decide."""
+
+    name = "numeric"
+    activation = "identity"
+
+    def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
+        raise has_no_labels()
+
+    def answers(
+        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+    ) -> Answers[Name]:
+        raise has_no_labels()
+
+    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
+        raise has_no_labels()
+
+
+def has_no_labels() -> InputError:
+    return InputError("this model predicts a number, and has no labels or scores. Use predict.")
+
+
+SINGLE_LABEL, MULTI_LABEL, NUMERIC = SingleLabel(), MultiLabel(), Numeric()
+TASKS = {task.name: task for task in (SINGLE_LABEL, MULTI_LABEL, NUMERIC)}
+VALUE = "value"  # a numeric model's one output, wherever a label's name would stand

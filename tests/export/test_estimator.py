@@ -4,7 +4,8 @@ import numpy as np
 import pandas
 import pytest
 import toy
-from project import tag_rows, ticket_rows
+from project import rated_rows, tag_rows, ticket_rows
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -84,3 +85,28 @@ def test_lists_of_zeros_and_ones_are_a_matrix(classifier):
     assert (
         classifier.score(texts, matrix) == accuracy_score(matrix, classifier.predict(texts)) > 0.8
     )
+
+
+def test_the_regressor_fits_weighs_scores_and_pickles(tmp_path):
+    (tmp_path / "toy.toml").write_text(toy.TOML)
+    rows = rated_rows(1100)
+    texts, values = [row["text"] for row in rows], [row["label"] for row in rows]
+    regressor = clone(textcnn.TextCNNRegressor(recipe=tmp_path / "toy.toml"))
+    # The same texts with wrong numbers, which count for nothing.
+    regressor.fit(texts * 2, values + [0] * 1100, sample_weight=[1] * 1100 + [0] * 1100)
+    assert pickle.loads(pickle.dumps(regressor)).score(texts, values) > 0.95
+    with pytest.raises(textcnn.TextCNNError, match="y at position 1 is nan"):
+        regressor.fit(texts[:2], [1, None])
+    with pytest.raises(textcnn.TextCNNError, match="negative at position 0"):
+        regressor.fit(texts[:2], [1, 2], sample_weight=[-1, 1])
+
+
+def test_the_classifier_takes_probabilities(tmp_path):
+    (tmp_path / "toy.toml").write_text(toy.TOML)
+    rows = ticket_rows(1000)
+    soft = [{row["label"]: 0.75, "spam": 0.25} for row in rows]
+    classifier = textcnn.TextCNNClassifier(recipe=tmp_path / "toy.toml")
+    classifier.fit([row["text"] for row in rows], soft)
+    assert classifier.classes_.tolist() == ["billing", "delivery", "login", "spam"]
+    [scores] = classifier.predict_proba(["hello, charged twice, thanks"])
+    assert scores == pytest.approx([0.75, 0, 0, 0.25], abs=0.1)

@@ -3,18 +3,24 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.sequences import Floats
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task
+from textcnn.sequences import Flags, Floats
+from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
+
+# A student learns best from logits of about this size, however sure or unsure its teacher is.
+_SOFT_SPREAD = 1.2
 
 
 class Objective(ABC):
     """Logits and targets are [rows, labels]; targets may be soft."""
 
     task: ClassVar[Task]
+    # A numeric model learns in standard units: an output is `centre + spread * logit`.
+    centre, spread = 0.0, 1.0
 
     @abstractmethod
     def row_losses(self, logits: Tensor, targets: Tensor) -> Tensor: ...
@@ -23,11 +29,19 @@ class Objective(ABC):
     def scores(self, logits: Tensor) -> Tensor: ...
 
     @abstractmethod
-    def right_rows(self, logits: Tensor, targets: Tensor) -> Tensor: ...
+    def accuracy(self, logits: Tensor, targets: Tensor) -> float | None: ...
 
     @abstractmethod
-    def outcomes(self, labels: int) -> int:
-        """Count the outcomes that one score chooses among."""
+    def undecided(self, labels: int) -> float:
+        """Return the score that leans to no side."""
+
+    def softened(self, logits: Tensor) -> Tensor:
+        """Turn a teacher's logits into targets that also show its second thoughts."""
+        return self.scores(logits)
+
+    def truth(self, targets: Floats) -> Flags:
+        """Mark the labels that apply."""
+        return targets >= 0.5
 
     @abstractmethod
     def gibberish_target(self, labels: int) -> float:
@@ -47,11 +61,18 @@ class CrossEntropy(Objective):
     def scores(self, logits: Tensor) -> Tensor:
         return logits.softmax(dim=1)
 
-    def right_rows(self, logits: Tensor, targets: Tensor) -> Tensor:
-        return logits.argmax(dim=1) == targets.argmax(dim=1)
+    def accuracy(self, logits: Tensor, targets: Tensor) -> float:
+        return (logits.argmax(dim=1) == targets.argmax(dim=1)).float().mean().item()
 
-    def outcomes(self, labels: int) -> int:
-        return labels
+    def undecided(self, labels: int) -> float:
+        return 1 / labels
+
+    def softened(self, logits: Tensor) -> Tensor:
+        spread = (logits - logits.mean(dim=1, keepdim=True)).std()
+        return self.scores(logits * _SOFT_SPREAD / spread.clamp(min=1e-3))
+
+    def truth(self, targets: Floats) -> Flags:
+        return np.asarray(np.arange(targets.shape[1]) == targets.argmax(axis=1)[:, None])
 
     def gibberish_target(self, labels: int) -> float:
         return 1 / labels
@@ -66,11 +87,11 @@ class BinaryCrossEntropy(Objective):
     def scores(self, logits: Tensor) -> Tensor:
         return logits.sigmoid()
 
-    def right_rows(self, logits: Tensor, targets: Tensor) -> Tensor:
-        return ((logits > 0) == (targets > 0)).all(dim=1)
+    def accuracy(self, logits: Tensor, targets: Tensor) -> float:
+        return ((logits > 0) == (targets >= 0.5)).all(dim=1).float().mean().item()
 
-    def outcomes(self, labels: int) -> int:
-        return 2
+    def undecided(self, labels: int) -> float:
+        return 0.5
 
     def gibberish_target(self, labels: int) -> float:
         return 0.0
@@ -80,6 +101,32 @@ class BinaryCrossEntropy(Objective):
         return torch.from_numpy(targets.mean(axis=0)).logit(1e-4)
 
 
-def objective_of(task: Task) -> Objective:
-    objectives: list[Objective] = [CrossEntropy(), BinaryCrossEntropy()]
+class SquaredError(Objective):
+    task = NUMERIC
+
+    def __init__(self, centre: float = 0.0, spread: float = 1.0) -> None:
+        self.centre, self.spread = centre, spread
+
+    def row_losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return (logits - (targets - self.centre) / self.spread).square().sum(dim=1) / 2
+
+    def scores(self, logits: Tensor) -> Tensor:
+        return self.centre + self.spread * logits
+
+    def accuracy(self, logits: Tensor, targets: Tensor) -> None:
+        return None
+
+    def undecided(self, labels: int) -> float:
+        return self.centre
+
+    def gibberish_target(self, labels: int) -> float:
+        return self.centre
+
+
+def objective_of(task: Task, targets: Floats | None = None) -> Objective:
+    """Without `targets`, it is that of a finished network, whose outputs are in their own units."""
+    if task == NUMERIC and targets is not None:
+        values = targets.astype(np.float64)
+        return SquaredError(float(values.mean()), float(values.std()) or 1.0)
+    objectives: list[Objective] = [CrossEntropy(), BinaryCrossEntropy(), SquaredError()]
     return next(objective for objective in objectives if objective.task == task)

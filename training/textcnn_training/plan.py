@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from textcnn.errors import InputError
+from textcnn.task import NUMERIC, Task
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.recipe import Recipe
 
@@ -25,8 +26,8 @@ class Plan:
             raise _unused("--encoder", used_by="--quality good or best")
         if self.vectors and not uses_vectors:
             raise _unused("--vectors", used_by="a recipe such as kim-static")
-        if self.unlabeled and not (fresh and recipe.distillation.encoder_tokens):
-            raise _unused("--unlabeled", used_by="--quality best")
+        if self.unlabeled and not (fresh and recipe.distillation.asks_encoder):
+            raise _unused("--unlabeled", used_by="--quality good or best")
         if uses_vectors and not self.vectors:
             raise InputError(
                 f'recipe "{recipe.name}" starts from word vectors. '
@@ -35,6 +36,17 @@ class Plan:
         if self.target_precision is not None and not 0 < self.target_precision < 1:
             raise InputError(
                 f"the target precision must be between 0 and 1, not {self.target_precision}."
+            )
+
+    @property
+    def has_frozen_teacher(self) -> bool:
+        return self.start_from is None and self.recipe.distillation.frozen_tokens > 0
+
+    def check_suits(self, task: Task) -> None:
+        if task == NUMERIC and (self.balanced or self.target_precision):
+            flag = "--balanced" if self.balanced else "--target-precision"
+            raise InputError(
+                f"{flag} is for labels, and this model predicts a number. Leave it out."
             )
 
 

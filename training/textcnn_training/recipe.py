@@ -66,6 +66,7 @@ class TrainingSettings(_Section):
     max_tokens: Count = 2048
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 1e-3
     embedding_rate: Amount = 1.0
+    decay: bool = False
     weight_decay: Amount = 0.0
     clip: Amount = 0.0
     max_norm: Amount = 0.0
@@ -81,6 +82,12 @@ class DistillationSettings(_Section):
     spliced: Amount = 0.0
     encoder_tokens: Annotated[int, Field(ge=0)] = 0
     transfer_tokens: Annotated[int, Field(ge=0)] = 0
+    frozen_tokens: Annotated[int, Field(ge=0)] = 0
+    larger_encoder: bool = False
+
+    @property
+    def asks_encoder(self) -> bool:
+        return bool(self.encoder_tokens or self.frozen_tokens)
 
 
 class Recipe(_Section):
@@ -97,7 +104,7 @@ class Recipe(_Section):
 
     @property
     def needs_encoder(self) -> bool:
-        return self.embedding.start == "encoder" or self.distillation.encoder_tokens > 0
+        return self.embedding.start == "encoder" or self.distillation.asks_encoder
 
     def with_training(self, **changes: float) -> Self:
         return self.model_copy(update={"training": self.training.model_copy(update=changes)})

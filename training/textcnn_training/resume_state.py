@@ -28,7 +28,7 @@ class ResumeState:
     fingerprint: str = ""  # of the data and the settings
     stages: dict[int, StageState] = field(default_factory=dict)  # by the epochs before each
     transfer_set: TransferSet | None = None
-    fold_scores: dict[int, Tensor] = field(default_factory=dict)
+    tensors: dict[str, Tensor] = field(default_factory=dict)  # teachers' and folds' answers
 
     def save(self, path: Path) -> None:
         stages = {
@@ -51,7 +51,7 @@ class ResumeState:
             for before, stage in stored["stages"].items()
         }
         transfer_set = stored["transfer_set"] and _unpacked(stored["transfer_set"])
-        return cls(fingerprint, stages, transfer_set, stored["fold_scores"])
+        return cls(fingerprint, stages, transfer_set, stored["tensors"])
 
 
 def _packed(transfer_set: TransferSet) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 from tqdm import tqdm
 
 from textcnn.cores import usable_cores
@@ -45,6 +46,13 @@ class TrainingRun:
     def save_state(self) -> None:
         if self.state_path:
             self.state.save(self.state_path)
+
+    def remembered(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
+        """Compute something slow, unless the run that this one resumes did."""
+        if name not in self.state.tensors:
+            self.state.tensors[name] = compute()
+            self.save_state()
+        return self.state.tensors[name]
 
     def aside(self) -> "TrainingRun":
         """Return a quiet run with the same seed, for a network that is not the result."""

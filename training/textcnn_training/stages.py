@@ -1,9 +1,10 @@
-"""Training one network: first on the labels, and then on what its teachers say."""
+"""Training one network: on the labels, on what its teachers say, or on one after the other."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from textcnn.model_file.provenance import Epoch
@@ -23,12 +24,24 @@ from textcnn_training.teachers.distillation import plan_distillation
 
 # A small file is repeated up to this many rows, so that an epoch has enough steps to judge.
 _FEWEST_ROWS_AN_EPOCH = 600
+_STUDENT_EPOCHS, _BRIEF_EPOCHS = 6, 3
+_STUDENT_ROWS = 40_000  # at least, over all epochs
+_STUDENT_RATE = 3  # times the recipe's, since it decays
 
 
 @dataclass(frozen=True)
 class Trained:
     network: TextCNN
     history: list[Epoch]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Rows, and the logits that a network gave them without having trained on them."""
+
+    rows: Dataset
+    logits: Tensor
+    folds: int | None = None
 
 
 def train(
@@ -40,9 +53,9 @@ def train(
     run: TrainingRun,
 ) -> Trained:
     recipe, labels = plan.recipe, data.train.label_count
-    learner = _first_learner(data, start=start, transfer_set=transfer_set, plan=plan, run=run)
-    real_rows = _filled_out(lambda _: data.train, data, recipe)
-    learner, history = train_epochs(learner, real_rows, data=data, recipe=recipe, run=run)
+    learner, history = _first_stage(
+        data, start=start, transfer_set=transfer_set, plan=plan, run=run
+    )
     on_labels = Trained(learner.finished(labels), history)
 
     splices_a_row = recipe.distillation.spliced
@@ -65,6 +78,61 @@ def train(
     return Trained(learner.finished(labels) if improved else on_labels.network, history + more)
 
 
+def train_on_labels(data: TokenizedSplit, *, start: Start, plan: Plan, run: TrainingRun) -> Trained:
+    learner, history = _first_stage(data, start=start, transfer_set=None, plan=plan, run=run)
+    return Trained(learner.finished(data.train.label_count), history)
+
+
+def train_student(
+    rows: Dataset,
+    data: TokenizedSplit,
+    *,
+    start: Start,
+    recipe: Recipe,
+    run: TrainingRun,
+    briefly: bool = False,
+) -> Trained:
+    """Train afresh on rows that teachers labelled, for a set time, with no need to validate."""
+    epochs = max(_BRIEF_EPOCHS if briefly else _STUDENT_EPOCHS, _STUDENT_ROWS // len(rows))
+    recipe = _without_noise(recipe).with_training(
+        epochs=min(epochs, recipe.training.epochs),
+        learning_rate=_STUDENT_RATE * recipe.training.learning_rate,
+        decay=True,
+        averaging=0.0,
+        token_dropout=0.1,
+        weight_decay=0.1,
+    )
+    learner = _first_learner(data, start=start, transfer_set=None, recipe=recipe, run=run)
+    taught_rows = _filled_out(lambda _: rows, data, recipe)
+    learner, history = train_epochs(learner, taught_rows, data=data, recipe=recipe, run=run)
+    return Trained(learner.finished(data.train.label_count), history)
+
+
+def _first_stage(
+    data: TokenizedSplit,
+    *,
+    start: Start,
+    transfer_set: TransferSet | None,
+    plan: Plan,
+    run: TrainingRun,
+) -> tuple[Learner, list[Epoch]]:
+    recipe = plan.recipe
+    if plan.start_from:
+        run.reseed("start")
+        learner = continued_learner(
+            plan.start_from.network,
+            recipe=recipe,
+            labels=data.train.label_count,
+            objective=data.objective,
+        )
+    else:
+        learner = _first_learner(
+            data, start=start, transfer_set=transfer_set, recipe=recipe, run=run
+        )
+    real_rows = _filled_out(lambda _: data.train, data, recipe)
+    return train_epochs(learner, real_rows, data=data, recipe=recipe, run=run)
+
+
 def _lowest_loss(history: list[Epoch]) -> float:
     return min(epoch.valid_loss for epoch in history)
 
@@ -82,13 +150,10 @@ def _first_learner(
     *,
     start: Start,
     transfer_set: TransferSet | None,
-    plan: Plan,
+    recipe: Recipe,
     run: TrainingRun,
 ) -> Learner:
-    recipe = plan.recipe
     run.reseed("start")
-    if plan.start_from:
-        return continued_learner(plan.start_from.network, recipe, data.train.label_count)
     vectors = start.vectors.clone()
     fine_tuned = transfer_set.token_vectors if transfer_set else None
     if fine_tuned is not None and recipe.embedding.start == "encoder":

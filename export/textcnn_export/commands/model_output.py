@@ -7,10 +7,15 @@ import click
 
 from textcnn.cli.options import FILE
 from textcnn.errors import InputError
+from textcnn.evaluating.metrics import wilson_interval
+from textcnn.evaluating.numeric import spearman_interval
 from textcnn.model_file.manifest import Manifest
-from textcnn.model_file.provenance import TargetPrecision
+from textcnn.model_file.provenance import TargetPrecision, Taught, Validation
 from textcnn.output_file import check_writable
 from textcnn.reports.terminal import printable
+from textcnn.task import NUMERIC
+
+_FEWEST_ROWS_TO_KNOW = 100  # with fewer, an accuracy can be 10 points off
 
 output_option = click.option(
     "-o",
@@ -36,18 +41,54 @@ def print_summary(manifest: Manifest, output: Path) -> None:
     if manifest.training and manifest.training.encoder:
         lines.append(f"encoder: {manifest.training.encoder}")
     if valid := manifest.validation:
-        lines.append(
-            f"validation, {valid.rows:,} rows: accuracy {valid.accuracy:.1%}, "
-            f"macro F1 {valid.macro_f1:.1%}, calibration error {valid.calibration_error:.3f}"
-        )
-        if target := valid.target_precision:
-            lines.append(f"{_target_outcome(target)} (measured on {target.rows:,} rows)")
+        lines += _validation_lines(valid)
+    if teacher := manifest.teacher:
+        lines += _teacher_lines(teacher, manifest)
     if parity := manifest.parity:
         worst = f"{parity.max_difference:.1e} at worst"
         lines.append(f"parity with PyTorch: {worst}, on {parity.texts:,} texts")
     lines.append(f"wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Try:")
     lines.append(f'  textcnn predict -m {shlex.quote(str(output))} "a text of your own"')
     click.echo(printable("\n".join(lines), keep="\n"))
+
+
+def _validation_lines(valid: Validation) -> list[str]:
+    if valid.spearman is not None:
+        low, high = spearman_interval(valid.spearman, valid.rows)
+        figures = (
+            f"Spearman {valid.spearman:.3f} (95% interval {low:.3f} to {high:.3f}), "
+            f"mean absolute error {valid.mae:.4g}"
+        )
+    else:
+        low, high = wilson_interval(valid.accuracy or 0.0, valid.rows)
+        figures = (
+            f"accuracy {valid.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}), "
+            f"macro F1 {valid.macro_f1:.1%}, calibration error {valid.calibration_error:.3f}"
+        )
+    method = f"{valid.folds}-fold cross-validation" if valid.folds else "validation"
+    lines = [f"{method}, {valid.rows:,} rows: {figures}"]
+    if valid.rows < _FEWEST_ROWS_TO_KNOW:
+        lines.append(
+            f"{valid.rows} rows are too few to know how good the model is. "
+            f"Label {_FEWEST_ROWS_TO_KNOW} or more before you rely on it"
+        )
+    if target := valid.target_precision:
+        lines.append(f"{_target_outcome(target)} (measured on {target.rows:,} rows)")
+    return lines
+
+
+def _teacher_lines(teacher: Taught, manifest: Manifest) -> list[str]:
+    is_numeric, texts = manifest.task == NUMERIC, f"{teacher.held_out_texts:,} held-out texts"
+    spelling = "Spearman {:.3f}" if is_numeric else "{:.1%}"
+    lines = [
+        f"teacher: {teacher.name}",
+        f"agreement with the teacher: {spelling.format(teacher.agreement)} on {texts}. "
+        "This is not accuracy: the teacher can be wrong",
+    ]
+    if teacher.on_validation is None:
+        return [*lines, "to measure both, give labelled rows with --valid"]
+    figure = ("" if is_numeric else "accuracy ") + spelling.format(teacher.on_validation)
+    return [*lines, f"the teacher on the validation rows: {figure}"]
 
 
 def _target_outcome(target: TargetPrecision) -> str:

@@ -14,7 +14,7 @@ from textcnn_training.network.reference import Filters, TextCNN
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 _TO_THE_END = 2**31 - 1
 _POOL_WINDOW = 16
-_OPERATORS = {"softmax": "Softmax", "sigmoid": "Sigmoid"}
+_OPERATORS = {"softmax": "Softmax", "sigmoid": "Sigmoid", "identity": "Identity"}
 
 
 def fold(network: TextCNN, task: Task) -> onnx.ModelProto:

@@ -28,9 +28,13 @@ export interface Verification {
 
 export interface Model {
   readonly labels: readonly Label[];
+  readonly task: "single-label" | "multi-label" | "numeric";
   /** Rejects with TextCNNError for a value that is not text, or a text over 16 MiB. */
   classify(text: string, options?: ClassifyOptions): Promise<Prediction>;
   classify(texts: Iterable<string>, options?: ClassifyOptions): Promise<Prediction[]>;
+  /** A numeric model's number for each text. It has this in place of `classify`. */
+  predict(text: string, options?: { maxTokens?: number }): Promise<number>;
+  predict(texts: Iterable<string>, options?: { maxTokens?: number }): Promise<number[]>;
   /** Replays the model's probes, to check that this engine gives the answers of the export. */
   verify(): Promise<Verification>;
   /** Frees the model's WebAssembly memory. */

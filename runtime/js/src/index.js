@@ -33,24 +33,39 @@ class Model {
     [this.#manifest, this.#tokenizer, this.#probes] = [manifest, tokenizer, probes];
     this.#graph = graph;
     this.labels = Object.freeze(manifest.labels);
+    this.task = manifest.task;
   }
 
   async classify(texts, { minScore, maxTokens } = {}) {
+    if (this.task === "numeric") {
+      throw new TextCNNError("this model predicts a number, and has no labels. Use predict.");
+    }
     if (minScore != null && !(minScore >= 0 && minScore <= 1)) {
       throw new TextCNNError(`minScore must be between 0 and 1, not ${minScore}.`);
     }
+    return this.#each(texts, maxTokens, (scores) => this.#prediction(scores, minScore));
+  }
+
+  async predict(texts, { maxTokens } = {}) {
+    if (this.task !== "numeric") {
+      throw new TextCNNError("this model gives labels, not a number. Use classify.");
+    }
+    return this.#each(texts, maxTokens, ([value]) => value);
+  }
+
+  async #each(texts, maxTokens, answer) {
     if (maxTokens != null && !(Number.isInteger(maxTokens) && maxTokens >= 1)) {
       throw new TextCNNError(`maxTokens must be a whole number, 1 or more, not ${maxTokens}.`);
     }
     const one = typeof texts === "string" || !texts?.[Symbol.iterator];
     const all = one ? [texts] : [...texts];
     all.forEach(checkText);
-    const predictions = [];
+    const answers = [];
     for (const text of all) {
       const ids = this.#tokenizer.encode(text, maxTokens ?? Infinity);
-      predictions.push(this.#prediction(await this.#graph.probabilities(ids), minScore));
+      answers.push(answer(await this.#graph.probabilities(ids)));
     }
-    return one ? predictions[0] : predictions;
+    return one ? answers[0] : answers;
   }
 
   async verify() {
@@ -62,7 +77,8 @@ class Model {
         maxDifference = Math.max(maxDifference, Math.abs(score - probabilities[at]));
       });
     }
-    const ok = !wrongIds && maxDifference <= TOLERANCE;
+    const scale = Math.max(...(this.#manifest.value_range ?? [1]).map(Math.abs));
+    const ok = !wrongIds && maxDifference <= TOLERANCE * scale;
     return { ok, probes: this.#probes.length, wrongIds, maxDifference };
   }
 

@@ -5,7 +5,7 @@ import { crc32 } from "./crc32.js";
 import { TextCNNError } from "./errors.js";
 import { Tokenizer } from "./tokenizer.js";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const MAX_UNPACKED_BYTES = 512 * 2 ** 20;
 const MAX_TABLE_BYTES = 2 ** 30;
 const MEMBERS = ["manifest.json", "tokenizer.json", "model.onnx", "head.onnx", "probes.json"];

@@ -19,7 +19,7 @@ from textcnn.tokenizing.tokenizer import Tokenizer
 # The limit and the enums of textcnn.h.
 _MAX_WIDTH = 8
 _MAX, _MAX_RELU, _BAG = range(3)
-_ACTIVATIONS = {"logits": 0, "softmax": 1, "sigmoid": 2}
+_ACTIVATIONS = {"identity": 0, "softmax": 1, "sigmoid": 2}
 _STORED = "stored."  # begins the names of the weights in explain.onnx
 
 
@@ -38,7 +38,7 @@ class NativeBackend(Backend):
         self._embedding, self._weights = covered_weights(file)
         self._branches, self._labels = file.manifest.branches, len(file.manifest.labels)
         self._activations = {
-            "logits": _ACTIVATIONS["logits"],
+            "logits": _ACTIVATIONS["identity"],
             "probabilities": _ACTIVATIONS[file.manifest.task.activation],
         }
         try:

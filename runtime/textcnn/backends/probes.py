@@ -12,6 +12,7 @@ from textcnn.model_file.archive import ModelFile
 from textcnn.tokenizing.tokenizer import Tokenizer
 
 TOLERANCE = 1e-4
+_NOT_A_NUMBER = 1e30  # stands for its difference, which JSON could not hold
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def verify(file: ModelFile, tokenizer: Tokenizer, backends: Sequence[Backend]) -
         raise ModelFileError(f"{file.name}: probes.json is damaged ({error}).") from error
     largest = max(differences.values())
     return Verification(
-        ok=not wrong_ids and largest <= TOLERANCE,
+        ok=not wrong_ids and largest <= TOLERANCE * file.manifest.scale,
         probes=len(probes),
         wrong_ids=wrong_ids,
         max_difference=largest,
@@ -46,4 +47,4 @@ def _largest_difference(backend: Backend, texts: list[str], expected: np.ndarray
     together = backend.score(texts, None, "probabilities")
     alone = np.concatenate([backend.score([text], None, "probabilities") for text in texts])
     differences = np.abs(np.stack([together, alone]) - expected)
-    return float(np.nan_to_num(differences, nan=1.0).max())
+    return float(np.nan_to_num(differences, nan=_NOT_A_NUMBER).max())

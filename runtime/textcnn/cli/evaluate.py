@@ -1,5 +1,7 @@
 """`textcnn evaluate`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from textcnn.cli.options import (
     FILE,
     backend_option,
     chat,
+    check_min_score,
     force_option,
     json_option,
     max_tokens_option,
@@ -18,19 +21,24 @@ from textcnn.cli.options import (
     print_json,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.engine import load_engine
+from textcnn.engine import Engine, load_engine
+from textcnn.errors import InputError
 from textcnn.evaluating import evaluation
-from textcnn.evaluating.figures import compute_figures
-from textcnn.formats.examples_reader import read_examples
+from textcnn.evaluating.figures import Figures, compute_figures
+from textcnn.evaluating.numeric import NumericFigures, compute_numeric_figures, evaluate_numbers
+from textcnn.formats.examples_reader import LabelledFile, read_examples
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.model_file.archive import model_paths
 from textcnn.model_file.records import to_json_value
 from textcnn.output_file import check_apart, check_writable, write_file
+from textcnn.prediction import thresholds_for
 from textcnn.reports.evaluation_page import evaluation_page
-from textcnn.reports.figure_tables import headlines, tables
+from textcnn.reports.figure_tables import Rows, headlines, tables
+from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
 from textcnn.reports.terminal import aligned
+from textcnn.task import NUMERIC
 
 
 @click.command()
@@ -78,25 +86,63 @@ def evaluate(
     check_apart(
         [output, rejects], inputs=files_of(inputs) + model_paths(model) + model_paths(against)
     )
+    check_min_score(min_score, engine.manifest)
+    is_numeric = engine.manifest.task == NUMERIC
+    if old_engine and is_numeric != (old_engine.manifest.task == NUMERIC):
+        raise InputError(f"{against}: one model predicts a number, and the other labels.")
+    thresholds_for(engine.manifest, min_score)
     with reading_with_rejects(rejects, force=force) as log:
         rows = read_examples(inputs, read.for_model(engine.manifest), log, group_by=by)
-    measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
-    result = measure(engine, rows.examples)
-    figures = compute_figures(
-        result,
-        skipped_rows=rows.skipped.total(),
-        groups=rows.groups if by else None,
-        old=measure(old_engine, rows.examples) if old_engine else None,
-    )
+    engines = [engine, old_engine] if old_engine else [engine]
+    groups = rows.groups if by else None
+    if is_numeric:
+        report = _numeric_report(rows, engines, groups=groups, max_tokens=max_tokens)
+    else:
+        report = _report(rows, engines, groups=groups, max_tokens=max_tokens, min_score=min_score)
     if output:
-        title = (
-            f"{Path(engine.file.name).name} on {', '.join(Path(name).name for name in data[:3])}"
-        )
-        write_file(output, evaluation_page(result, figures, title).encode())
+        data_names = ", ".join(Path(name).name for name in data[:3])
+        write_file(output, report.page(f"{Path(engine.file.name).name} on {data_names}").encode())
         chat(f"wrote {output}")
     if as_json:
-        print_json(to_json_value(figures))
+        print_json(to_json_value(report.figures))
         return
-    click.echo(aligned(headlines(figures, result.task), left=(0, 2)))
-    for title, table in tables(figures).items():
+    click.echo(aligned(report.headlines, left=(0, 2)))
+    for title, table in report.tables.items():
         click.echo(f"\n{title}\n{aligned(table)}")
+
+
+@dataclass(frozen=True)
+class _Report:
+    figures: Figures | NumericFigures
+    headlines: list[tuple[str, str, str]]
+    tables: dict[str, Rows]
+    page: Callable[[str], str]  # takes the title
+
+
+def _report(
+    rows: LabelledFile,
+    engines: list[Engine],
+    *,
+    groups: list[str] | None,
+    max_tokens: int | None,
+    min_score: float | None,
+) -> _Report:
+    """`engines` holds the model, and then the one to compare it with, if any."""
+    measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
+    new, *old = (measure(engine, rows.examples) for engine in engines)
+    figures = compute_figures(
+        new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
+    )
+    page = partial(evaluation_page, new, figures)
+    return _Report(figures, headlines(figures, new.task), tables(figures), page)
+
+
+def _numeric_report(
+    rows: LabelledFile, engines: list[Engine], *, groups: list[str] | None, max_tokens: int | None
+) -> _Report:
+    new, *old = (evaluate_numbers(each, rows.examples, max_tokens=max_tokens) for each in engines)
+    figures = compute_numeric_figures(
+        new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
+    )
+    page = partial(numeric_page, new, figures)
+    return _Report(figures, numeric_headlines(figures), numeric_tables(figures), page)

@@ -9,8 +9,9 @@ from textcnn.backends.choice import BackendChoice, why_not_native
 from textcnn.cli.options import backend_option, json_option, model_option, print_json
 from textcnn.engine import Engine, load_engine
 from textcnn.labels import label_name
-from textcnn.model_file.provenance import Parity, Training, Validation
+from textcnn.model_file.provenance import Parity, Taught, Training, Validation
 from textcnn.reports.terminal import aligned
+from textcnn.task import NUMERIC
 from textcnn.tokenizing.native import NativeTokenizer
 
 
@@ -39,6 +40,7 @@ def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
         "task": manifest.task.name,
         f"{len(manifest.labels)} labels": ", ".join(map(label_name, manifest.labels)),
         "thresholds": _range_of(manifest.thresholds),
+        "values": " to ".join(f"{value:g}" for value in manifest.value_range or ()),
         "text columns": ", ".join(manifest.text_columns),
         "recipe": manifest.recipe.get("name"),
         "vocabulary": f"{tokens:,} tokens, encoded in {language}",
@@ -46,9 +48,12 @@ def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
         "graph": "folded" if manifest.folded else "not folded",
         "back end": _backend_in_use(engine),
         "training": _listed(manifest.training),
+        "teacher": _listed(manifest.teacher),
         "validation": _listed(manifest.validation),
         "parity": _listed(manifest.parity),
     }
+    if manifest.task == NUMERIC:
+        del rows["1 labels"], rows["thresholds"]
     click.echo(aligned([row for row in rows.items() if row[1]], left=(0, 1)))
 
 
@@ -66,7 +71,7 @@ def _range_of(thresholds: tuple[float, ...]) -> str:
     return f"{low:.3f}" if low == high else f"{low:.3f} to {high:.3f}"
 
 
-def _listed(record: Training | Validation | Parity | None) -> str:
+def _listed(record: Training | Taught | Validation | Parity | None) -> str:
     """Spell a record's plain values on one line."""
     values = asdict(record) if record else {}
     return ", ".join(

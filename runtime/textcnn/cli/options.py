@@ -7,7 +7,9 @@ from pathlib import Path
 import click
 
 from textcnn.backends.choice import BACKEND_CHOICES
+from textcnn.model_file.manifest import Manifest
 from textcnn.reports.terminal import printable
+from textcnn.task import NUMERIC
 
 FILE = click.Path(path_type=Path, readable=False)
 
@@ -22,8 +24,8 @@ backend_option = click.option(
 )
 min_score_option = click.option(
     "--min-score",
-    type=click.FloatRange(0, 1),
-    help="Give no label below this score. Overrides the model's thresholds.",
+    type=float,
+    help="Give no label below this score, from 0 to 1. Overrides the model's thresholds.",
 )
 max_tokens_option = click.option(
     "--max-tokens", type=click.IntRange(1), help="Read only the first N tokens of each text."
@@ -49,3 +51,9 @@ def chat(message: str) -> None:
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value))
+
+
+def check_min_score(min_score: float | None, manifest: Manifest) -> None:
+    """Its range depends on the model: a numeric one is filtered by any number."""
+    if min_score is not None and manifest.task != NUMERIC and not 0 <= min_score <= 1:
+        raise click.BadParameter(f"{min_score} is not from 0 to 1.", param_hint="--min-score")

@@ -11,6 +11,7 @@ import click
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     backend_option,
+    check_min_score,
     json_option,
     max_tokens_option,
     min_score_option,
@@ -20,9 +21,10 @@ from textcnn.cli.options import (
 from textcnn.errors import InputError
 from textcnn.formats.text_lines import BadLine, read_lines, text_stream
 from textcnn.labels import label_name
-from textcnn.model import load
-from textcnn.prediction import Prediction
+from textcnn.model import engine_of, load
+from textcnn.prediction import Prediction, decimals_for
 from textcnn.reports.terminal import printable
+from textcnn.task import NUMERIC, VALUE
 from textcnn.texts import TOO_LONG, too_long
 
 
@@ -52,7 +54,14 @@ def predict(
       textcnn predict "Not bad at all." "A waste of an evening."
     """
     classifier = load(model, backend=backend)
+    manifest = engine_of(classifier).manifest
+    check_min_score(min_score, manifest)
     for text in texts or _standard_input():
+        if manifest.task == NUMERIC:
+            [value] = classifier.predict([text], min_score=min_score, max_tokens=max_tokens)
+            value = round(float(value), decimals_for(manifest))
+            print_json({VALUE: value} if as_json else value)
+            continue
         prediction = classifier.classify(text, min_score=min_score, max_tokens=max_tokens)
         prediction = replace(prediction, scores=dict(islice(prediction.scores.items(), top_k)))
         if as_json:

@@ -11,6 +11,7 @@ import click
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     backend_option,
+    check_min_score,
     force_option,
     max_tokens_option,
     min_score_option,
@@ -27,7 +28,7 @@ from textcnn.model_file.archive import model_paths
 from textcnn.reports.terminal import aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
 from textcnn.scoring.job import Job
-from textcnn.scoring.predictions import ScoreOptions
+from textcnn.scoring.predictions import ScoreOptions, added_columns
 from textcnn.scoring.progress_file import Progress
 from textcnn.scoring.run import RunOptions, run_job
 
@@ -93,11 +94,11 @@ def score(
         raise click.UsageError("Missing argument 'INPUT...'.")
     engine = load_engine(model, backend=backend)
     scoring = ScoreOptions(**options)
+    check_min_score(scoring.min_score, engine.manifest)
     scoring.check(engine.manifest)
     output = None if output == "-" else output
-    is_earlier_output = EarlierOutputs(
-        inputs, output=output, rejects=rejects, prefix=scoring.prefix
-    )
+    our_column = added_columns(engine.manifest, scoring)[0].name
+    is_earlier_output = EarlierOutputs(inputs, output=output, rejects=rejects, column=our_column)
     job = Job(
         find_inputs(inputs or ["-"], read, is_earlier_output),
         output=output,

@@ -58,7 +58,7 @@ def wilson_interval(share: float, rows: int) -> tuple[float, float]:
     return max(low, 0.0), min(high, 1.0)
 
 
-def reliability(confidence: Floats, came_true: Flags) -> tuple[Doubles, Doubles, Doubles]:
+def reliability(confidence: Floats, came_true: Flags | Floats) -> tuple[Doubles, Doubles, Doubles]:
     """Return the mean score, the share that came true, and the count of each non-empty bin."""
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
     counts = np.bincount(bins).astype(np.float64)
@@ -69,7 +69,7 @@ def reliability(confidence: Floats, came_true: Flags) -> tuple[Doubles, Doubles,
     return mean_score, share, counts[used]
 
 
-def calibration_error(confidence: Floats, came_true: Flags) -> float:
+def calibration_error(confidence: Floats, came_true: Flags | Floats) -> float:
     mean_score, share, counts = reliability(confidence, came_true)
     return float(np.average(np.abs(mean_score - share), weights=counts))
 

@@ -8,6 +8,7 @@ import numpy as np
 from textcnn.engine import Engine
 from textcnn.explaining.attribution import attribute, linear_layer
 from textcnn.labels import Label
+from textcnn.task import NUMERIC
 
 _PHRASES_SHOWN = 5
 
@@ -45,6 +46,8 @@ def survey_filters(
     weights, _ = linear_layer(engine)
     if manifest.task.activation == "softmax":
         weights = weights - weights.mean(axis=0)  # raising every logit alike changes nothing
+    if manifest.task == NUMERIC:
+        weights = np.abs(weights)  # a filter that lowers the number matters as much
     influence = np.std(pooled_values, axis=0) * weights.max(axis=0)
     return [
         FilterProfile(

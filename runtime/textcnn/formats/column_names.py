@@ -11,6 +11,7 @@ LABEL_NAMES = {"label": 0, "labels": 0, "cats": 2} | dict.fromkeys([
     "class", "category", "categories", "target", "intent", "sentiment", "topic", "tag", "tags",
     "queue",
 ], 1)  # fmt: skip
+NUMBER_NAMES = {"score", "rating", "stars", "value"}  # for --numeric, if there is no label
 
 
 def name_key(name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from textcnn.errors import InputError
 from textcnn.formats.chunks import Chunk, RowChunk
-from textcnn.formats.column_names import LABEL_NAMES, TEXT_NAMES, name_key
+from textcnn.formats.column_names import LABEL_NAMES, NUMBER_NAMES, TEXT_NAMES, name_key
 from textcnn.formats.options import ReadOptions
 from textcnn.labels import label_name
 from textcnn.texts import SURELY_SHORT, TOO_LONG, Texts, too_long
@@ -116,6 +116,8 @@ def _is_code(value: str) -> bool:
 
 def label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) -> tuple[str, ...]:
     """Return the column of labels, or a column for each label."""
+    if options.numeric and len(options.label_columns) > 1:
+        raise InputError("a numeric model predicts one number. Give --label-column once.")
     if options.label_columns:
         given = [require_column(chunk, name, "--label-column") for name in options.label_columns]
         if both := next((column for column in given if column in texts), None):
@@ -129,6 +131,9 @@ def label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) ->
         return (others[0],)
     if column := _with_usual_name(chunk, others, what="label"):
         return (column,)
+    numbers = [column for column in others if name_key(column) in NUMBER_NAMES]
+    if options.numeric and len(numbers) == 1:
+        return (require_column(chunk, numbers[0], "--label-column"),)
     model_labels = tuple(map(label_name, options.remembered_labels))
     if model_labels and set(model_labels) <= set(others):
         return model_labels

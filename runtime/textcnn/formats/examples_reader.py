@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from textcnn.errors import InputError
 from textcnn.examples import Examples, Place
 from textcnn.formats.cells import cell_text, json_text
@@ -22,10 +24,12 @@ from textcnn.formats.columns import (
 from textcnn.formats.inputs import Input
 from textcnn.formats.label_cells import truth_of
 from textcnn.formats.label_shapes import LabelColumn, read_label_column, warn_about_names
+from textcnn.formats.numbers import read_weights
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.labels import label_name
+from textcnn.task import NUMERIC
 
 _LABELS_SHOWN = 6
 _TURNED_DOWN = {"reject", "ignore"}  # Prodigy's answers, beside "accept"
@@ -47,6 +51,7 @@ class _Row:
     label_cell: Any
     place: Place
     group: str
+    weight_cell: Any
 
 
 @dataclass
@@ -65,17 +70,23 @@ def _chunks_with_rows(input: Input, options: ReadOptions, log: ReadingLog) -> It
 
 
 def read_texts(inputs: Sequence[Input], options: ReadOptions, log: ReadingLog) -> list[str]:
-    texts: list[str] = []
+    return list(stream_texts(inputs, options, log))
+
+
+def stream_texts(inputs: Sequence[Input], options: ReadOptions, log: ReadingLog) -> Iterator[str]:
+    """Yield the texts that are not blank, and refuse inputs that have none."""
+    found = 0
     for input in inputs:
         columns: tuple[str, ...] = ()
         for chunk in _chunks_with_rows(input, options, log):
             if not columns:
                 columns = text_columns(chunk, options)
                 log.announce(chunk, describe_columns("text", columns))
-            texts += filter(str.strip, take_texts(chunk, columns))
-    if not texts:
+            texts = list(filter(str.strip, take_texts(chunk, columns)))
+            found += len(texts)
+            yield from texts
+    if not found:
         raise InputError(f"{_names_of(inputs)}: no rows with a text.")
-    return texts
 
 
 def read_examples(
@@ -86,14 +97,25 @@ def read_examples(
         _gather(input, gathered, options=options, log=log, group_by=group_by)
     rows, skipped = gathered.rows, gathered.skipped
     column = read_label_column([row.label_cell for row in rows], options)
+    weights = read_weights([row.weight_cell for row in rows]) if options.weight_column else None
+    if weights:  # a row that nobody labelled needs none
+        column.reasons |= {
+            at: why for at, why in weights.reasons.items() if column.rows[at] is not None
+        }
     log.set_aside([_rejection(rows[at], reason) for at, reason in column.reasons.items()])
 
     kept = []
     for at, row in enumerate(rows):
-        if column.rows[at] is not None and row.text.strip():
+        if at in column.reasons:
+            continue
+        if column.rows[at] is None:
+            skipped["without a label"] += 1
+        elif not row.text.strip():
+            skipped["without a text"] += 1
+        elif weights and not weights.numbers[at]:
+            skipped["with a weight of 0"] += 1
+        else:
             kept.append(at)
-        elif at not in column.reasons:
-            skipped["without a label" if column.rows[at] is None else "without a text"] += 1
     if not kept:
         raise InputError(f"{_names_of(inputs)}: no rows with both a text and a label.")
     examples = Examples(
@@ -102,6 +124,8 @@ def read_examples(
         task=column.task,
         places=[rows[at].place for at in kept],
         declared_labels=column.declared,
+        soft_labels=column.probabilities and [column.probabilities[at] for at in kept],
+        weights=[weights.numbers[at] or 0.0 for at in kept] if weights else None,
     )
     _report(examples, column, skipped, log)
     texts, labels = gathered.named_columns[0]
@@ -128,9 +152,14 @@ def _gather(
     texts = text_columns(first, options)
     labels = label_columns(first, options, texts)
     group = require_column(first, group_by, "--by") if group_by else None
-    class_names = _class_names(first, labels, options)
+    weight = options.weight_column and require_column(
+        first, options.weight_column, "--weight-column"
+    )
+    class_names = None if options.numeric else _class_names(first, labels, options)
     named = " by the names in the file" if class_names else ""
-    log.announce(first, describe_columns("text", texts), describe_columns("label", labels) + named)
+    details = [describe_columns("text", texts), describe_columns("label", labels) + named]
+    details += [describe_columns("weight", (weight,))] if weight else []
+    log.announce(first, *details)
     gathered.named_columns.append((texts, labels) if has_header(first) else ((), ()))
 
     for chunk in chain([first], chunks):
@@ -142,9 +171,10 @@ def _gather(
         own_texts = list(take_texts(chunk, texts))
         cells = _label_cells(chunk, labels, class_names)
         groups = values_of(chunk, group) if group else [None] * len(chunk)
+        weights = values_of(chunk, weight) if weight else [None] * len(chunk)
         for at, line in enumerate(chunk.lines):
             place, member = Place(chunk.source, line), cell_text(groups[at]).strip()
-            gathered.rows.append(_Row(own_texts[at], cells[at], place, member))
+            gathered.rows.append(_Row(own_texts[at], cells[at], place, member, weights[at]))
 
 
 def _class_names(chunk: Chunk, labels: tuple[str, ...], options: ReadOptions) -> list[str] | None:
@@ -215,11 +245,15 @@ def _rejection(row: _Row, reason: str) -> Rejected:
 def _report(
     examples: Examples, column: LabelColumn, skipped: Counter[str], log: ReadingLog
 ) -> None:
-    counts = examples.label_counts()
+    log.say(f"  {len(examples):,} rows, {examples.task.name}: {column.shape}")
+    counts = Counter[str]() if examples.task == NUMERIC else examples.label_counts()
     commonest = [f"{name[:40]} ({count:,})" for name, count in counts.most_common(_LABELS_SHOWN)]
     commonest += ["…"] * (len(counts) > _LABELS_SHOWN)
-    log.say(f"  {len(examples):,} rows, {examples.task.name}: {column.shape}")
-    log.say(f"  {len(counts):,} labels: {', '.join(commonest)}")
+    if examples.task == NUMERIC:
+        low, median, high = np.quantile(examples.values(), [0, 0.5, 1])
+        log.say(f"  from {low:g} to {high:g}, with a median of {median:g}")
+    else:
+        log.say(f"  {len(counts):,} labels: {', '.join(commonest)}")
     for reason, count in skipped.items():
         log.say(f"  skipped {count:,} row(s) {reason}")
     warn_about_names(counts, log.warn)

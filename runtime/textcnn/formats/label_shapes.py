@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textcnn.formats.label_cells import Cell, bare_items, read_cell
+from textcnn.formats.numbers import read_numbers
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.plain import FASTTEXT_PREFIX
 from textcnn.labels import Label, is_multi_hot, label_name
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task
+from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 
 _MISSING_VALUES = {"NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NULL", "null", "None", "\\N"}
 _SEPARATORS = "#|;,/+& "
+_ROUNDING = 0.05  # how far from 1 the sum of a row's probabilities may be
 _WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -24,9 +26,14 @@ class LabelColumn:
     shape: str  # in words
     declared: tuple[Label, ...] = ()  # labels that the shape names, whether rows have them or not
     reasons: dict[int, str] = field(default_factory=dict)  # for the rows that cannot be read
+    probabilities: list[dict[Label, float]] | None = None  # where some are between 0 and 1
 
 
 def read_label_column(values: list[Any], options: ReadOptions) -> LabelColumn:
+    if options.numeric:
+        read = read_numbers(values)
+        rows = [None if number is None else (number,) for number in read.numbers]
+        return LabelColumn(list(rows), NUMERIC, "a number a row", reasons=read.reasons)
     bare_lists = _are_bare_lists(values)
     cells: list[Cell] = []
     reasons = {}
@@ -82,22 +89,34 @@ def _labels_of(cell: Cell) -> tuple[Label, ...] | None:
 
 
 def _indicators(cells: Sequence[Cell], shape: str, options: ReadOptions) -> LabelColumn:
-    """Where every row has exactly one label that applies, the labels exclude one another."""
-    objects = [cell for cell in cells if isinstance(cell, dict)]
+    """Labels exclude one another if each row's values add up to 1, or exactly one applies."""
+    objects = [cell for cell in cells if isinstance(cell, dict) and cell]
     declared = tuple(dict.fromkeys(label for cell in objects for label in cell))
-    if any(0 < value < 1 for cell in objects for value in cell.values()):
-        shape += ", which applies from 0.5"
     rows = [None if cell == {} else _labels_of(cell) for cell in cells]
+    probabilities = None
+    if any(0 < value < 1 for cell in objects for value in cell.values()):
+        probabilities = [_probabilities(cell) for cell in cells]
+        add_up = all(abs(sum(row.values()) - 1) <= _ROUNDING for row in probabilities if row)
+        if add_up and options.remembered_task != MULTI_LABEL:
+            rows = [(max(row, key=row.__getitem__),) if row else None for row in probabilities]
+            shape += ", as probabilities that add up to 1"
+        else:
+            shape += ", as a probability, which applies from 0.5"
     counts = {len(row) for row in rows if row is not None}
-    if options.remembered_task == SINGLE_LABEL and counts <= {0, 1}:
-        return LabelColumn([row or None for row in rows], SINGLE_LABEL, shape, declared)
     is_exclusive = counts == {1} and options.remembered_task != MULTI_LABEL
-    return LabelColumn(rows, SINGLE_LABEL if is_exclusive else MULTI_LABEL, shape, declared)
+    if options.remembered_task == SINGLE_LABEL and counts <= {0, 1}:
+        rows, is_exclusive = [row or None for row in rows], True
+    task = SINGLE_LABEL if is_exclusive else MULTI_LABEL
+    return LabelColumn(rows, task, shape, declared, probabilities=probabilities)
+
+
+def _probabilities(cell: Cell) -> dict[Label, float]:
+    return cell if isinstance(cell, dict) else dict.fromkeys(_labels_of(cell) or (), 1.0)
 
 
 def _plain_names(column: LabelColumn, options: ReadOptions) -> dict[Label, Label]:
     """Map __label__a to a, and 1.0 to 1 where both are used; but not a name that the model has."""
-    labels = {label for row in column.rows if row for label in row}
+    labels = {label for row in column.rows if row for label in row} | set(column.declared)
     names, known = set(map(label_name, labels)), set(map(label_name, options.remembered_labels))
     renamed: dict[Label, Label] = {}
     for name in names - known:
@@ -114,6 +133,13 @@ def _rename(column: LabelColumn, new_names: dict[Label, Label]) -> None:
         column.rows = [
             row and tuple(dict.fromkeys(new_names.get(label, label) for label in row))
             for row in column.rows
+        ]
+        column.declared = tuple(
+            dict.fromkeys(new_names.get(each, each) for each in column.declared)
+        )
+        column.probabilities = column.probabilities and [
+            {new_names.get(label, label): value for label, value in row.items()}
+            for row in column.probabilities
         ]
 
 

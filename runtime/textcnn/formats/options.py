@@ -5,7 +5,7 @@ from typing import Self
 
 from textcnn.labels import Label
 from textcnn.model_file.manifest import Manifest
-from textcnn.task import Task
+from textcnn.task import NUMERIC, Task
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class ReadOptions:
     label_columns: tuple[str, ...] = ()  # one, or one for each label
     label_separator: str | None = None
     needs_labels: bool = False
+    numeric: bool = False
+    weight_column: str | None = None
     # A model's, or the training file's. They settle what a file leaves open.
     remembered_text_columns: tuple[str, ...] = ()
     remembered_label_column: str | None = None
@@ -31,6 +33,7 @@ class ReadOptions:
         return replace(
             self,
             label_separator=self.label_separator or manifest.label_separator,
+            numeric=self.numeric or manifest.task == NUMERIC,
             remembered_text_columns=manifest.text_columns,
             remembered_label_column=manifest.label_column,
             remembered_labels=manifest.labels,

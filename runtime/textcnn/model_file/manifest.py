@@ -8,13 +8,15 @@ from typing import Any, Literal, Self
 
 from textcnn.errors import ModelFileError
 from textcnn.labels import Label, label_name
-from textcnn.model_file.provenance import Epoch, Parity, Training, Validation
+from textcnn.model_file.provenance import Epoch, Parity, Taught, Training, Validation
 from textcnn.model_file.records import record_from, to_json_value
-from textcnn.task import TASKS, Task
+from textcnn.task import NUMERIC, TASKS, Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The file has an empty object for each of these that is absent.
 _OPTIONAL_SECTIONS = ("training", "validation", "parity")
+# These it leaves out.
+_OPTIONAL_FIELDS = ("value_range", "teacher")
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Manifest:
     validation: Validation | None = None
     folded: bool = False
     parity: Parity | None = None
+    value_range: tuple[float, ...] | None = None  # a numeric model's lowest and highest in training
+    teacher: Taught | None = None
 
     def __post_init__(self) -> None:
         if not self.labels or not self.branches or len(self.thresholds) != len(self.labels):
@@ -82,6 +86,20 @@ class Manifest:
             raise ValueError("a label is not a finite number")
         if not all(0 <= threshold <= 1 for threshold in self.thresholds):
             raise ValueError("a threshold must be between 0 and 1")
+        if self.task == NUMERIC:
+            bounds = self.value_range or ()
+            if len(self.labels) != 1 or len(bounds) != 2 or not 0 < self.scale < math.inf:
+                raise ValueError("a numeric model needs one label, and a value_range")
+
+    @property
+    def scale(self) -> float:
+        """The size of the outputs, to which tolerances and decimals are relative."""
+        return max(map(abs, self.value_range)) if self.value_range else 1.0
+
+    @property
+    def format_version(self) -> int:
+        """The lowest version whose readers get this model right."""
+        return 2 if self.task == NUMERIC else 1
 
     @property
     def filter_ranges(self) -> list[slice]:
@@ -93,7 +111,9 @@ class Manifest:
         stored = {each.name: to_json_value(getattr(self, each.name)) for each in fields(self)}
         stored |= {name: stored[name] or {} for name in _OPTIONAL_SECTIONS}
         stored["task"] = self.task.name
-        return {"format": "textcnn", "format_version": FORMAT_VERSION, **stored}
+        absent = [name for name in _OPTIONAL_FIELDS if stored[name] is None]
+        stored = {name: value for name, value in stored.items() if name not in absent}
+        return {"format": "textcnn", "format_version": self.format_version, **stored}
 
     @classmethod
     def from_json(cls, text: str | bytes, file_name: str) -> Self:

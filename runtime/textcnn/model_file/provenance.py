@@ -18,7 +18,7 @@ class Epoch:
     epoch: int
     train_loss: float
     valid_loss: float
-    valid_accuracy: float
+    valid_accuracy: float | None = None  # a numeric model has none
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,28 @@ class TargetPrecision:
 
 @dataclass(frozen=True)
 class Validation:
+    """Figures on rows that were held out. A numeric model has the last three for the others."""
+
     rows: int
-    accuracy: float
-    micro_f1: float
-    macro_f1: float
-    calibration_error: float
+    accuracy: float | None = None
+    micro_f1: float | None = None
+    macro_f1: float | None = None
+    calibration_error: float | None = None
     target_precision: TargetPrecision | None = None
+    folds: int | None = None  # if they come from cross-validation
+    spearman: float | None = None
+    mae: float | None = None
+    rmse: float | None = None
+
+
+@dataclass(frozen=True)
+class Taught:
+    """Who labelled the texts. The figures are shares of rows or, for numbers, Spearman's."""
+
+    name: str
+    held_out_texts: int
+    agreement: float  # of the model with the teacher
+    on_validation: float | None = None  # of the teacher with the user's labels
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ def record_from(kind: type[Record], stored: Any, where: str) -> Record:
 
 def _value_from(kind: Any, value: Any, where: str) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
-    if origin is UnionType and is_dataclass(arguments[0]) and value is not None:
+    is_compound = arguments and (is_dataclass(arguments[0]) or get_origin(arguments[0]) is tuple)
+    if origin is UnionType and is_compound and value is not None:
         return _value_from(arguments[0], value, where)
     if origin is tuple and isinstance(value, list):
         return tuple(_value_from(arguments[0], each, where) for each in value)

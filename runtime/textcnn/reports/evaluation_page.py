@@ -8,13 +8,13 @@ import numpy as np
 from textcnn.evaluating.confusion import NO_LABEL, Confusion, count_confusions
 from textcnn.evaluating.evaluation import Evaluation
 from textcnn.evaluating.figures import Figures
-from textcnn.explaining.attribution import attribute
+from textcnn.explaining.attribution import Attribution, attribute
 from textcnn.reports.charts import LineChart, coverage_chart, reliability_chart, training_chart
 from textcnn.reports.figure_tables import headlines, tables
 from textcnn.reports.rendering import render_fragment, render_page
 from textcnn.reports.shading import SHADES, shaded
 
-_MOST_MISTAKES = 25
+MOST_MISTAKES = 25
 _MOST_CONFUSIONS = 12
 _MOST_MATRIX_LABELS = 250
 _LONGEST_SHADED = 20_000
@@ -28,10 +28,10 @@ class _Matrix:
 
 
 @dataclass(frozen=True)
-class _Mistake:
+class Mistake:
     labelled: str
     predicted: str
-    score: float
+    score: float | None
     stretches: list[tuple[str, int]]
     place: str
     because: str
@@ -80,24 +80,37 @@ def _matrix(confusion: Confusion) -> _Matrix:
     )
 
 
-def _confident_mistakes(evaluation: Evaluation) -> list[_Mistake]:
+def _confident_mistakes(evaluation: Evaluation) -> list[Mistake]:
     wrong_scores = np.where(evaluation.chosen & ~evaluation.truth, evaluation.scores, 0)
     confidence = wrong_scores.max(axis=1)
-    count = min(_MOST_MISTAKES, np.count_nonzero(confidence))
+    count = min(MOST_MISTAKES, np.count_nonzero(confidence))
     rows = np.argsort(-confidence, kind="stable")[:count].tolist()
     return [_mistake(evaluation, row, given=int(wrong_scores[row].argmax())) for row in rows]
 
 
-def _mistake(evaluation: Evaluation, row: int, given: int) -> _Mistake:
+def _mistake(evaluation: Evaluation, row: int, given: int) -> Mistake:
     engine, text = evaluation.engine, evaluation.examples.texts[row]
     label = engine.manifest.labels[given]
     why = attribute(engine, text, label=label, max_tokens=evaluation.max_tokens)
     true_names = [evaluation.names[at] for at in np.flatnonzero(evaluation.truth[row])]
-    return _Mistake(
+    return mistake_at(
+        evaluation.examples.place_of(row),
+        why,
         labelled=", ".join(true_names) or NO_LABEL,
         predicted=evaluation.names[given],
         score=float(evaluation.scores[row, given]),
-        stretches=list(shaded(why)) if len(text) <= _LONGEST_SHADED else [(text[:2000] + "…", 0)],
-        place=evaluation.examples.place_of(row),
+    )
+
+
+def mistake_at(
+    place: str, why: Attribution, *, labelled: str, predicted: str, score: float | None = None
+) -> Mistake:
+    is_short = len(why.text) <= _LONGEST_SHADED
+    return Mistake(
+        labelled,
+        predicted,
+        score=score,
+        stretches=list(shaded(why)) if is_short else [(why.text[:2000] + "…", 0)],
+        place=place,
         because=" | ".join(map(why.words_of, why.phrases())),
     )

@@ -8,7 +8,7 @@ from textcnn.explaining.attribution import Attribution
 from textcnn.labels import label_name
 from textcnn.model_file.manifest import Branch
 from textcnn.reports.rendering import render_fragment, render_page
-from textcnn.reports.shading import arithmetic, phrase_rows, shaded
+from textcnn.reports.shading import arithmetic, phrase_rows, shaded, sides, signed
 from textcnn.sequences import Floats, Indices
 
 _MOST_FILTERS = 12
@@ -42,6 +42,7 @@ def explanation_fragment(why: Attribution) -> str:
         label=label_name(why.label_value),
         arithmetic=arithmetic(why),
         stretches=shaded(why),
+        sides=sides(why),
         phrases=phrase_rows(why),
         heat_maps=_heat_maps(why),
     )
@@ -87,7 +88,7 @@ def _heat_map(why: Attribution, branch: Branch, values: Floats, filters: Indices
     kind = f"Width {branch.width}{depth}, {branch.pooling} pooling"
     return _HeatMap(
         title=f"{kind}: {len(filters)} of {branch.filters} filters",
-        row_names=[f"filter {number}: {why.contributions[number]:+.2f}" for number in filters],
+        row_names=[f"filter {at}: {signed(why.contributions[at], why)}" for at in filters],
         columns=columns,
     )
 

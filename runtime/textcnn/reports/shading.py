@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from textcnn.explaining.attribution import Attribution
+from textcnn.task import NUMERIC
 
 SHADES = 4
 
@@ -30,15 +31,23 @@ def shaded(why: Attribution) -> Iterator[tuple[str, int]]:
 def phrase_rows(why: Attribution, count: int = 5) -> list[tuple[str, str, str]]:
     """Return the strongest phrases as table rows: side, contribution, words."""
     return [
-        (side, f"{span.contribution:+.2f}", why.words_of(span))
-        for side in ("for", "against")
-        for span in why.phrases(count, against=side == "against")
+        (side, signed(span.contribution, why), why.words_of(span))
+        for side, against in zip(sides(why), (False, True), strict=True)
+        for span in why.phrases(count, against=against)
     ]
 
 
+def sides(why: Attribution) -> tuple[str, str]:
+    return ("raises", "lowers") if why.engine.manifest.task == NUMERIC else ("for", "against")
+
+
+def signed(amount: float, why: Attribution) -> str:
+    """Spell a part of the logit. A numeric model's may be of any size."""
+    return f"{amount:+.4g}" if why.engine.manifest.task == NUMERIC else f"{amount:+.2f}"
+
+
 def arithmetic(why: Attribution) -> str:
-    rest = why.logit - why.bias
-    return (
-        f"score {why.score:.3f}; logit {why.logit:+.2f} = bias "
-        f"{why.bias:+.2f} and windows {rest:+.2f}"
-    )
+    parts = f"bias {signed(why.bias, why)} and windows {signed(why.logit - why.bias, why)}"
+    if why.engine.manifest.task == NUMERIC:
+        return f"{why.logit:.4g} = {parts}"
+    return f"score {why.score:.3f}; logit {why.logit:+.2f} = {parts}"

@@ -12,6 +12,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
 
 _SCORED_LINE = re.compile(r"\t[^\t]*\t(\d\.\d+|\d(\.\d+)?e-\d+|)(\t|$)")
+_NUMBERED_LINE = re.compile(r"\t(-?\d+\.\d+|-?\d(\.\d+)?e[-+]\d+|)(\t|$)")
 
 
 class EarlierOutputs:
@@ -21,7 +22,7 @@ class EarlierOutputs:
     """
 
     def __init__(
-        self, inputs: Sequence[str], *, output: str | None, rejects: Path | None, prefix: str
+        self, inputs: Sequence[str], *, output: str | None, rejects: Path | None, column: str
     ) -> None:
         self._rejects = rejects and rejects.resolve()
         self._output = Path(output).resolve() if output else None
@@ -29,7 +30,7 @@ class EarlierOutputs:
             Path(name).resolve().is_relative_to(self._output) for name in inputs
         ):
             self._output = None  # the input lies inside the output, and not the other way
-        self._our_column = f"{prefix}predicted_label"
+        self._our_column = column
 
     def __call__(self, file: Path) -> bool:
         place = file.resolve()
@@ -47,5 +48,7 @@ def _holds(file: Path, columns: set[str]) -> bool:
     except InputError:
         return False
     if chunk.format in ("lines", "fasttext"):  # which have no header
-        return all(_SCORED_LINE.search(line) for line in chunk.column("text"))
+        is_numeric = any(column.endswith("predicted_value") for column in columns)
+        ending = _NUMBERED_LINE if is_numeric else _SCORED_LINE
+        return all(ending.search(line) for line in chunk.column("text"))
     return columns <= set(chunk.columns) or not (len(chunk) or chunk.rejected)

@@ -15,13 +15,12 @@ from textcnn.explaining.attribution import attribute
 from textcnn.formats.chunks import AddedColumn, pick
 from textcnn.labels import fits_64_bits, label_name, require_label
 from textcnn.model_file.manifest import Manifest
-from textcnn.prediction import thresholds_for
+from textcnn.prediction import decimals_for, thresholds_for
 from textcnn.sequences import Flags, Floats
-from textcnn.task import MULTI_LABEL
+from textcnn.task import MULTI_LABEL, NUMERIC, VALUE
 from textcnn.texts import Texts, check_max_tokens, have_text
 
 NO_LABEL, NO_TEXT = "(no label)", "(no text)"
-_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,13 @@ class ScoreOptions:
     drop: tuple[str, ...] = ()
 
     def check(self, manifest: Manifest) -> None:
-        thresholds_for(manifest, self.min_score)
+        is_filter = bool(self.keep or self.drop)
+        if manifest.task != NUMERIC or not is_filter:
+            thresholds_for(manifest, self.min_score)
+        elif self.min_score is None or not np.isfinite(self.min_score):
+            raise InputError(
+                f"this model predicts a number. Give the cut: --keep {VALUE} --min-score X."
+            )
         check_max_tokens(self.max_tokens)
         for label in self.keep + self.drop:
             require_label(manifest.labels, label)
@@ -49,16 +54,24 @@ class Predictions:
 
 
 def added_columns(manifest: Manifest, options: ScoreOptions) -> list[AddedColumn]:
+    if manifest.task == NUMERIC:
+        columns = [AddedColumn("predicted_value", float)]
+    else:
+        columns = _label_columns(manifest)
+    if options.explain:
+        columns.append(AddedColumn("predicted_because", str))
+    if options.all_scores and manifest.task != NUMERIC:
+        columns += [AddedColumn(f"score_{label_name(label)}", float) for label in manifest.labels]
+    return [AddedColumn(options.prefix + each.name, each.kind, each.is_list) for each in columns]
+
+
+def _label_columns(manifest: Manifest) -> list[AddedColumn]:
     kinds = {type(label) for label in manifest.labels}
     kind = kinds.pop() if len(kinds) == 1 and all(map(fits_64_bits, manifest.labels)) else str
     columns = [AddedColumn("predicted_label", kind), AddedColumn("predicted_score", float)]
     if manifest.task == MULTI_LABEL:
         columns.append(AddedColumn("predicted_labels", kind, is_list=True))
-    if options.explain:
-        columns.append(AddedColumn("predicted_because", str))
-    if options.all_scores:
-        columns += [AddedColumn(f"score_{label_name(label)}", float) for label in manifest.labels]
-    return [AddedColumn(options.prefix + each.name, each.kind, each.is_list) for each in columns]
+    return columns
 
 
 def refuse_clash(
@@ -77,16 +90,20 @@ def predict_columns(engine: Engine, texts: Texts, options: ScoreOptions) -> Pred
     manifest = engine.manifest
     has_text = have_text(texts)
     scores = engine.score(texts, options.max_tokens)
-    thresholds = thresholds_for(manifest, options.min_score)
-    chosen = manifest.task.decide(scores, thresholds) & has_text[:, None]
+    is_numeric = manifest.task == NUMERIC
+    thresholds = () if is_numeric else thresholds_for(manifest, options.min_score)
+    chosen = has_text[:, None]
+    if not is_numeric:
+        chosen = chosen & manifest.task.decide(scores, thresholds)
     kept = _filtered(manifest, options, scores=scores, chosen=chosen, has_text=has_text)
     if kept is not None:
         scores, chosen, has_text = scores[kept], chosen[kept], has_text[kept]
 
-    labels = _label_values(manifest, options)
+    labels = _label_values(manifest)
     answered = chosen.any(axis=1)
     best = np.where(answered, np.where(chosen, scores, -1).argmax(axis=1), -1)
-    values = [labels[best].tolist(), _to_decimals(scores.max(axis=1))]
+    values = [] if is_numeric else [labels[best].tolist()]
+    values.append(_to_decimals(scores.max(axis=1), manifest))
     if manifest.task == MULTI_LABEL:
         best_first, _ = manifest.task.answers(scores, thresholds, labels.tolist())
         values.append(best_first)
@@ -94,26 +111,27 @@ def predict_columns(engine: Engine, texts: Texts, options: ScoreOptions) -> Pred
         kept_texts = list(texts) if kept is None else pick(list(texts), kept)
         reasons = map(partial(_because, engine, options), kept_texts, best.tolist())
         values.append(list(reasons))
-    if options.all_scores:
-        values += _to_decimals(scores.T)
+    if options.all_scores and not is_numeric:
+        values += _to_decimals(scores.T, manifest)
     for row in np.flatnonzero(~has_text).tolist():
         for column in values:
             column[row] = None
 
     counts = dict(zip(map(label_name, manifest.labels), chosen.sum(axis=0).tolist(), strict=True))
+    counts = {} if is_numeric else counts
     counts |= {NO_LABEL: int((has_text & ~answered).sum()), NO_TEXT: int((~has_text).sum())}
     return Predictions(values, kept, +Counter(counts))
 
 
-def _label_values(manifest: Manifest, options: ScoreOptions) -> NDArray[Any]:
+def _label_values(manifest: Manifest) -> NDArray[Any]:
     """Return the labels as their column holds them, and then None."""
-    as_text = added_columns(manifest, options)[0].kind is str
+    as_text = _label_columns(manifest)[0].kind is str
     labels = [label_name(label) if as_text else label for label in manifest.labels]
     return np.array([*labels, None], object)
 
 
-def _to_decimals(scores: Floats) -> list[Any]:
-    return list(scores.astype(np.float64).round(_DECIMALS).tolist())
+def _to_decimals(scores: Floats, manifest: Manifest) -> list[Any]:
+    return list(scores.astype(np.float64).round(decimals_for(manifest)).tolist())
 
 
 def _filtered(

@@ -131,7 +131,7 @@ def test_a_target_precision_is_measured_out_of_fold_and_stored():
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (ticket_rows(5), [], "only 5 labelled rows"),
+        (ticket_rows(3), [], "only 3 labelled rows"),
         ([row | {"label": "one"} for row in ticket_rows(30)], [], "a single label"),
         (
             ticket_rows(30),
@@ -140,7 +140,11 @@ def test_a_target_precision_is_measured_out_of_fold_and_stored():
         ),
         (ticket_rows(30), ["--label-column", "id"], "labels must repeat"),
         (ticket_rows(30), ["--recipe", "kim-static"], "--vectors"),
-        (ticket_rows(30), ["--quality", "fast", "--unlabeled", "rows.csv"], "--quality best"),
+        (
+            ticket_rows(30),
+            ["--quality", "fast", "--unlabeled", "rows.csv"],
+            "--quality good or best",
+        ),
         (ticket_rows(30), ["--encoder", "./no/such/folder"], "--quality fast"),
     ],
 )

@@ -4,6 +4,7 @@ import toy
 from project import ticket_rows
 
 from textcnn import TextCNNError
+from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.data.vocabulary import tokenizer_json
 from textcnn_training.plan import Plan
@@ -44,10 +45,10 @@ def test_the_encoder_lends_words_and_text_that_it_covers_badly_is_noticed(tmp_pa
         texts,
         unlabeled=["My own text"],
         budget=500,
-        vocabulary=vocabulary,
+        tokenizer=fastest_tokenizer(vocabulary),
         vectors=loaded.token_vectors(vocabulary.tokens, run),
         random=np.random.default_rng(0),
-    )
+    ).texts
     assert made[0] == "My own text"
     assert len(set(made) - set(texts)) > 20
 

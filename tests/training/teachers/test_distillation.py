@@ -64,7 +64,7 @@ class Silent(Teacher):
 
     name = "nothing"
 
-    def __init__(self, _):
+    def __init__(self, *_):
         pass
 
     def logits(self, batch):
@@ -101,7 +101,9 @@ def rows_of_weak_hints(count, seed):
 
 def test_good_learns_from_the_n_gram_teacher_where_that_knows_more(tmp_path):
     recipe = toy.shrunk("good", epochs=3)
-    recipe = recipe.model_copy(update={"branches": recipe.branches[:3]})  # no linear branch
+    n_grams_alone = recipe.distillation.model_copy(update={"frozen_tokens": 0})
+    no_linear_branch = recipe.branches[:3]
+    recipe = recipe.model_copy(update={"branches": no_linear_branch, "distillation": n_grams_alone})
     history = toy.fitted(
         rows_of_weak_hints(300, seed=0),
         recipe,

@@ -82,3 +82,10 @@ def distinct_tokens(
     position = np.empty(vocabulary, np.int64)
     position[tokens] = np.arange(len(tokens))
     return torch.from_numpy(tokens).to(device), torch.from_numpy(position[input_ids]).to(device)
+
+
+def rows_within(lengths: Indices, tokens: int, random: np.random.Generator) -> Indices:
+    """Draw rows until an encoder would have read about so many tokens."""
+    rows = random.permutation(len(lengths))[: tokens // 6]
+    spent = np.cumsum(np.minimum(lengths[rows], 256))
+    return rows[: np.searchsorted(spent, tokens) + 1]

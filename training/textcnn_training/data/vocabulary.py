@@ -1,6 +1,7 @@
 """Learning a vocabulary, as a standard `tokenizer.json`."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -13,6 +14,11 @@ from textcnn_training.recipe import TokenizerSettings
 
 # The same ids in every vocabulary that we learn; training relies on the padding being 0.
 RESERVED = [PAD, START, END, UNKNOWN]
+
+
+def is_a_word(word: str) -> bool:
+    """`isalpha` would leave out every word with a vowel sign, and so most of Thai and Tamil."""
+    return all(unicodedata.category(character)[0] in "LM" for character in word)
 
 
 def count_words(texts: Iterable[str], lowercase: bool) -> Counter[str]:

@@ -52,12 +52,22 @@ def _principal_components(vectors: Tensor, dimensions: int) -> Tensor:
     return components / components[:, :dimensions].std()
 
 
-def continued_learner(network: TextCNN, recipe: Recipe, labels: int) -> Learner:
+def continued_learner(
+    network: TextCNN, *, recipe: Recipe, labels: int, objective: Objective
+) -> Learner:
     """Keep all of a network's weights, and add a row to the linear layer for each new label."""
     network = dequantize(network, recipe.embedding.scale)
+    network.head.bias.sub_(objective.centre).div_(objective.spread)
+    network.head.weight.div_(objective.spread)
     learner = Learner(network.embedding.clone(), [each.branch for each in network.branches], labels)
     state = network.state_dict() | {"embedding": learner.network.embedding}
     for name, fresh in learner.network.head.state_dict(prefix="head.").items():
         state[name] = torch.cat([state[name], fresh[len(state[name]) :]])
     learner.network.load_state_dict(state)
     return learner
+
+
+def to_own_units(network: TextCNN, objective: Objective) -> None:
+    """Fold a numeric model's centre and spread into its linear layer; the reverse of continuing."""
+    network.head.weight.mul_(objective.spread)
+    network.head.bias.mul_(objective.spread).add_(objective.centre)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from textcnn.sequences import Floats
 from textcnn_training.data.dataset import Dataset
-from textcnn_training.network.reference import TextCNN, network_logits
+from textcnn_training.network.reference import TextCNN
 from textcnn_training.objective import Objective
 
 
@@ -19,11 +19,15 @@ class Calibration:
     loss: float
 
 
-def best_calibration(logits: Tensor, rows: Dataset, objective: Objective) -> Calibration:
-    targets, weights = torch.from_numpy(rows.targets), torch.from_numpy(rows.weights)
-    # As if one more row had gone wrong: a few validation rows, all right, do not prove certainty.
+def doubted_targets(rows: Dataset, objective: Objective) -> Tensor:
+    """As if one more row had gone wrong: a few rows, all right, do not prove certainty."""
     doubt = 1 / (len(rows) + 2)
-    smoothed = targets * (1 - doubt) + doubt / objective.outcomes(rows.label_count)
+    undecided = objective.undecided(rows.label_count)
+    return torch.from_numpy(rows.targets) * (1 - doubt) + doubt * undecided
+
+
+def best_calibration(logits: Tensor, rows: Dataset, objective: Objective) -> Calibration:
+    smoothed, weights = doubted_targets(rows, objective), torch.from_numpy(rows.weights)
 
     def loss(log_factor: float) -> float:
         losses = objective.row_losses(logits * math.exp(log_factor), smoothed)
@@ -33,10 +37,9 @@ def best_calibration(logits: Tensor, rows: Dataset, objective: Objective) -> Cal
     return Calibration(factor=math.exp(best.x), loss=float(best.fun))
 
 
-def calibrate(network: TextCNN, valid: Dataset, objective: Objective) -> Floats:
-    """Scale the network's linear layer in place, and return its scores on these rows."""
-    logits = network_logits(network, valid.sequences)
-    factor = best_calibration(logits, valid, objective).factor
+def calibrate(network: TextCNN, logits: Tensor, rows: Dataset, objective: Objective) -> Floats:
+    """Scale the network's linear layer in place, by held-out rows, and return their scores."""
+    factor = best_calibration(logits, rows, objective).factor
     network.head.weight.mul_(factor)
     network.head.bias.mul_(factor)
     return objective.scores(logits * factor).numpy()

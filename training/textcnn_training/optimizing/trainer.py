@@ -47,6 +47,10 @@ class Trainer:
         for name, part_state in state.items():
             self._parts()[name].load_state_dict(part_state)
 
+    def set_rate(self, share: float) -> None:
+        """Go on at this share of the recipe's learning rate."""
+        self._dense_optimizer.param_groups[0]["lr"] = share * self._recipe.training.learning_rate
+
     def step(self, rows: Dataset, batch: np.ndarray, random: np.random.Generator) -> float:
         """Learn from some of the rows, and return their loss."""
         learner, settings, device = self._learner, self._recipe.training, self._learner.own.device
@@ -85,7 +89,7 @@ class Trainer:
         self._dense_optimizer.zero_grad()
         if self._recipe.embedding.update != "frozen":
             assert vectors.grad is not None
-            rate = settings.learning_rate * settings.embedding_rate
+            rate = self._dense_optimizer.param_groups[0]["lr"] * settings.embedding_rate
             self._row_optimizer.step(learner.own, rows=tokens, gradient=vectors.grad, rate=rate)
         if settings.max_norm:
             learner.network.head.weight.data.renorm_(2, 0, settings.max_norm)

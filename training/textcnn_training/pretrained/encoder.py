@@ -2,9 +2,9 @@
 
 import hashlib
 import io
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +15,18 @@ from torch import Tensor
 from textcnn.output_file import write_file
 from textcnn.sequences import batches_by_length
 from textcnn.tokenizing.words import WORD, normalize
+from textcnn_training.data.vocabulary import is_a_word
 from textcnn_training.pretrained.encoder_settings import EncoderSettings, read_settings
 from textcnn_training.pretrained.hub import UnreachableError, load_model, load_tokenizer
 from textcnn_training.run import TrainingRun
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LARGER_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 _MOST_TOKENS = 256
 # A larger vocabulary is multilingual, and most of its words are of no use to any one task.
 _LARGEST_LENDER = 60_000
+_MOST_PIECES_LENT = 4000
 _LEAST_COVERED = 0.7
 
 
@@ -37,8 +40,10 @@ class Encoder:
     @property
     def relative_cost(self) -> float:
         """How much more a token costs than in the default encoder, for which budgets are set."""
-        config = self.model.config
-        return max(float(config.num_hidden_layers * config.hidden_size**2) / (6 * 384**2), 1.0)
+        return relative_cost(self.model.config)
+
+    def fast_arithmetic(self) -> torch.autocast:
+        return fast_arithmetic(self.model.device)
 
     def input_ids(self, texts: list[str]) -> list[list[int]]:
         """Return the encoder's own ids. A long text keeps its beginning and its end."""
@@ -83,6 +88,16 @@ class Encoder:
         )
         return list(dict.fromkeys(word for word in words if len(word) > 1 and WORD.fullmatch(word)))
 
+    def pieces_like(self, texts: list[str]) -> list[str]:
+        """List a multilingual encoder's commonest pieces in the texts' script, if not Latin."""
+        vocabulary, sample = self.tokenizer.get_vocab(), " ".join(text[:2000] for text in texts)
+        if len(vocabulary) <= _LARGEST_LENDER or 2 * sum(map(str.isascii, sample)) > len(sample):
+            return []
+        pairs = {pair for pair in pairwise(normalize(sample, True)) if not "".join(pair).isascii()}
+        pieces = (token.lstrip("▁#").lower() for token in sorted(vocabulary, key=vocabulary.get))
+        alike = (piece for piece in pieces if len(piece) > 2 and pairs.issuperset(pairwise(piece)))
+        return list(islice(filter(WORD.fullmatch, alike), _MOST_PIECES_LENT))
+
     def token_vectors(self, tokens: list[str], run: TrainingRun) -> Tensor:
         """Return the encoder's vector for each of our tokens, read as a text of its own."""
         words = self.whole_words()
@@ -114,6 +129,21 @@ class Encoder:
         return vectors.float()
 
 
+def relative_cost(config: Any) -> float:
+    return max(float(config.num_hidden_layers * config.hidden_size**2) / (6 * 384**2), 1.0)
+
+
+def fast_arithmetic(device: torch.device) -> torch.autocast:
+    """bfloat16 doubles a teacher's speed, but only on a CPU that has it built in."""
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.autocast("cpu", torch.bfloat16, enabled=bool(native))
+
+
+def larger_encoder(encoder: Encoder, run: TrainingRun) -> Encoder:
+    """Only the English default has a larger sibling that we have measured."""
+    return load_encoder(LARGER_ENGLISH, [], run) if encoder.name == ENGLISH else encoder
+
+
 def load_encoder(name: str | None, texts: list[str], run: TrainingRun) -> Encoder:
     """Load the named encoder, or the default that suits the texts."""
     if name is None:
@@ -126,7 +156,7 @@ def load_encoder(name: str | None, texts: list[str], run: TrainingRun) -> Encode
 
 
 def _settings_of(name: str, run: TrainingRun) -> EncoderSettings:
-    if name in (ENGLISH, MULTILINGUAL):  # known, which spares asking the Hub
+    if name in (ENGLISH, MULTILINGUAL, LARGER_ENGLISH):  # known, which spares asking the Hub
         return EncoderSettings()
     try:
         return read_settings(name)
@@ -138,12 +168,7 @@ def _settings_of(name: str, run: TrainingRun) -> EncoderSettings:
 def _share_covered(tokenizer: Any, texts: list[str]) -> float:
     """Return the share of a sample's letters that are in words the tokenizer knows whole."""
     sample = " ".join(text[:500] for text in texts[:: max(len(texts) // 1000, 1)])
-    words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if _is_a_word(word)]
+    words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if is_a_word(word)]
     known = tokenizer.get_vocab()
     covered = sum(len(word) for word in words if word in known and word.isascii())
     return covered / sum(map(len, words)) if words else 1.0
-
-
-def _is_a_word(word: str) -> bool:
-    """`isalpha` would leave out every word with a vowel sign, and so most of Thai and Tamil."""
-    return all(unicodedata.category(character)[0] in "LM" for character in word)

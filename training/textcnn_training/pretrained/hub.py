@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +11,52 @@ import torch
 
 from textcnn.errors import InputError
 
-_ADVICE = "Choose another with --encoder, or train offline with --quality fast"
+
+@dataclass(frozen=True)
+class Role:
+    """What a model is loaded for, as messages say it."""
+
+    noun: str
+    advice: str
+
+
+ENCODER = Role("encoder", "Choose another with --encoder, or train offline with --quality fast")
+TEACHER = Role(
+    "teacher", "Give --teacher a sequence classifier's name or folder, or a fastText file"
+)
 
 
 class UnreachableError(Exception):
     """A model's file is not in the cache, and the Hub does not say whether it exists."""
 
 
-def refusal(name: str, problem: str) -> InputError:
-    return InputError(f'cannot use the encoder "{name}": {problem}. {_ADVICE}.')
+def refusal(name: str, problem: str, role: Role = ENCODER) -> InputError:
+    return InputError(f'cannot use the {role.noun} "{name}": {problem}. {role.advice}.')
 
 
-def load_tokenizer(name: str) -> Any:
-    return _from_pretrained("AutoTokenizer", name)
+def load_tokenizer(name: str, role: Role = ENCODER) -> Any:
+    return _from_pretrained("AutoTokenizer", name, role)
 
 
 def load_model(name: str) -> Any:
-    if _from_pretrained("AutoConfig", name).is_encoder_decoder:
+    if _from_pretrained("AutoConfig", name, ENCODER).is_encoder_decoder:
         raise refusal(name, "it is an encoder with a decoder, as T5 and BART are")
     model, loading = _from_pretrained(
-        "AutoModel", name, dtype=torch.float32, output_loading_info=True
+        "AutoModel", name, ENCODER, dtype=torch.float32, output_loading_info=True
     )
     # Many sentence encoders leave out BERT's pooler, which we never use.
     if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
         raise refusal(name, f"its files lack {len(missing)} weight(s), such as {missing[0]}")
+    return model
+
+
+def load_classifier(name: str) -> Any:
+    kind = "AutoModelForSequenceClassification"
+    model, loading = _from_pretrained(
+        kind, name, TEACHER, dtype=torch.float32, output_loading_info=True
+    )
+    if missing := sorted(loading["missing_keys"]):  # which would be random, and label at random
+        raise refusal(name, f"it is no trained classifier: its files lack {missing[0]}", TEACHER)
     return model
 
 
@@ -63,7 +86,7 @@ def _cached_or_downloaded(name: str, file: str) -> Path | None:
         raise UnreachableError(file) from error
 
 
-def _from_pretrained(kind: str, name: str, **options: Any) -> Any:
+def _from_pretrained(kind: str, name: str, role: Role, **options: Any) -> Any:
     import transformers
 
     load = getattr(transformers, kind).from_pretrained
@@ -75,9 +98,8 @@ def _from_pretrained(kind: str, name: str, **options: Any) -> Any:
             return load(name, trust_remote_code=False, **options)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(
-                f'cannot load the encoder "{name}" ({str(error).splitlines()[0]}). Check the name '
-                "and the network, give a folder with --encoder, or train offline with "
-                "--quality fast."
+                f'cannot load the {role.noun} "{name}" ({str(error).splitlines()[0]}). '
+                f"Check the name and the network. {role.advice}."
             ) from error
 
 

@@ -13,6 +13,7 @@ from textcnn_training.pretrained.word_vectors import leading_words, vectors_for
 from textcnn_training.run import TrainingRun
 
 _MOST_UNLABELED_FOR_VOCABULARY = 100_000
+_FEWEST_FOR_A_VOCABULARY = 5000  # fewer texts lack many of a language's words
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def choose_vocabulary(texts: list[str], plan: Plan, encoder: Encoder | None) -> 
             plan.vectors, settings.lowercase, dimensions, settings.borrow_up_to
         )
     texts = texts + plan.unlabeled[:_MOST_UNLABELED_FOR_VOCABULARY]
+    if encoder and len(texts) < _FEWEST_FOR_A_VOCABULARY:
+        texts = texts + encoder.pieces_like(texts) * settings.min_count
     return learn_vocabulary(texts, settings, borrowed)
 
 

@@ -9,6 +9,9 @@ from torch import Tensor
 
 from textcnn_training.data.dataset import Dataset
 from textcnn_training.objective import Objective
+from textcnn_training.optimizing.calibration import doubted_targets
+
+_PRIOR_ROWS = 5  # so many rows' loss is the price of moving a share by 1 from the prior
 
 
 @dataclass(frozen=True)
@@ -21,14 +24,24 @@ class Blend:
         return stacked @ torch.tensor(list(self.shares.values()))
 
 
-def fit_blend(valid_logits: dict[str, Tensor], valid: Dataset, objective: Objective) -> Blend:
+def fit_blend(
+    valid_logits: dict[str, Tensor],
+    valid: Dataset,
+    objective: Objective,
+    *,
+    trusted: str | None = None,
+) -> Blend:
+    """With `trusted`, the rows may be very few, and must show cause to lean on other teachers."""
     stacked = torch.stack(list(valid_logits.values()), dim=-1).double()  # [rows, labels, teachers]
-    targets = torch.from_numpy(valid.targets).double()
+    targets = doubted_targets(valid, objective) if trusted else torch.from_numpy(valid.targets)
     weights = torch.from_numpy(valid.weights).double()
+    prior = np.array([name == trusted for name in valid_logits], float)
+    pull = _PRIOR_ROWS / len(valid) if trusted else 0.0
 
     def loss(shares: np.ndarray) -> float:
-        losses = objective.row_losses(stacked @ torch.from_numpy(shares), targets)
-        return float(torch.dot(losses, weights) / weights.sum())
+        losses = objective.row_losses(stacked @ torch.from_numpy(shares), targets.double())
+        penalty = pull * np.square(shares - prior).sum()
+        return float(torch.dot(losses, weights) / weights.sum() + penalty)
 
     teachers = len(valid_logits)
     best = minimize(loss, np.full(teachers, 0.5), bounds=[(0, 3)] * teachers, tol=1e-5)

@@ -61,7 +61,7 @@ def plan_distillation(
 ) -> EpochSampler | None:
     """Return what draws each epoch's rows, or None if no teacher knows more than the student."""
     itself = _FrozenStudent(student, data.train.label_count)
-    id_teachers: list[Teacher[Sequences]] = [itself, NgramTeacher(data.train)]
+    id_teachers: list[Teacher[Sequences]] = [itself, NgramTeacher(data.train, data.objective)]
     valid_logits = ask(id_teachers, data.valid.sequences)
     loss_alone = best_calibration(valid_logits[itself.name], data.valid, data.objective).loss
     id_blend = fit_blend(valid_logits, data.valid, data.objective)

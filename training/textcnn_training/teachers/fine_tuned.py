@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from textcnn.sequences import Indices
-from textcnn_training.data.dataset import shuffled_batches
+from textcnn.task import NUMERIC
+from textcnn_training.data.dataset import rows_within, shuffled_batches
 from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.pretrained.encoder import Encoder
 from textcnn_training.run import TrainingRun
@@ -33,14 +34,9 @@ class FineTunedEncoder(Teacher[list[str]]):
         self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
         self._run = run
 
-    def _fast_arithmetic(self) -> torch.autocast:
-        """bfloat16 doubles the teacher's speed, but only on a CPU that has it built in."""
-        native = self._run.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-        return torch.autocast("cpu", torch.bfloat16, enabled=bool(native))
-
     def token_vectors(self, tokens: list[str]) -> Tensor:
         """Return what the teacher makes of each token, even one that no training row has."""
-        with self._fast_arithmetic():
+        with self._encoder.fast_arithmetic():
             return self._encoder.embed(tokens, self._run, "the teacher embeds tokens")
 
     def _classify(self, pooled: Tensor) -> Tensor:
@@ -48,7 +44,7 @@ class FineTunedEncoder(Teacher[list[str]]):
         return logits
 
     def logits(self, batch: list[str]) -> Tensor:
-        with self._fast_arithmetic():
+        with self._encoder.fast_arithmetic():
             pooled = self._encoder.embed(batch, self._run, "the teacher labels texts")
         with torch.no_grad():
             return self._classify(pooled.to(self._run.device)).cpu()
@@ -56,7 +52,8 @@ class FineTunedEncoder(Teacher[list[str]]):
     def fit(self, texts: list[str], data: TokenizedSplit, *, budget: int, to_label: int) -> None:
         """Fine-tune on `budget` tokens, and say how long that and `to_label` more will take."""
         run, random = self._run, self._run.reseed("teacher")
-        sample = _rows_within(data.train.sequences.lengths, budget, random)
+        # Only as many as the budget could reach, so that the rest need no tokenizing.
+        sample = rows_within(data.train.sequences.lengths, 2 * budget, random)
         rows = self._encoder.input_ids([texts[at] for at in sample])
         lengths = np.array([len(row) for row in rows])
         batches = _batches_within(lengths, budget, random)
@@ -64,7 +61,9 @@ class FineTunedEncoder(Teacher[list[str]]):
         weights = torch.from_numpy(data.train.weights[sample]).to(run.device)
 
         nn.init.zeros_(self._head.weight)
-        self._head.bias.data = targets.mean(dim=0).logit(1e-4)
+        nn.init.zeros_(self._head.bias)
+        if data.objective.task != NUMERIC:
+            self._head.bias.data = targets.mean(dim=0).logit(1e-4)
         # Most of the weights are word embeddings; leaving them be is faster, and no worse.
         self._encoder.model.get_input_embeddings().requires_grad_(False)
         trained = [weight for weight in self._encoder.model.parameters() if weight.requires_grad]
@@ -79,7 +78,7 @@ class FineTunedEncoder(Teacher[list[str]]):
         # The encoder stays in evaluation mode: its dropout costs a third of the time on a CPU.
         for step, batch in enumerate(run.progress(batches, "training the teacher"), 1):
             at = torch.from_numpy(batch)
-            with self._fast_arithmetic():
+            with self._encoder.fast_arithmetic():
                 pooled = self._encoder.pooled([rows[row] for row in batch])
             losses = data.objective.row_losses(self._classify(pooled.float()), targets[at])
             torch.autograd.backward((losses * weights[at]).mean())
@@ -90,13 +89,6 @@ class FineTunedEncoder(Teacher[list[str]]):
             if step == min(_STEPS_TO_ESTIMATE, len(batches)):
                 seconds_a_token = (time.perf_counter() - started) / sum(tokens[:step])
                 run.say(_time_estimate(seconds_a_token, to_train=sum(tokens), to_label=to_label))
-
-
-def _rows_within(lengths: Indices, budget: int, random: np.random.Generator) -> Indices:
-    """Draw only as many rows as the budget could reach, so that the rest need no tokenizing."""
-    rows = random.permutation(len(lengths))[: budget // 3]  # none has fewer than three tokens
-    spent = np.cumsum(np.minimum(lengths[rows], 256))
-    return rows[: np.searchsorted(spent, 2 * budget) + 1]
 
 
 def _batches_within(lengths: Indices, budget: int, random: np.random.Generator) -> list[Indices]:

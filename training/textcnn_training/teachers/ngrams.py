@@ -7,12 +7,15 @@ import numpy as np
 import torch
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from torch import Tensor
 
-from textcnn.sequences import Sequences
+from textcnn.sequences import Indices, Sequences
+from textcnn.task import NUMERIC
 from textcnn_training.data.dataset import Dataset
+from textcnn_training.objective import Objective
 from textcnn_training.teachers.teacher import Teacher
 
 _HASH_BITS = 23
@@ -46,33 +49,47 @@ def _ngrams(sequences: Sequences) -> Any:
 
 
 class NgramTeacher(Teacher[Sequences]):
-    """An SVM on n-grams that are weighted by how unevenly the labels use them."""
+    """An SVM on n-grams that are weighted by how unevenly the labels use them; or a ridge."""
 
     name = "a linear n-gram model"
 
-    def __init__(self, train: Dataset) -> None:
-        labels = train.label_count
+    def __init__(self, train: Dataset, objective: Objective) -> None:
         marks = _ngrams(train.sequences)
         counts = np.bincount(marks.indices, minlength=marks.shape[1])
         repeated = np.flatnonzero(counts >= min(2, counts.max()))
-        commonest = np.argsort(-counts[repeated], kind="stable")[: _MOST_WEIGHTS // labels]
-        self._columns = np.sort(repeated[commonest])
-        marks = marks[:, self._columns]
+        most = _MOST_WEIGHTS // train.label_count
+        self._columns = np.sort(repeated[np.argsort(-counts[repeated], kind="stable")[:most]])
+        marks, counts = marks[:, self._columns], counts[self._columns]
+        if objective.task == NUMERIC:
+            self._fit_ridge(marks, counts, train, objective)
+        else:
+            self._fit_svms(marks, counts, train, objective)
+
+    def _fit_svms(self, marks: Any, counts: Indices, train: Dataset, objective: Objective) -> None:
         inside = marks.T @ train.targets + 1  # [n-grams, labels]
-        outside = counts[self._columns, None] + 2 - inside
+        outside = counts[:, None] + 2 - inside
         ratios = np.log(inside / inside.sum(axis=0) / (outside / outside.sum(axis=0)))
         self._scales = sparse.diags(np.abs(ratios).max(axis=1).astype(np.float32) + 0.25)
         features = normalize(marks @ self._scales).astype(np.float64)
-        self._weights = np.zeros((features.shape[1], labels), np.float32)
-        self._bias = np.full(labels, -1, np.float32)
+        self._weights = np.zeros((features.shape[1], train.label_count), np.float32)
+        self._bias = np.full(train.label_count, -1, np.float32)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            for label, truth in enumerate(train.targets.T > 0):
+            for label, truth in enumerate(objective.truth(train.targets).T):
                 if truth.any() and not truth.all():
                     svm = LinearSVC(C=0.5, tol=0.05, dual=True, random_state=0)
                     svm.fit(features, truth, sample_weight=train.weights)
                     self._weights[:, label], self._bias[label] = svm.coef_[0], svm.intercept_[0]
+        self._weights *= _MARGIN_TO_LOGIT
+        self._bias *= _MARGIN_TO_LOGIT
+
+    def _fit_ridge(self, marks: Any, counts: Indices, train: Dataset, objective: Objective) -> None:
+        rarity = np.log(len(train) / np.maximum(counts, 1)) + 1
+        self._scales = sparse.diags(rarity.astype(np.float32))
+        values = (train.targets[:, 0] - objective.centre) / objective.spread
+        ridge = Ridge(alpha=1.0, solver="sparse_cg")
+        ridge.fit(normalize(marks @ self._scales), values, sample_weight=train.weights)
+        self._weights, self._bias = ridge.coef_[:, None], np.array([ridge.intercept_], np.float32)
 
     def logits(self, batch: Sequences) -> Tensor:
         features = normalize(_ngrams(batch)[:, self._columns] @ self._scales)
-        margins = features @ self._weights + self._bias
-        return torch.from_numpy(np.asarray(_MARGIN_TO_LOGIT * margins, np.float32))
+        return torch.from_numpy(np.asarray(features @ self._weights + self._bias, np.float32))

@@ -9,7 +9,8 @@ from torch import Tensor
 from textcnn.sequences import Sequences
 
 # A teacher that reads our ids can also label splices, which have no text, afresh in each epoch.
-Batch = TypeVar("Batch", list[str], Sequences)
+# One that reads an encoder's vectors shares them with others.
+Batch = TypeVar("Batch", list[str], Sequences, Tensor)
 
 
 class Teacher(ABC, Generic[Batch]):

@@ -1,18 +1,44 @@
-"""The texts that the encoder teacher labels for the student: the user's own, and variations."""
+"""The texts that a teacher labels for the student: the user's own, and variations of them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from textcnn.sequences import Flags, Indices
+from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import WORD, normalize
+from textcnn_training.data.vocabulary import is_a_word
 
 _MOST_WORDS = 48
 _NEIGHBOURS = 100
 _CLOSE_NEIGHBOURS = 12
 _SWAPPED_SHARE = 0.3
 _MOST_UNLABELED_SHARE = 0.75
+_COMMON = 0.03  # a word in this share of the texts is part of their frame, not of their content
+# A small file has only so many variations worth the teacher's time.
+_VARIATIONS_A_TEXT = 40
+_FEWEST_VARIATIONS = 4000
+_NO_ROW = -1
+# Thai, Lao, Burmese, Khmer and kana: what our tokenizer takes for a word is a whole phrase there.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff]")
+
+
+@dataclass(frozen=True)
+class TransferTexts:
+    texts: list[str]
+    origins: Indices  # [texts, 2]: the labelled rows that each was made from
+    unlabeled: int  # so many at the start are the user's own
+
+    def apart_from(self, rows: Indices) -> Flags:
+        """Mark the texts that owe nothing to these labelled rows."""
+        return np.asarray(~np.isin(self.origins, rows).any(axis=1))
 
 
 def transfer_texts(
@@ -20,10 +46,11 @@ def transfer_texts(
     *,
     unlabeled: list[str],
     budget: int,
-    vocabulary: Vocabulary,
-    vectors: Tensor,
+    tokenizer: Tokenizer,
+    vectors: Tensor | None,
     random: np.random.Generator,
-) -> list[str]:
+    reworded_share: float = 0.0,
+) -> TransferTexts:
     """Return texts of about `budget` words in all, the user's unlabelled ones first."""
     chosen: list[str] = []
     spent = 0
@@ -31,26 +58,47 @@ def transfer_texts(
         if spent > _MOST_UNLABELED_SHARE * budget:
             break
         chosen.append(unlabeled[at])
-        spent += min(len(_words(unlabeled[at][:2000])), 256) + 2
-    pool = texts + chosen
+        spent += word_count(unlabeled[at])
+    origins = dict.fromkeys(chosen, (_NO_ROW, _NO_ROW))
+    own_count, pool = len(origins), texts + chosen
     rows = [
-        words
+        _Row(words, origin=int(at) if at < len(texts) else _NO_ROW)
         for at in random.permutation(len(pool))[: budget // 4]
-        if (words := _words(pool[at][:4000]))
+        if (words := _cut_where_unspaced(_words(pool[at][:4000]), tokenizer))
     ]
-    similar = _similar_words({word for row in rows for word in row}, vocabulary, vectors)
-    # A small file has only so many variations worth the teacher's time.
-    for _ in range(40 * len(rows)):
+    varier = _Varier(rows, tokenizer.vocabulary, vectors, random)
+    for _ in range(max(_VARIATIONS_A_TEXT * len(rows), _FEWEST_VARIATIONS) if rows else 0):
         if spent >= budget:
             break
-        words = _varied(rows, similar, random)
-        chosen.append(_written(words))
+        rewords = reworded_share and random.random() < reworded_share
+        words, made_from = varier.reworded() if rewords else varier.recombined()
+        origins.setdefault(_written(words), made_from)
         spent += len(words) + 2
-    return list(dict.fromkeys(chosen))
+    made_from_rows = np.array(list(origins.values()), np.int64).reshape(-1, 2)
+    return TransferTexts(list(origins), made_from_rows, unlabeled=own_count)
+
+
+def word_count(text: str) -> int:
+    """Estimate how many tokens an encoder reads of a text."""
+    return min(_tokens_in(_words(text[:2000])), 256) + 2
+
+
+def _tokens_in(words: list[str]) -> int:
+    return sum(len(word) // 4 + 1 if _UNSPACED.match(word) else 1 for word in words)
 
 
 def _words(text: str) -> list[str]:
     return WORD.findall(normalize(text, lowercase=True))
+
+
+def _cut_where_unspaced(words: list[str], tokenizer: Tokenizer) -> list[str]:
+    pieces = []
+    for word in words:
+        cuts = (
+            sorted({0, *tokenizer.locate(word, None)[1].tolist()}) if _UNSPACED.match(word) else [0]
+        )
+        pieces += [word[start:end] for start, end in pairwise([*cuts, len(word)]) if end > start]
+    return pieces
 
 
 def _written(words: list[str]) -> str:
@@ -58,34 +106,71 @@ def _written(words: list[str]) -> str:
     parts = []
     for previous, word in zip(["'", *words], words, strict=False):
         tight = previous in "'’-" or word in "'’-.,!?" or (len(word) == 1 and word >= "\u2e80")
-        parts.append(word if tight else " " + word)
+        is_run_on = _UNSPACED.match(previous) and _UNSPACED.match(word)
+        parts.append(word if tight or is_run_on else " " + word)
     return "".join(parts)
 
 
-def _varied(
-    rows: list[list[str]], similar: dict[str, list[str]], random: np.random.Generator
-) -> list[str]:
-    """Take a text, a part of one, or parts of two, and swap some of the words for similar ones."""
+@dataclass(frozen=True)
+class _Row:
+    words: list[str]
+    origin: int
 
-    def some_row() -> list[str]:
-        row = rows[random.integers(len(rows))]
-        start = random.integers(max(len(row) - _MOST_WORDS, 0) + 1)
-        return row[start : start + _MOST_WORDS]
 
-    words, kind = some_row(), random.random()
-    if kind < 0.4:
-        length = int(random.integers(min(2, len(words)), max(len(words) * 2 // 3, 2) + 1))
-        start = random.integers(max(len(words) - length, 0) + 1)
-        words = words[start : start + length]
-    elif kind < 0.7:
-        other = some_row()
-        words = words[: random.integers(len(words)) + 1] + other[random.integers(len(other)) :]
-    swaps = random.random(len(words)) < _SWAPPED_SHARE * (1.5 if kind >= 0.7 else random.random())
-    picks = random.integers(random.choice([_CLOSE_NEIGHBOURS, _NEIGHBOURS]), size=len(words))
-    return [
-        similar[word][pick % len(similar[word])] if swap and word in similar else word
-        for word, swap, pick in zip(words, swaps.tolist(), picks.tolist(), strict=True)
-    ]
+_Variation = tuple[list[str], tuple[int, int]]  # its words, and the rows that it was made from
+
+
+class _Varier:
+    def __init__(
+        self,
+        rows: list[_Row],
+        vocabulary: Vocabulary,
+        vectors: Tensor | None,
+        random: np.random.Generator,
+    ) -> None:
+        self._rows, self._random = rows, random
+        counts = Counter(word for row in rows for word in set(row.words[:_MOST_WORDS]))
+        self._common = {word for word, count in counts.items() if count > _COMMON * len(rows) + 3}
+        words = {word for row in rows for word in row.words}
+        self._similar = {} if vectors is None else _similar_words(words, vocabulary, vectors)
+
+    def recombined(self) -> _Variation:
+        """Take a text, a part of one, or parts of two, and swap some words for similar ones."""
+        random = self._random
+        first = second = self._some_row()
+        words, kind = first.words, random.random()
+        if kind < 0.4:
+            length = int(random.integers(min(2, len(words)), max(len(words) * 2 // 3, 2) + 1))
+            start = random.integers(max(len(words) - length, 0) + 1)
+            words = words[start : start + length]
+        elif kind < 0.7:
+            second = self._some_row()
+            head = words[: random.integers(len(words)) + 1]
+            words = head + second.words[random.integers(len(second.words)) :]
+        draws = random.random(len(words))
+        swaps = draws < _SWAPPED_SHARE * (1.5 if kind >= 0.7 else random.random())
+        return self._swapped(words, swaps), (first.origin, second.origin)
+
+    def reworded(self) -> _Variation:
+        """Keep a text's frame, swap many of the words that carry its content, and drop a few."""
+        random, row = self._random, self._some_row()
+        words = [word for word in row.words if random.random() > 0.1] or row.words
+        chance = random.uniform(0.3, 0.9)
+        chances = [0.05 if word in self._common else chance for word in words]
+        return self._swapped(words, random.random(len(words)) < chances), (row.origin, row.origin)
+
+    def _some_row(self) -> _Row:
+        row = self._rows[self._random.integers(len(self._rows))]
+        start = self._random.integers(max(len(row.words) - _MOST_WORDS, 0) + 1)
+        return _Row(row.words[start : start + _MOST_WORDS], row.origin)
+
+    def _swapped(self, words: list[str], swaps: Flags) -> list[str]:
+        reach = self._random.choice([_CLOSE_NEIGHBOURS, _NEIGHBOURS])
+        picks, similar = self._random.integers(reach, size=len(words)), self._similar
+        return [
+            similar[word][pick % len(similar[word])] if swap and word in similar else word
+            for word, swap, pick in zip(words, swaps.tolist(), picks.tolist(), strict=True)
+        ]
 
 
 def _similar_words(
@@ -95,7 +180,7 @@ def _similar_words(
     tokens = [
         token
         for token in vocabulary.tokens
-        if token.isalpha() and (len(token) > 2 or not token.isascii())
+        if is_a_word(token) and (len(token) > 2 or not token.isascii())
     ]
     if len(tokens) <= _CLOSE_NEIGHBOURS:
         return {}

@@ -11,9 +11,11 @@ from textcnn.formats.xlsx import new_workbook, write_text
 from textcnn.labels import label_name
 from textcnn.reports.workbook.branch import BranchSheet
 from textcnn.reports.workbook.sheets import Book, WeightsSheet, add_tokens
+from textcnn.task import NUMERIC, VALUE
 
 MAX_TOKENS = 1000
 _MOST_FILTERS = 12
+_INVITATION = "Blue numbers are the model's own. Change one, and the rest follows."
 
 
 def explanation_workbook(why: Attribution) -> bytes:
@@ -35,7 +37,12 @@ def explanation_workbook(why: Attribution) -> bytes:
             if shown := sorted(at for at in strongest if filters.start <= at < filters.stop):
                 pooling |= BranchSheet(book, why, position, weights).add_layers(tokens, shown)
         logit_row = _add_contributions(book, answer, why, pooling)
-        _add_probability(book, answer, why, logit_row)
+        is_numeric = why.engine.manifest.task == NUMERIC
+        answer.write(logit_row, 0, VALUE if is_numeric else "logit", book.bold)
+        answer.write_formula(logit_row, 3, f"=SUM(D2:D{logit_row})", book.bold, why.logit)
+        if not is_numeric:
+            _add_probability(book, answer, why, logit_row)
+        answer.write(logit_row + 6, 0, _INVITATION)
     return file.getvalue()
 
 
@@ -58,15 +65,12 @@ def _add_contributions(book: Book, sheet: Any, why: Attribution, pooling: dict[i
 def _add_probability(book: Book, sheet: Any, why: Attribution, row: int) -> None:
     rivals = _rival_logit(why)
     rivals_cell = "" if rivals is None else f"D{row + 5}"
-    sheet.write(row, 0, "logit", book.bold)
-    sheet.write_formula(row, 3, f"=SUM(D2:D{row})", book.bold, why.logit)
     sheet.write(row + 1, 0, "probability", book.bold)
     sheet.write_formula(row + 1, 3, f"=1/(1+EXP({rivals_cell}-D{row + 1}))", book.bold, why.score)
     sheet.write(row + 2, 0, "label")
     write_text(sheet, row + 2, 3, label_name(why.label_value))
     if rivals is not None:
         sheet.write_row(row + 4, 0, ["the other labels' logits (log-sum-exp)", None, None, rivals])
-    sheet.write(row + 6, 0, "Blue numbers are the model's own. Change one, and the rest follows.")
 
 
 def _rival_logit(why: Attribution) -> float | None:

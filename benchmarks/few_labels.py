@@ -1,0 +1,224 @@
+"""Training from few labels, from none, from another model, and for a number.
+
+    python benchmarks/few_labels.py run [CASE...] [--seeds N]
+    python benchmarks/few_labels.py table
+
+Each run is a line of results/few_labels.jsonl; delete the line to measure it again. Beside each
+stands its peer: a frozen encoder with a regression, the nearest label name, or the teacher.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+from data import DataSet, Rows
+from measuring import MODELS, RESULTS, TEXTCNN, forked
+
+RUNS = RESULTS / "few_labels.jsonl"
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+@dataclass(frozen=True)
+class Case:
+    data: DataSet
+    start: str = "rows"  # or "numbers", "names", "distilbert", "fasttext"
+    sample: int | None = None
+    pool: bool = False
+    quality: str = "good"
+
+
+CASES = {}
+for intents in ("banking77_few", "clinc150_few"):
+    CASES |= {
+        f"{intents}/5": Case(DataSet(intents, "train_5")),
+        f"{intents}/10": Case(DataSet(intents, "train_10")),
+        f"{intents}/10+pool": Case(DataSet(intents, "train_10"), pool=True),
+        f"{intents}/10+pool/best": Case(DataSet(intents, "train_10"), pool=True, quality="best"),
+        f"{intents}/names": Case(DataSet(intents), start="names"),
+    }
+CASES |= {
+    "waimai/700": Case(DataSet("waimai"), sample=700),
+    "wisesight/700": Case(DataSet("wisesight"), sample=700),
+    "edu": Case(DataSet("edu"), start="numbers"),
+    "emobank": Case(DataSet("emobank"), start="numbers"),
+    "sst2/distilbert": Case(DataSet("sst2"), start="distilbert"),
+    "imdb/fasttext": Case(DataSet("imdb"), start="fasttext"),
+}
+
+
+def training_rows(case: Case, seed: int) -> Rows:
+    texts, labels = case.data.read("train")
+    rows = random.Random(seed).sample(range(len(texts)), case.sample) if case.sample else None
+    return ([texts[at] for at in rows], [labels[at] for at in rows]) if rows else (texts, labels)
+
+
+def label_names(case: Case) -> list[str]:
+    return sorted(set(case.data.read("train_5")[1]))
+
+
+def write_rows(path: Path, rows: list[dict[str, Any]]) -> str:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
+
+
+def train_arguments(case: Case, seed: int, folder: Path) -> list[str]:
+    """A run that should have no labels gets a file without any."""
+    texts, labels = training_rows(case, seed)
+    rows = [{"text": text} for text in texts]
+    if case.start in ("rows", "numbers"):
+        rows = [row | {"label": label} for row, label in zip(rows, labels, strict=True)]
+    arguments = [write_rows(folder / "train.jsonl", rows), "--quality", case.quality]
+    if case.pool:
+        pool = [{"text": text} for text in DataSet(case.data.folder).read("train")[0]]
+        arguments += ["--unlabeled", write_rows(folder / "pool.jsonl", pool)]
+    if case.start == "names":
+        (folder / "labels.txt").write_text("\n".join(label_names(case)))
+        arguments += ["--labels", str(folder / "labels.txt")]
+    if case.start == "numbers":
+        dev = case.data.path("dev")
+        arguments += ["--numeric", *(["--valid", str(dev)] if dev.exists() else [])]
+    if case.start == "distilbert":
+        arguments += ["--teacher", DISTILBERT]
+    if case.start == "fasttext":
+        arguments += ["--teacher", str(fasttext_teacher(case)), "--teacher-normalize"]
+    return arguments
+
+
+def fasttext_teacher(case: Case) -> Path:
+    import peers
+
+    if not (path := MODELS / f"{case.data.folder}.bin").exists():
+        peers.train_fasttext(case.data.read("train"), 10, 0.5).save_model(str(path))
+    return path
+
+
+def our_run(name: str, seed: int) -> dict[str, Any]:
+    case, model = CASES[name], MODELS / f"{name.replace('/', '-')}-{seed}.textcnn"
+    with tempfile.TemporaryDirectory() as folder:
+        train = ["train", *train_arguments(case, seed, Path(folder)), "--seed", str(seed)]
+        _, status, usage = os.wait4(forked([*train, "-o", str(model), "--force"]), 0)
+    if status:
+        raise SystemExit(f"training failed: {name}")
+    test = case.data.path("test")
+    figures = json.loads(
+        subprocess.check_output([TEXTCNN, "evaluate", test, "-m", model, "--json"])
+    )
+    return {
+        "score": figures["spearman" if case.start == "numbers" else "accuracy"],
+        "calibration_error": figures.get("calibration_error"),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
+        "threads": int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1)),
+    }
+
+
+@cache
+def embedded(encoder_name: str, texts: tuple[str, ...]) -> np.ndarray:
+    from sklearn.preprocessing import normalize
+
+    from textcnn_training.pretrained.encoder import load_encoder
+    from textcnn_training.run import TrainingRun
+
+    encoder = load_encoder(encoder_name, [], run := TrainingRun())
+    with encoder.fast_arithmetic():
+        return normalize(encoder.embed(list(texts), run, "").numpy())
+
+
+def encoder_score(case: Case, seed: int) -> float:
+    """The regression's strength is chosen by cross-validation."""
+    from scipy.stats import spearmanr
+    from sklearn.linear_model import LogisticRegression, RidgeCV
+    from sklearn.model_selection import GridSearchCV
+
+    from textcnn_training.pretrained.encoder import ENGLISH, MULTILINGUAL
+
+    encoder = MULTILINGUAL if case.data.folder in ("waimai", "wisesight") else ENGLISH
+    test_texts, truth = case.data.read("test")
+    test = embedded(encoder, tuple(test_texts))
+    if case.start == "names":
+        names = label_names(case)
+        centres = embedded(encoder, tuple(name.replace("_", " ") for name in names))
+        return float(np.mean(np.array(names)[(test @ centres.T).argmax(axis=1)] == truth))
+    texts, labels = training_rows(case, seed)
+    train = embedded(encoder, tuple(texts))
+    if case.start == "numbers":
+        return float(spearmanr(RidgeCV().fit(train, labels).predict(test), truth).statistic)
+    search = GridSearchCV(LogisticRegression(max_iter=300), {"C": [1, 10, 100]}, cv=3)
+    return float(search.fit(train, labels).score(test, truth))
+
+
+def peer_score(case: Case, seed: int) -> float:
+    texts, truth = case.data.read("test")
+    if case.start == "fasttext":
+        import fasttext
+        import peers
+
+        teacher = fasttext.load_model(str(fasttext_teacher(case)))
+        return peers.fasttext_accuracy(teacher, (texts, truth))
+    if case.start == "distilbert":
+        from transformers import pipeline
+
+        answers = pipeline("text-classification", DISTILBERT)(texts, batch_size=8)
+        return float(np.mean(np.array([each["label"].lower() for each in answers]) == truth))
+    return encoder_score(case, seed)
+
+
+def finished() -> list[dict[str, Any]]:
+    return [json.loads(line) for line in RUNS.read_text().splitlines()] if RUNS.exists() else []
+
+
+def run(names: list[str], seeds: int) -> None:
+    """Ours go first: a process that has run PyTorch's threads cannot fork safely."""
+    MODELS.mkdir(parents=True, exist_ok=True)
+    for contender in ("textcnn", "peer"):
+        for seed in range(seeds):
+            for name in names:
+                case, key = CASES[name], {"case": name, "contender": contender, "seed": seed}
+                varies = case.quality == "good" if contender == "textcnn" else case.sample
+                if (seed and not varies) or any(key.items() <= old.items() for old in finished()):
+                    continue
+                is_ours = contender == "textcnn"
+                result = key | (
+                    our_run(name, seed) if is_ours else {"score": peer_score(case, seed)}
+                )
+                with RUNS.open("a") as results:
+                    results.write(json.dumps(result) + "\n")
+                print(result, flush=True)
+
+
+def table() -> None:
+    runs = defaultdict(list)
+    for each in finished():
+        runs[each["case"], each["contender"]].append(each)
+    print(
+        "| case | seeds | textcnn | peer | calibration error | CPU seconds |\n" + "|---" * 6 + "|"
+    )
+    for name, case in CASES.items():
+        if not (ours := runs[name, "textcnn"]):
+            continue
+        is_numeric = case.start == "numbers"
+        scores = [
+            mean(each["score"] for each in side) for side in (ours, runs[name, "peer"]) if side
+        ]
+        cells = [f"{score:.3f}" if is_numeric else f"{100 * score:.1f}" for score in scores]
+        error = "" if is_numeric else f"{mean(each['calibration_error'] for each in ours):.3f}"
+        seconds = mean(each["cpu_seconds"] for each in ours)
+        print(f"| {name} | {len(ours)} | {' | '.join(cells)} | {error} | {seconds:.0f} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["run", "table"])
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    run(arguments.cases, arguments.seeds) if arguments.action == "run" else table()

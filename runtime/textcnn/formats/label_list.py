@@ -1,0 +1,84 @@
+"""A file of labels' names: one a line, with a description after a tab or a colon, or without."""
+
+from pathlib import Path
+
+from textcnn.errors import InputError
+from textcnn.formats.column_names import name_key
+from textcnn.formats.inputs import Input, opened
+from textcnn.formats.label_cells import one_label
+from textcnn.formats.plain import FASTTEXT_PREFIX
+from textcnn.formats.reading_log import ReadingLog
+from textcnn.formats.text_lines import BadLine, open_text, read_lines, wrong_encoding
+from textcnn.labels import loose_name
+
+_MOST_LABELS = 2000
+_LONGEST_NAME = 100
+_HEADERS = {"label", "labels", "name", "labelname"}
+_SHAPE = "Write a label a line, with any description after a colon or a tab"
+
+
+def read_label_list(path: Path, *, encoding: str, log: ReadingLog) -> dict[str, str]:
+    """Map each label to its description, or to ""."""
+    lines = _lines(path, encoding)
+    _check_separator(path, list(lines.values()))
+    descriptions: dict[str, str] = {}
+    line_of: dict[str, int] = {}
+    for number, line in lines.items():
+        name, description = _name_and_description(line)
+        if not line_of and name_key(name) in _HEADERS and len(description.split()) <= 1:
+            log.say(f"{path}, line {number}: taken for a header")
+            continue
+        first = line_of.setdefault(loose_name(name), number)
+        if problem := _problem(name, description, repeats=None if first == number else first):
+            raise InputError(f"{path}, line {number}: {problem}.")
+        descriptions[name] = description
+    if len(descriptions) < 2:
+        raise InputError(f"{path}: has {len(descriptions)} label(s), and needs two. {_SHAPE}.")
+    shown = ", ".join(list(descriptions)[:6]) + ", …" * (len(descriptions) > 6)
+    described = sum(map(bool, descriptions.values()))
+    log.say(f"reading {path}: {len(descriptions):,} labels, {described:,} described: {shown}")
+    return descriptions
+
+
+def _lines(path: Path, encoding: str) -> dict[int, str]:
+    """Return the lines that hold something, by their numbers."""
+    lines = {}
+    with opened(Input(path, path)) as file:
+        for number, line in enumerate(read_lines(open_text(file, encoding)), 1):
+            if isinstance(line, BadLine) or "\0" in line:
+                raise InputError(f"{path}, line {number}: {wrong_encoding(encoding)}.")
+            if line.strip().strip(',;"'):
+                lines[number] = line.strip()
+            if len(lines) > _MOST_LABELS:
+                raise InputError(f"{path}: has over {_MOST_LABELS:,} lines, the limit. {_SHAPE}.")
+    return lines
+
+
+def _check_separator(path: Path, lines: list[str]) -> None:
+    names = [_name_and_description(line)[0] for line in lines]
+    if lines and lines[0][0] in "[{" and lines[-1][-1] in "]}":
+        raise InputError(f"{path}: looks like JSON. {_SHAPE}.")
+    for separator in (",", ";", "|", " - ", "="):
+        if sum(separator in name for name in names) > len(names) / 2:
+            raise InputError(
+                f'{path}: most names hold "{separator}", as if it parted two. {_SHAPE}.'
+            )
+
+
+def _name_and_description(line: str) -> tuple[str, str]:
+    name, _, description = line.partition("\t" if "\t" in line else ":")
+    name = name.removeprefix("- ").removeprefix("* ").strip().strip('"')
+    return str(one_label(name.removeprefix(FASTTEXT_PREFIX)) or ""), description.strip().strip('"')
+
+
+def _problem(name: str, description: str, *, repeats: int | None) -> str | None:
+    if not name or len(name) > _LONGEST_NAME:
+        return f"a label needs a name of 1 to {_LONGEST_NAME} characters. {_SHAPE}"
+    if repeats:
+        return (
+            f'"{name}" is on line {repeats} too. Remove one or, if the names hold colons, '
+            "put a tab and a description after each"
+        )
+    if not any(map(str.isalpha, name + description)):
+        return f'"{name}" does not say what it is for. Add a description after a colon'
+    return None

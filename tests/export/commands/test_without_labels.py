@@ -1,0 +1,171 @@
+"""`train --teacher` and `train --labels`, with real, tiny teachers."""
+
+import json
+import re
+from pathlib import Path
+
+import fasttext
+import pytest
+import torch
+import toy
+import transformers
+from project import cli, refusal, tag_rows, ticket_rows, write_jsonl
+
+import textcnn
+from textcnn_training.labellers.choice import open_classifier
+from textcnn_training.labellers.fasttext_model import FastTextLabeller
+from textcnn_training.run import TrainingRun
+
+TRAIN = ["train", "texts.txt", "-o", "m.textcnn", "--recipe", "toy.toml"]
+HELD_OUT = ticket_rows(100, seed=1)
+
+
+@pytest.fixture(autouse=True)
+def files(here, monkeypatch):
+    monkeypatch.setattr(FastTextLabeller, "variation_tokens", 5000)
+    Path("toy.toml").write_text(toy.TOML)
+    Path("texts.txt").write_text("".join(row["text"] + "\n" for row in ticket_rows(300)))
+    write_jsonl("valid.jsonl", HELD_OUT)
+
+
+def fasttext_model(rows, **settings):
+    """As most are trained: on lower case, with spaced punctuation."""
+    with open("fasttext.txt", "w") as file:
+        for row in rows:
+            labels = row["label"] if isinstance(row["label"], list) else [row["label"]]
+            tags = "".join(f"__label__{label} " for label in labels)
+            print(tags + row["text"].lower().replace(",", " , "), file=file)
+    # With fewer threads, fastText leaves some of its weights uninitialised.
+    return fasttext.train_supervised(
+        "fasttext.txt", dim=8, epoch=40, lr=0.5, thread=12, verbose=0, **settings
+    )
+
+
+def described():
+    return json.loads(cli("info", "-m", "m.textcnn", "--json").stdout)
+
+
+def test_a_fasttext_teacher_is_copied_judged_and_asked_only_once(monkeypatch):
+    fasttext_model(ticket_rows(300)).save_model("old.bin")
+    command = [*TRAIN, "--teacher", "old.bin", "--teacher-normalize", "--valid", "valid.jsonl"]
+    with monkeypatch.context() as patch:
+        patch.setattr("textcnn_export.pipeline.export_model", lambda *_, **__: exit(9))
+        cli(*command, status=9)
+    monkeypatch.setattr(FastTextLabeller, "logits", None)
+    done = cli(*command, "--resume")
+    assert "This is not accuracy" in done.stdout
+    assert "does not know" not in done.stderr
+    teacher = described()["teacher"]
+    assert (teacher["name"], described()["format_version"]) == ("old.bin", 1)
+    assert min(teacher["agreement"], teacher["on_validation"]) > 0.9
+    assert described()["validation"]["accuracy"] > 0.9
+
+
+def test_unknown_words_name_the_flag_and_agreement_is_not_stored_as_accuracy():
+    model = fasttext_model([row for row in tag_rows(400) if row["label"]], loss="ova")
+    model.save_model("tags.bin")
+    Path("texts.txt").write_text(Path("texts.txt").read_text().title())
+    assert (
+        "give --teacher-normalize, which leaves 0%" in cli(*TRAIN, "--teacher", "tags.bin").stderr
+    )
+    assert (described()["task"], described()["validation"]) == ("multi-label", {})
+
+
+@pytest.mark.parametrize("quantized", [False, True])
+def test_a_cut_fasttext_file_is_refused_wherever_it_ends(quantized):
+    model = fasttext_model(ticket_rows(300), wordNgrams=2, bucket=500)
+    if quantized:
+        model.quantize(qnorm=True, cutoff=300)
+    model.save_model("whole.ftz")
+    labeller = open_classifier("whole.ftz", normalizes=True, run=TrainingRun())
+    assert labeller.logits(["hello,\ncharged twice"]).argmax() == labeller.labels.index("billing")
+    whole = Path("whole.ftz").read_bytes()
+    for size in [*range(4, len(whole), 211), len(whole) - 1]:
+        Path("cut.ftz").write_bytes(whole[:size])
+        with pytest.raises(textcnn.TextCNNError, match="truncated"):
+            open_classifier("cut.ftz", normalizes=False, run=TrainingRun())
+
+
+def transformer(labels, targets, **settings):
+    """Save a tiny BERT that has learned these targets for the usual rows."""
+    folder = toy.tiny_encoder("teacher")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        folder, id2label=dict(enumerate(labels)), **settings
+    )
+    batch = tokenizer([row["text"] for row in ticket_rows(200)], padding=True, return_tensors="pt")
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(60):
+        optimizer.zero_grad()
+        model(**batch, labels=targets).loss.backward()
+        optimizer.step()
+    model.save_pretrained(folder)
+    return str(Path(folder).resolve())
+
+
+NAMES = ["billing", "delivery", "login"]
+POSITIONS = torch.tensor([NAMES.index(row["label"]) for row in ticket_rows(200)])
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "targets", "settings"),
+    [
+        ("single-label", NAMES, POSITIONS, {}),
+        (
+            "multi-label",
+            NAMES,
+            torch.eye(3)[POSITIONS],
+            {"problem_type": "multi_label_classification"},
+        ),
+        ("numeric", ["score"], POSITIONS.float(), {}),
+    ],
+)
+def test_a_transformer_gives_its_labels_and_its_task(task, labels, targets, settings):
+    folder = transformer(labels, targets, **settings)
+    cli(*TRAIN, "--teacher", folder)
+    assert (described()["task"], described()["teacher"]["name"]) == (task, "teacher")
+    predicted = textcnn.load("m.textcnn").predict(["hello, charged twice, thanks"])[0]
+    expected = {"single-label": "billing", "multi-label": [1, 0, 0], "numeric": 0}[task]
+    assert predicted == pytest.approx(expected, abs=0.3)
+
+
+def test_a_teachers_own_code_never_runs():
+    folder = Path(toy.tiny_encoder("teacher"))
+    (folder / "own.py").write_text("open('ran', 'w')")
+    classes = {"AutoConfig": "own.Config", "AutoModelForSequenceClassification": "own.Model"}
+    (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
+    assert 'cannot load the teacher "teacher"' in refusal(*TRAIN, "--teacher", folder)
+    assert not Path("ran").exists()
+
+
+def test_the_labels_names_and_descriptions_are_enough():
+    Path("toy.toml").write_text(toy.TOML + "[distillation]\nfrozen_tokens = 10_000\n")
+    problems = {name: {} for name in NAMES}
+    for row in ticket_rows(200):
+        problems[row["label"]][re.split(", ", row["text"])[1]] = None
+    Path("labels.txt").write_text(
+        "".join(f"{name}: {' '.join(problems[name])}\n" for name in NAMES)
+    )
+    flags = ["--labels", "labels.txt", "--encoder", toy.tiny_encoder("encoder", positions=0)]
+    done = cli(*TRAIN, *flags, "--valid", "valid.jsonl")
+    assert "3 labels, 3 described" in done.stderr
+    assert described()["teacher"]["name"] == "the labels' names"
+    assert described()["validation"]["accuracy"] > 0.6  # with an encoder of random weights
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        (["--teacher", "absent.bin"], 1, "no such file"),
+        (["--teacher", "valid.jsonl"], 1, "not a fastText model"),
+        (["--teacher", "encoder"], 1, "no trained classifier"),
+        (["--teacher", "encoder", "--teacher-normalize"], 1, "for a fastText teacher"),
+        (["--teacher", "encoder", "--labels", "texts.txt"], 2, "only one of"),
+        (["--teacher", "encoder", "--target-precision", "0.9"], 2, "--valid"),
+        (["--teacher-normalize"], 2, "needs --teacher"),
+    ],
+)
+def test_what_cannot_teach_says_why(flags, status, message):
+    toy.tiny_encoder("encoder")
+    assert message in cli(*TRAIN, *flags, status=status).stderr
+    assert not list(Path().glob("m.*"))
