@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -59,6 +60,19 @@ def process(*command: object) -> tuple[float, int]:
     if done.returncode:
         raise SystemExit(done.stderr)
     return time.perf_counter() - started, round(int(done.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def cpu_seconds(*command: object) -> float:
+    """Run a command; return its processor time, which other work on the machine disturbs less."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    process(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def write_rows(path: Path, rows: list[dict[str, Any]]) -> str:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
 
 
 def run_parts(name: str, parts: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 AWKWARD = (
     "ab eé\u0301\u0323ΣςİǰJ\u030cﬁ…\u1100\u1161\u11a8ｶﾞ好，👍\x00\n\x85\x1c\xa0\u200b\ud800'<>ﷺ"
-    "’น้ำกู่கொ\u09be\U0001d165=\u0338"
+    "’น้ำกู่கொ\u09be\U0001d165=\u0338\xad\xad\u2060\u200d"
 )
 SHORT_TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=200)
 _ENGLISH = st.lists(

@@ -21,6 +21,10 @@ FORMAT_1 = ROOT / "tests" / "format_1"
 FAST = FORMAT_1 / "fast.textcnn"  # int8; the branches of the three qualities
 TICKETS = FORMAT_1 / "tickets.textcnn"  # int8; max, mean and stacked branches
 TAGS = FORMAT_1 / "tags.textcnn"  # float32, whole words, several labels a row
+FORMAT_2 = ROOT / "tests" / "format_2"
+TYPED = FORMAT_2 / "typed.textcnn"  # tickets again; drops invisible characters
+STRICT = FORMAT_2 / "strict.textcnn"  # the same, with a threshold of its own for "login"
+PRICES = FORMAT_2 / "prices.textcnn"  # numeric, of `rated_rows`
 COMMAND = str(Path(sys.executable).with_name("textcnn"))
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "\x1b[31mred\x1b]0;title\x07", "<r><t>x</t></r>"]
 
@@ -47,6 +51,30 @@ def tag_rows(count, seed=0):
         }
         for at, group in enumerate(groups)
     ]
+
+
+def vague_rows(count, seed=0):
+    """Tickets of which few words are left, among others that say nothing."""
+    chance = random.Random(seed)
+    fillers = [
+        "really",
+        "just",
+        "today",
+        "again",
+        "still",
+        "maybe",
+        "quite",
+        "about",
+        "there",
+        "somehow",
+        "earlier",
+        "anyway",
+    ]
+    rows = ticket_rows(count, seed)
+    for row in rows:
+        words = [word for word in row["text"].split() if chance.random() < 0.4]
+        row["text"] = " ".join(words + chance.sample(fillers, 3))
+    return rows
 
 
 def rated_rows(count, seed=0):

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 
-from textcnn.model_file.archive import check_table_size, zip_members
+from textcnn.model_file.archive import check_table_size, zip_model
 from textcnn.model_file.manifest import Manifest
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_export.graphs.fold import fold, head_graph
@@ -12,6 +12,7 @@ from textcnn_export.parity import Reference, check_parity
 from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.objective import objective_of
+from textcnn_training.progress import phase
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,10 @@ class Exported:
     manifest: Manifest
 
 
+@phase("exporting, and checking against PyTorch")
 def export_model(checkpoint: Checkpoint, *, check_on: list[str], folded: bool = True) -> Exported:
     """Raise ParityError if the file disagrees with PyTorch, on our texts or on `check_on`."""
-    network, manifest = checkpoint.network, replace(checkpoint.manifest, folded=folded)
+    network, manifest = checkpoint.network, replace(checkpoint.versioned_manifest(), folded=folded)
     if folded:
         check_table_size("the model", len(network.embedding), manifest)
     traced = trace(network, manifest.task)
@@ -35,14 +37,9 @@ def export_model(checkpoint: Checkpoint, *, check_on: list[str], folded: bool = 
         "explain.onnx": traced.SerializeToString(),
         "probes.json": _probes(checkpoint, reference),
     }
-    parity = check_parity(_zipped(manifest, members), reference, check_on)
+    parity = check_parity(zip_model(manifest, members), reference, check_on)
     manifest = replace(manifest, parity=parity)
-    return Exported(_zipped(manifest, members), manifest)
-
-
-def _zipped(manifest: Manifest, members: dict[str, bytes]) -> bytes:
-    manifest_json = json.dumps(manifest.to_dict(), indent=1).encode()
-    return zip_members(members | {"manifest.json": manifest_json})
+    return Exported(zip_model(manifest, members), manifest)
 
 
 def _probes(checkpoint: Checkpoint, reference: Reference) -> bytes:

@@ -22,7 +22,6 @@ from textcnn.sequences import Floats, Sequences
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Tokenizer
-from textcnn.tokenizing.words import normalize
 from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.network.reference import network_logits
@@ -132,9 +131,7 @@ def _cases(file: ModelFile, user_texts: list[str]) -> Iterator[Case]:
     for start in range(0, len(user_texts), _USER_ROWS_AT_ONCE):
         rows = user_texts[start : start + _USER_ROWS_AT_ONCE]
         # Normalised by us: the library's Unicode tables are older than Python's.
-        yield Case(
-            "your rows", [normalize(text[:_MOST_CHARACTERS], vocabulary.lowercase) for text in rows]
-        )
+        yield Case("your rows", [vocabulary.normalize(text[:_MOST_CHARACTERS]) for text in rows])
 
 
 def _check_ids(tokenizer: Tokenizer, case: Case, expected: Sequences) -> None:

@@ -18,6 +18,7 @@ OTHER_SCRIPTS = [
     "วันนี้อากาศดีมาก",
     "e\u0301 ﬁne ①²  İstanbul ＷＩＤＥ…",
     "👍🏽 🎉👩\u200d🔬",
+    "\ufeffsoft\xadware zero\u200bwidth \u200fe\u2060\u0301 می\u200cروم",
     "<pad> <s> </s> <unk> <0x41>",
     "one\r\ntwo\tthree\x00four\x85five\u2028six",
     "x" * 150,

@@ -31,16 +31,14 @@ def train_and_export(
     checkpoint_path: Path | None = None,
 ) -> Exported:
     fitted = fit(examples, plan, valid=valid, run=run)
-    return export_fitted(fitted, run=run, columns=columns, checkpoint_path=checkpoint_path)
+    return export_fitted(fitted, columns=columns, checkpoint_path=checkpoint_path)
 
 
 def export_fitted(
-    fitted: Fitted, *, run: TrainingRun, columns: Columns | None, checkpoint_path: Path | None
+    fitted: Fitted, *, columns: Columns | None, checkpoint_path: Path | None
 ) -> Exported:
     manifest = replace(fitted.checkpoint.manifest, **vars(columns or Columns()))
     checkpoint = replace(fitted.checkpoint, manifest=manifest)
     if checkpoint_path:  # before the export, so that a failed one costs no training
         save_checkpoint(checkpoint, checkpoint_path)
-    if run.show_progress:
-        run.say("exporting, and checking against PyTorch")
     return export_model(checkpoint, check_on=fitted.texts_to_check)

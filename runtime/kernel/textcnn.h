@@ -55,7 +55,7 @@ typedef struct {
     void *context;
     /* Tells whether normalising may merge or swap this character with the one before it. */
     int (*joins_previous)(void *context, uint32_t code_point);
-    /* Writes the cluster after NFKC and, if the model asks, lower-casing; returns its size. */
+    /* Writes the cluster after the model's normalising, and returns its size, which may be 0. */
     ptrdiff_t (*normalize)(void *context, textcnn_text cluster, uint8_t *normal, size_t capacity);
 } textcnn_host;
 

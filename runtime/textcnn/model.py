@@ -105,10 +105,11 @@ class Model:
             return scores[:, 0].astype(np.float64)
         if manifest.task == MULTI_LABEL:
             return manifest.task.decide(scores, thresholds).astype(np.int64)
-        labels: NDArray[Any] = self._classes.take(scores.argmax(axis=1))
-        if not any(thresholds):
-            return labels
-        if not (answered := manifest.task.decide(scores, thresholds).any(axis=1)).all():
+        if not (thresholds.own or any(thresholds.usual)):
+            return np.asarray(self._classes.take(scores.argmax(axis=1)))
+        chosen = manifest.task.decide(scores, thresholds)
+        labels: NDArray[Any] = self._classes.take(chosen.argmax(axis=1))
+        if not (answered := chosen.any(axis=1)).all():
             labels = labels.astype(object)
             labels[~answered] = None
         return labels

@@ -1,7 +1,6 @@
 """From scores to answers."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ from textcnn.errors import InputError
 from textcnn.labels import Label
 from textcnn.model_file.manifest import Manifest
 from textcnn.sequences import Floats
-from textcnn.task import NUMERIC, VALUE
+from textcnn.task import NUMERIC, VALUE, Thresholds
 
 
 class _RanksOnDemand:
@@ -36,7 +35,8 @@ class Prediction(_RanksOnDemand):
 
     Attributes:
         label: The best label that passes its threshold, or None if none does.
-        score: The highest score, whether it passes or not.
+        score: The highest score, whether it passes or not; where labels have thresholds of
+            their own, that of `label`.
         labels: Every label that passes, best first; at most one unless the model is multi-label.
         scores: Every label's score, best first.
     """
@@ -53,10 +53,10 @@ _set_label, _set_score, _set_labels, _set_names, _set_packed = (
 )
 
 
-def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[float]:
+def thresholds_for(manifest: Manifest, min_score: float | None) -> Thresholds:
     """Return each label's threshold; a given minimum score overrides the stored ones."""
     if min_score is None:
-        return manifest.thresholds
+        return manifest.stored_thresholds
     if manifest.task == NUMERIC:
         raise InputError(
             "this model predicts a number, so a minimum score has no meaning. To filter by the "
@@ -64,11 +64,11 @@ def thresholds_for(manifest: Manifest, min_score: float | None) -> Sequence[floa
         )
     if not 0 <= min_score <= 1:
         raise InputError(f"the minimum score must be between 0 and 1, not {min_score}.")
-    return [min_score] * len(manifest.labels)
+    return Thresholds([min_score] * len(manifest.labels))
 
 
 def predictions_from(
-    scores: Floats, manifest: Manifest, thresholds: Sequence[float]
+    scores: Floats, manifest: Manifest, thresholds: Thresholds
 ) -> list[Prediction]:
     names, packed, row_bytes = manifest.labels, scores.tobytes(), 4 * len(manifest.labels)
     labels_of_rows, highest_scores = manifest.task.answers(scores, thresholds, names)

@@ -11,11 +11,17 @@ from typing import ClassVar, Literal, TypeVar
 import numpy as np
 
 from textcnn.errors import InputError
-from textcnn.sequences import Flags, Floats
+from textcnn.sequences import Doubles, Flags, Floats
 
 Name = TypeVar("Name")
 Truth = TypeVar("Truth", Flags, Floats)  # soft labels are probabilities
-Answers = tuple[list[list[Name]], list[float]]  # each text's labels, best first; its highest score
+Answers = tuple[list[list[Name]], list[float]]  # each text's labels, best first; its one score
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    usual: Sequence[float]
+    own: Sequence[float | None] | None = None  # single-label only; see docs/format.md
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,12 @@ class Task(ABC):
     activation: ClassVar[Literal["softmax", "sigmoid", "identity"]]
 
     @abstractmethod
-    def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
+    def decide(self, scores: Floats, thresholds: Thresholds) -> Flags:
         """Mark the labels that each text gets."""
 
     @abstractmethod
     def answers(
-        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+        self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
     ) -> Answers[Name]:
         """Decide as `decide` does, with plain lists for a result, and quickly for a lone text."""
 
@@ -42,19 +48,38 @@ class SingleLabel(Task):
     name = "single-label"
     activation = "softmax"
 
-    def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
-        is_best = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
-        chosen: Flags = is_best & (scores >= np.array(thresholds))
+    def decide(self, scores: Floats, thresholds: Thresholds) -> Flags:
+        passes = scores >= np.array(thresholds.usual)
+        ranked: Floats | Doubles = scores
+        if thresholds.own:
+            own = np.array(thresholds.own, np.float64)  # NaN for a label that has none
+            passes = np.where(np.isnan(own), passes, scores >= own)
+            # A label that reaches its own threshold outranks the others; one that doesn't, none.
+            ranked = scores + np.where(np.isnan(own), 0, np.where(passes, 2, -2))
+        is_best = np.arange(scores.shape[1]) == ranked.argmax(axis=1)[:, None]
+        chosen: Flags = is_best & passes
         return chosen
 
     def answers(
-        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+        self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
     ) -> Answers[Name]:
-        chosen, highest = [], []
+        if thresholds.own:
+            return self._answers_by_own(scores, thresholds, names)
+        chosen, highest, usual = [], [], thresholds.usual
         for row, best in enumerate(scores.argmax(axis=1).tolist()):
             highest.append(score := scores.item(row, best))
-            chosen.append([names[best]] if score >= thresholds[best] else [])
+            chosen.append([names[best]] if score >= usual[best] else [])
         return chosen, highest
+
+    def _answers_by_own(
+        self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
+    ) -> Answers[Name]:
+        flags = self.decide(scores, thresholds)
+        answered = np.asarray(flags.any(axis=1))
+        best = np.where(answered, flags.argmax(axis=1), scores.argmax(axis=1))
+        pairs = zip(best.tolist(), answered.tolist(), strict=True)
+        chosen = [[names[label]] if is_answered else [] for label, is_answered in pairs]
+        return chosen, scores[np.arange(len(best)), best].tolist()
 
     def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
         rows, best = np.arange(len(scores)), scores.argmax(axis=1)
@@ -65,11 +90,11 @@ class MultiLabel(Task):
     name = "multi-label"
     activation = "sigmoid"
 
-    def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
-        return scores >= np.array(thresholds)
+    def decide(self, scores: Floats, thresholds: Thresholds) -> Flags:
+        return scores >= np.array(thresholds.usual)
 
     def answers(
-        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+        self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
     ) -> Answers[Name]:
         rows, labels = np.nonzero(self.decide(scores, thresholds))
         best_first = np.argsort(-scores[rows, labels], kind="stable")
@@ -88,11 +113,11 @@ class Numeric(Task):
     name = "numeric"
     activation = "identity"
 
-    def decide(self, scores: Floats, thresholds: Sequence[float]) -> Flags:
+    def decide(self, scores: Floats, thresholds: Thresholds) -> Flags:
         raise has_no_labels()
 
     def answers(
-        self, scores: Floats, thresholds: Sequence[float], names: Sequence[Name]
+        self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
     ) -> Answers[Name]:
         raise has_no_labels()
 

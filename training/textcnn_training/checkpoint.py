@@ -1,7 +1,7 @@
 """The checkpoint, `NAME.pt`: tensors and JSON only, so that loading it runs no code."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textcnn.errors import ModelFileError
@@ -17,9 +17,14 @@ class Checkpoint:
     tokenizer_json: str
     manifest: Manifest
 
+    def versioned_manifest(self) -> Manifest:
+        """The tokenizer's steps have a say in the format's version."""
+        vocabulary = Vocabulary.from_json(self.tokenizer_json)
+        return replace(self.manifest, least_format=vocabulary.format_version)
+
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
-    manifest = checkpoint.manifest.to_dict()
+    manifest = checkpoint.versioned_manifest().to_dict()
     del manifest["parity"], manifest["folded"]
     contents = {
         "format_version": manifest["format_version"],

@@ -8,7 +8,7 @@ from textcnn_training.data.splitting import Split, check_given_split, is_small, 
 from textcnn_training.data.tokenized import tokenize
 from textcnn_training.few_rows import train_on_few_rows
 from textcnn_training.fitted import Fitted, fingerprint, finish
-from textcnn_training.judging import judge, validation_record
+from textcnn_training.judging import judge, validation_record, warn_about_figures
 from textcnn_training.out_of_fold import reach_target_precision
 from textcnn_training.plan import Plan
 from textcnn_training.pretrained.start import choose_encoder, choose_start, choose_vocabulary
@@ -44,6 +44,7 @@ def fit(
         target = reach_target_precision(
             judged, more_rows=more_rows, data=data, start=start, plan=plan, run=run
         )
+    warn_about_figures(judged, data, run)
     validation = validation_record(judged, data.objective, target)
     checkpoint = finish(
         judged,

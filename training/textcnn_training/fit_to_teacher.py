@@ -17,7 +17,7 @@ from textcnn_training.data.dataset import Dataset
 from textcnn_training.data.splitting import split_texts, unseen_texts
 from textcnn_training.data.tokenized import TokenizedSplit, tokenize_taught
 from textcnn_training.fitted import Fitted, fingerprint, finish
-from textcnn_training.judging import Judged, judge, validation_record
+from textcnn_training.judging import Judged, judge, validation_record, warn_about_figures
 from textcnn_training.labellers.labeller import Labeller
 from textcnn_training.network.reference import network_logits
 from textcnn_training.objective import Objective, objective_of
@@ -25,6 +25,7 @@ from textcnn_training.out_of_fold import reach_target_precision
 from textcnn_training.plan import Plan
 from textcnn_training.pretrained.encoder import Encoder
 from textcnn_training.pretrained.start import Start, choose_start, choose_vocabulary
+from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
 from textcnn_training.stages import train_student
 from textcnn_training.teachers.transfer_texts import transfer_texts, word_count
@@ -70,6 +71,8 @@ def fit_to_teacher(
         valid_logits = (
             _ask(labeller, valid.texts, what="validation rows", run=run) if valid else None
         )
+    if valid:
+        warn_about_figures(judged, data, run)
     record = _teacher_record(labeller, judged, taught=taught, valid_logits=valid_logits)
     checkpoint = finish(
         judged,
@@ -106,7 +109,8 @@ def _within_budget(texts: list[str], labeller: Labeller, run: TrainingRun) -> li
 def _ask(labeller: Labeller, texts: list[str], *, what: str, run: TrainingRun) -> Tensor:
     def ask() -> Tensor:
         run.say(f"the teacher labels {len(texts):,} {what}")
-        return labeller.logits(texts)
+        with phase(f"the teacher labels {what}"):
+            return labeller.logits(texts)
 
     return run.remembered(f"the teacher on the {what}", ask)
 

@@ -76,5 +76,6 @@ def finish(
         validation=validation,
         value_range=(float(targets.min()), float(targets.max())) if task == NUMERIC else None,
         teacher=teacher,
+        name=plan.name,
     )
     return Checkpoint(network, data.tokenizer_json, manifest)

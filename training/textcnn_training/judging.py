@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.evaluating import metrics
+from textcnn.evaluating.cautions import cautions
 from textcnn.evaluating.numeric import summarize_numbers
+from textcnn.labels import label_name
 from textcnn.model_file.provenance import TargetPrecision, Validation
-from textcnn.sequences import Floats
-from textcnn.task import NUMERIC
+from textcnn.sequences import Flags, Floats
+from textcnn.task import NUMERIC, Thresholds
 from textcnn_training.data.dataset import Dataset
 from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.network.quantization import at_precision
@@ -16,7 +18,9 @@ from textcnn_training.network.reference import TextCNN, network_logits
 from textcnn_training.objective import Objective
 from textcnn_training.optimizing.calibration import calibrate
 from textcnn_training.optimizing.thresholds import choose_thresholds
+from textcnn_training.progress import phase
 from textcnn_training.recipe import Recipe
+from textcnn_training.run import TrainingRun
 from textcnn_training.stages import HeldOut
 
 
@@ -28,7 +32,11 @@ class Judged:
     thresholds: tuple[float, ...]
     folds: int | None
 
+    def chosen(self, objective: Objective) -> Flags:
+        return objective.task.decide(self.scores, Thresholds(self.thresholds))
 
+
+@phase("quantizing and calibrating")
 def judge(
     network: TextCNN, data: TokenizedSplit, *, recipe: Recipe, held_out: HeldOut | None = None
 ) -> Judged:
@@ -38,6 +46,15 @@ def judge(
     scores = calibrate(network, held_out.logits, held_out.rows, objective)
     thresholds = choose_thresholds(scores, objective.truth(held_out.rows.targets), objective.task)
     return Judged(network, held_out.rows, scores, thresholds, folds=held_out.folds)
+
+
+def warn_about_figures(judged: Judged, data: TokenizedSplit, run: TrainingRun) -> None:
+    if data.objective.task != NUMERIC:
+        chosen, truth = judged.chosen(data.objective), data.objective.truth(judged.rows.targets)
+        for caution in cautions(
+            chosen=chosen, truth=truth, names=list(map(label_name, data.labels))
+        ):
+            run.warn(caution)
 
 
 def validation_record(
@@ -54,7 +71,7 @@ def validation_record(
             mae=errors.mae,
             rmse=errors.rmse,
         )
-    chosen = task.decide(scores, judged.thresholds)
+    chosen = judged.chosen(objective)
     summary = metrics.summarize(scores, chosen=chosen, truth=objective.truth(targets), task=task)
     return Validation(
         rows=summary.rows,
@@ -64,5 +81,6 @@ def validation_record(
         # By the targets, since a score should match a soft label's probability.
         calibration_error=metrics.calibration_error(*task.claims(scores, targets)),
         target_precision=target,
+        baseline_accuracy=metrics.baseline_accuracy(objective.truth(targets)),
         folds=judged.folds,
     )

@@ -33,7 +33,7 @@ class Objective(ABC):
 
     @abstractmethod
     def undecided(self, labels: int) -> float:
-        """Return the score that leans to no side."""
+        """Return the score of a guess: what a row that went wrong would have."""
 
     def softened(self, logits: Tensor) -> Tensor:
         """Turn a teacher's logits into targets that also show its second thoughts."""
@@ -91,7 +91,8 @@ class BinaryCrossEntropy(Objective):
         return ((logits > 0) == (targets >= 0.5)).all(dim=1).float().mean().item()
 
     def undecided(self, labels: int) -> float:
-        return 0.5
+        """Such a row has a wrong label or two, not half of several hundred."""
+        return min(0.5, 2 / labels)
 
     def gibberish_target(self, labels: int) -> float:
         return 0.0

@@ -18,6 +18,7 @@ class Plan:
     unlabeled: list[str] = field(default_factory=list)
     balanced: bool = False
     target_precision: float | None = None
+    name: str | None = None
 
     def __post_init__(self) -> None:
         recipe, fresh = self.recipe, self.start_from is None

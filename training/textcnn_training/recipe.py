@@ -75,6 +75,7 @@ class TrainingSettings(_Section):
     adversarial: Amount = 0.0
     averaging: Share = 0.0
     gibberish: Share = 0.0
+    typos: Share = 0.0
     length_weight: Share = 0.0
 
 

@@ -2,25 +2,28 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from textcnn.cores import usable_cores
+from textcnn.errors import InputError
 from textcnn_training.resume_state import ResumeState
 
-Item = TypeVar("Item")
 
-
-def _best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def choose_device(name: str = "auto") -> torch.device:
+    name, gpus = name.strip().lower(), torch.cuda.device_count()
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    known = ["cpu", *["cuda"] * bool(gpus), *(f"cuda:{number}" for number in range(gpus))]
+    if name not in known:
+        raise InputError(f'PyTorch finds no device "{name}" here. Use auto, {", ".join(known)}.')
+    return torch.device(name)
 
 
 @dataclass
@@ -28,14 +31,10 @@ class TrainingRun:
     seed: int = 0
     say: Callable[[str], None] = lambda _: None
     warn: Callable[[str], None] = lambda _: None
-    show_progress: bool = False
     state_path: Path | None = None
     resume: bool = False
-    device: torch.device = field(default_factory=_best_device)
+    device: torch.device = field(default_factory=choose_device)
     state: ResumeState = field(default_factory=ResumeState)
-
-    def progress(self, items: Sequence[Item], title: str) -> Iterable[Item]:
-        return tqdm(items, desc=title, leave=False) if self.show_progress else items
 
     def reseed(self, stage: str, number: int = 0) -> np.random.Generator:
         """Start both numpy's and PyTorch's randomness afresh for one stage of the run."""

@@ -1,6 +1,6 @@
 """Training one network: on the labels, on what its teachers say, or on one after the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from textcnn.model_file.provenance import Epoch
 from textcnn_training.data.augment import gibberish, with_markers, without_markers
 from textcnn_training.data.dataset import Dataset, EpochSampler, TransferSet
 from textcnn_training.data.tokenized import TokenizedSplit
+from textcnn_training.data.typos import Misspeller
 from textcnn_training.network.learner import Learner
 from textcnn_training.network.reference import TextCNN
 from textcnn_training.network.starts import continued_learner, new_learner
@@ -101,6 +102,7 @@ def train_student(
         averaging=0.0,
         token_dropout=0.1,
         weight_decay=0.1,
+        typos=0.0,
     )
     learner = _first_learner(data, start=start, transfer_set=None, recipe=recipe, run=run)
     taught_rows = _filled_out(lambda _: rows, data, recipe)
@@ -166,16 +168,20 @@ def _first_learner(
 
 
 def _filled_out(sample_epoch: EpochSampler, data: TokenizedSplit, recipe: Recipe) -> EpochSampler:
-    """Add gibberish, to which the right answer is "no idea", and repeat rows that are too few."""
+    """Repeat rows that are too few, misspell some, and add gibberish, which means "no idea"."""
     markers, tokens = data.vocabulary.markers, len(data.vocabulary.tokens)
     labels = data.train.label_count
     real = without_markers(data.train.sequences, markers)
+    misspeller = Misspeller(data.tokenizer) if recipe.training.typos else None
 
     def sample_filled_out(random: np.random.Generator) -> Dataset:
         rows = sample_epoch(random)
         if len(rows) < _FEWEST_ROWS_AN_EPOCH:
             repeats = -(-_FEWEST_ROWS_AN_EPOCH // len(rows))
             rows = rows.take(np.tile(np.arange(len(rows)), repeats))
+        if misspeller:
+            misspelt = misspeller.misspelt(rows.sequences, recipe.training.typos, random)
+            rows = replace(rows, sequences=misspelt)
         if count := int(recipe.training.gibberish * len(rows)):
             noise = with_markers(gibberish(real, count, tokens, random), markers)
             no_idea = np.full((count, labels), data.objective.gibberish_target(labels), np.float32)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from textcnn.cli.options import FILE, force_option, tell
+from textcnn.cli.options import FILE, force_option, model_output_option, tell
 from textcnn.cli.reading import reads_data
 from textcnn.extras import needs_extra
 from textcnn.formats.examples_reader import read_texts
@@ -12,13 +12,14 @@ from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.model_file.archive import check_model_output
 from textcnn.output_file import check_apart, write_file
-from textcnn_export.commands.model_output import check_model_output, output_option, print_summary
+from textcnn_export.commands.model_output import print_summary
 
 
 @click.command()
 @click.argument("checkpoint", metavar="NAME.pt", type=FILE)
-@output_option
+@model_output_option
 @click.option("--no-fold", is_flag=True, help="Keep the plain traced graph, which is slower.")
 @click.option("--check-on", multiple=True, metavar="DATA", help="Also check parity on these texts.")
 @force_option

@@ -1,39 +1,18 @@
-"""What `train` and `export` share: the model file's name, and their closing words."""
+"""The closing words of `train` and `export`."""
 
 import shlex
 from pathlib import Path
 
 import click
 
-from textcnn.cli.options import FILE
-from textcnn.errors import InputError
 from textcnn.evaluating.metrics import wilson_interval
 from textcnn.evaluating.numeric import spearman_interval
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import TargetPrecision, Taught, Validation
-from textcnn.output_file import check_writable
 from textcnn.reports.terminal import printable
 from textcnn.task import NUMERIC
 
 _FEWEST_ROWS_TO_KNOW = 100  # with fewer, an accuracy can be 10 points off
-
-output_option = click.option(
-    "-o",
-    "--output",
-    type=FILE,
-    required=True,
-    metavar="NAME.textcnn",
-    help="The model file to write.",
-)
-
-
-def check_model_output(output: Path, force: bool) -> None:
-    if output.suffix != ".textcnn":
-        raise InputError(
-            f"{output}: a model file's name ends in .textcnn. "
-            f"Try -o {output.stem or 'NAME'}.textcnn"
-        )
-    check_writable(output, force)
 
 
 def print_summary(manifest: Manifest, output: Path) -> None:
@@ -67,6 +46,8 @@ def _validation_lines(valid: Validation) -> list[str]:
         )
     method = f"{valid.folds}-fold cross-validation" if valid.folds else "validation"
     lines = [f"{method}, {valid.rows:,} rows: {figures}"]
+    if valid.baseline_accuracy is not None:
+        lines.append(f"always giving the commonest answer: accuracy {valid.baseline_accuracy:.1%}")
     if valid.rows < _FEWEST_ROWS_TO_KNOW:
         lines.append(
             f"{valid.rows} rows are too few to know how good the model is. "

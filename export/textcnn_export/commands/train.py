@@ -1,21 +1,30 @@
 """`textcnn train`."""
 
-import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from textcnn.cli.options import FILE, force_option, tell, warn
+from textcnn.cli.options import (
+    FILE,
+    force_option,
+    model_output_option,
+    name_option,
+    seed_option,
+    tell,
+    warn,
+)
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.errors import InputError
 from textcnn.extras import needs_extra
 from textcnn.formats.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
+from textcnn.model_file.archive import check_model_output
 from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn.task import NUMERIC
-from textcnn_export.commands.model_output import check_model_output, output_option, print_summary
+from textcnn_export.commands.model_output import print_summary
+from textcnn_export.commands.progress_display import progress_shown
 from textcnn_export.commands.training_data import (
     Inputs,
     find_training_inputs,
@@ -35,6 +44,7 @@ if TYPE_CHECKING:
 class _Flags:
     data: tuple[str, ...]
     output: Path
+    name: str | None
     quality: str | None
     recipe: str | None
     valid: tuple[str, ...]
@@ -51,6 +61,7 @@ class _Flags:
     target_precision: float | None
     max_tokens: int | None
     seed: int
+    device: str
     resume: bool
     rejects: Path | None
     force: bool
@@ -74,7 +85,8 @@ class _Flags:
 
 @click.command()
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
-@output_option
+@model_output_option
+@name_option
 @click.option(
     "--quality",
     type=click.Choice(["fast", "good", "best"], case_sensitive=False),
@@ -137,12 +149,12 @@ class _Flags:
     type=click.IntRange(1),
     help="Train on the first N tokens of each text. Default: the recipe's.",
 )
+@seed_option
 @click.option(
-    "--seed",
-    type=click.IntRange(0),
-    default=0,
-    show_default=True,
-    help="Decides the split and all other chance.",
+    "--device",
+    default="auto",
+    metavar="cpu|cuda|cuda:N",
+    help="Where to train. Default: an NVIDIA GPU if PyTorch finds one, and otherwise the CPU.",
 )
 @click.option(
     "--resume", is_flag=True, help="Go on with an interrupted run, or start if there is none."
@@ -168,7 +180,7 @@ def train(read: ReadOptions, **given: Any) -> None:
     check_writable(flags.checkpoint_path, flags.may_replace)
     inputs = find_training_inputs(read, train=labelled, valid=flags.valid, unlabeled=unlabeled)
     _check_outputs_apart(flags, inputs)
-    with needs_extra("train", "Training"):
+    with needs_extra("train", "Training"), progress_shown("training"):
         exported = (_from_labeller if flags.has_labeller else _from_labels)(flags, inputs, read)
     write_file(flags.output, exported.file)
     flags.state_path.unlink(missing_ok=True)
@@ -248,7 +260,7 @@ def _from_labeller(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exporte
         valid = read_valid_for(inputs, read, log, labels=labeller.labels, task=labeller.task)
     fitted = fit_to_teacher(texts, labeller, plan, encoder=encoder, valid=valid, run=run)
     columns = Columns(read.text_columns, label_separator=read.label_separator)
-    return export_fitted(fitted, run=run, columns=columns, checkpoint_path=flags.checkpoint_path)
+    return export_fitted(fitted, columns=columns, checkpoint_path=flags.checkpoint_path)
 
 
 def _plan(flags: _Flags, recipe: "Recipe", **rest: Any) -> "Plan":
@@ -259,19 +271,20 @@ def _plan(flags: _Flags, recipe: "Recipe", **rest: Any) -> "Plan":
         encoder=flags.encoder,
         vectors=flags.vectors,
         balanced=flags.balanced,
+        name=flags.name,
         target_precision=flags.target_precision,
         **rest,
     )
 
 
 def _run(flags: _Flags) -> "TrainingRun":
-    from textcnn_training.run import TrainingRun
+    from textcnn_training.run import TrainingRun, choose_device
 
     return TrainingRun(
         flags.seed,
         say=tell,
         warn=warn,
-        show_progress=sys.stderr.isatty(),
+        device=choose_device(flags.device),
         state_path=flags.state_path,
         resume=flags.resume,
     )

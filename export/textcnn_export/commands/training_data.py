@@ -12,6 +12,7 @@ from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.sampling import sample_texts
 from textcnn.labels import Label
 from textcnn.task import NUMERIC, Task
+from textcnn_training.progress import phase
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Rows:
     label_column: str | None
 
 
+@phase("reading the rows")
 def read_labelled(inputs: Inputs, options: ReadOptions, log: ReadingLog, *, seed: int) -> Rows:
     train = read_examples(inputs.train, options, log)
     like_train = replace(
@@ -74,6 +76,7 @@ def read_valid_for(
     return read_examples(inputs.valid, like_teacher, log).examples if inputs.valid else None
 
 
+@phase("reading the texts")
 def read_unlabelled(
     inputs: Inputs, options: ReadOptions, log: ReadingLog, *, seed: int
 ) -> list[str]:

@@ -1,7 +1,7 @@
 /* From a text's bytes to normalised bytes, each with its kind. After this, no script is special. */
 
-/* No character below U+0300, which begins with this byte, joins the one before it. */
-enum { FIRST_JOINING_BYTE = 0xCC };
+/* Tells by a character's first byte: below U+0300, only the soft hyphen joins the one before it. */
+INLINE bool may_join(uint8_t first_byte) { return first_byte >= 0xCC || first_byte == 0xC2; }
 
 /* Normalises up to a vector of ASCII, from at least two such bytes, and returns how much. */
 INLINE size_t normalize_ascii(textcnn_workspace *workspace, const uint8_t *at, size_t left,
@@ -18,7 +18,7 @@ INLINE size_t normalize_ascii(textcnn_workspace *workspace, const uint8_t *at, s
     uint64_t beyond_ascii = top_bits(raw);
     size_t count = beyond_ascii ? (size_t)__builtin_ctzll(beyond_ascii) : least(left, VECTOR_BYTES);
     /* The last one waits, if what follows may be its accent. */
-    return count - (count < left && at[count] >= FIRST_JOINING_BYTE);
+    return count - (count < left && may_join(at[count]));
 }
 
 INLINE Character describe(textcnn_workspace *workspace, uint32_t code_point) {
@@ -79,7 +79,7 @@ INLINE size_t normalize_block(textcnn_workspace *workspace) {
         Decoded first = decode(at, end);
         Character character = describe(workspace, first.code_point);
         size_t characters = 1, before = size;
-        for (at += first.size; at < end && *at >= FIRST_JOINING_BYTE && characters < MAX_CLUSTER;) {
+        for (at += first.size; at < end && may_join(*at) && characters < MAX_CLUSTER;) {
             Decoded next = decode(at, end);
             if (!describe(workspace, next.code_point).joins_previous) break;
             at += next.size;

@@ -19,13 +19,17 @@ from textcnn.cli.options import (
     min_score_option,
     model_option,
     print_json,
+    tell,
+    warn,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.engine import Engine, load_engine
-from textcnn.errors import InputError
+from textcnn.errors import InputError, TextCNNError
 from textcnn.evaluating import evaluation
+from textcnn.evaluating.cautions import cautions
 from textcnn.evaluating.figures import Figures, compute_figures
 from textcnn.evaluating.numeric import NumericFigures, compute_numeric_figures, evaluate_numbers
+from textcnn.evaluating.requirements import parse_requirement
 from textcnn.formats.examples_reader import LabelledFile, read_examples
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
@@ -37,7 +41,7 @@ from textcnn.prediction import thresholds_for
 from textcnn.reports.evaluation_page import evaluation_page
 from textcnn.reports.figure_tables import Rows, headlines, tables
 from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
-from textcnn.reports.terminal import aligned
+from textcnn.reports.terminal import aligned, printable
 from textcnn.task import NUMERIC
 
 
@@ -48,6 +52,12 @@ from textcnn.task import NUMERIC
 @click.option("--by", metavar="COLUMN", help="Split the figures by this column.")
 @click.option(
     "--against", type=FILE, metavar="MODEL", help="Show the gains and losses over an older model."
+)
+@click.option(
+    "--require",
+    multiple=True,
+    metavar="CONDITION",
+    help="Exit with 1 unless this holds, as 'accuracy>=0.9' or 'spam.recall>=0.8'.",
 )
 @click.option("-o", "--output", type=FILE, metavar="REPORT.html", help="Also write a report.")
 @min_score_option
@@ -62,6 +72,7 @@ def evaluate(
     backend: BackendChoice,
     by: str | None,
     against: Path | None,
+    require: tuple[str, ...],
     output: Path | None,
     min_score: float | None,
     max_tokens: int | None,
@@ -81,6 +92,10 @@ def evaluate(
             raise click.BadParameter("the report's name must end in .html", param_hint="-o")
         check_writable(output, force)
     engine = load_engine(model, backend=backend)
+    try:
+        requirements = [parse_requirement(each, engine.manifest) for each in require]
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error)), param_hint="--require") from error
     old_engine = load_engine(against, backend=backend) if against else None
     inputs = find_inputs(data, read)
     check_apart(
@@ -105,7 +120,15 @@ def evaluate(
         chat(f"wrote {output}")
     if as_json:
         print_json(to_json_value(report.figures))
-        return
+    else:
+        _print_report(report)
+    if failures := [failure for each in requirements if (failure := each.failure(report.figures))]:
+        raise TextCNNError("\n  ".join([f"{len(failures)} requirement(s) failed:", *failures]))
+    if requirements:
+        tell(f"all {len(requirements)} requirement(s) are met")
+
+
+def _print_report(report: "_Report") -> None:
     click.echo(aligned(report.headlines, left=(0, 2)))
     for title, table in report.tables.items():
         click.echo(f"\n{title}\n{aligned(table)}")
@@ -133,6 +156,9 @@ def _report(
     figures = compute_figures(
         new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
     )
+    known = new.names[: len(new.engine.manifest.labels)]
+    for caution in cautions(chosen=new.chosen, truth=new.truth, names=known):
+        warn(caution)
     page = partial(evaluation_page, new, figures)
     return _Report(figures, headlines(figures, new.task), tables(figures), page)
 

@@ -9,6 +9,7 @@ from textcnn.backends.choice import BackendChoice, why_not_native
 from textcnn.cli.options import backend_option, json_option, model_option, print_json
 from textcnn.engine import Engine, load_engine
 from textcnn.labels import label_name
+from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import Parity, Taught, Training, Validation
 from textcnn.reports.terminal import aligned
 from textcnn.task import NUMERIC
@@ -31,15 +32,19 @@ def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
     language = "C" if isinstance(engine.tokenizer, NativeTokenizer) else "Python"
     if as_json:
         loaded = {"vocabulary_size": tokens, "tokenizer": language, "backend": engine.backend.name}
-        print_json(manifest.to_dict() | loaded)
+        identity = {"name": engine.file.model_name, "digest": engine.file.digest()}
+        print_json(manifest.to_dict() | loaded | identity)
         return
     branches = [
         f"{b.filters} of width {b.receptive_field} ({b.pooling})" for b in manifest.branches
     ]
     rows = {
+        "name": engine.file.model_name,
+        "digest": engine.file.digest(),
         "task": manifest.task.name,
         f"{len(manifest.labels)} labels": ", ".join(map(label_name, manifest.labels)),
         "thresholds": _range_of(manifest.thresholds),
+        "own thresholds": _own_thresholds(manifest),
         "values": " to ".join(f"{value:g}" for value in manifest.value_range or ()),
         "text columns": ", ".join(manifest.text_columns),
         "recipe": manifest.recipe.get("name"),
@@ -69,6 +74,11 @@ def _range_of(thresholds: tuple[float, ...]) -> str:
     if not high:
         return "none"
     return f"{low:.3f}" if low == high else f"{low:.3f} to {high:.3f}"
+
+
+def _own_thresholds(manifest: Manifest) -> str:
+    pairs = zip(manifest.labels, manifest.own_thresholds or (), strict=False)
+    return ", ".join(f"{label_name(label)} {own:.4g}" for label, own in pairs if own is not None)
 
 
 def _listed(record: Training | Taught | Validation | Parity | None) -> str:

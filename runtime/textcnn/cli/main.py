@@ -17,12 +17,15 @@ from textcnn.errors import TextCNNError
 COMMANDS = {
     "predict": "textcnn.cli.predict",
     "score": "textcnn.cli.score",
+    "serve": "textcnn.cli.serve",
     "evaluate": "textcnn.cli.evaluate",
+    "threshold": "textcnn.cli.threshold",
     "explain": "textcnn.cli.explain",
     "filters": "textcnn.cli.filters",
     "info": "textcnn.cli.info",
     "verify": "textcnn.cli.verify",
     "train": "textcnn_export.commands.train",
+    "audit": "textcnn_export.commands.audit",
     "export": "textcnn_export.commands.export",
     "recipe": "textcnn_export.commands.recipe",
 }

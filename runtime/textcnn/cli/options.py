@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from textcnn.backends.choice import BACKEND_CHOICES
+from textcnn.cli.status_line import STATUS_LINE
 from textcnn.model_file.manifest import Manifest
 from textcnn.reports.terminal import printable
 from textcnn.task import NUMERIC
@@ -15,6 +16,14 @@ FILE = click.Path(path_type=Path, readable=False)
 
 model_option = click.option(
     "-m", "--model", type=FILE, help="A .textcnn file. Default: the shipped sentiment model."
+)
+model_output_option = click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    required=True,
+    metavar="NAME.textcnn",
+    help="The model file to write.",
 )
 backend_option = click.option(
     "--backend",
@@ -30,13 +39,37 @@ min_score_option = click.option(
 max_tokens_option = click.option(
     "--max-tokens", type=click.IntRange(1), help="Read only the first N tokens of each text."
 )
+escape_formulas_option = click.option(
+    "--escape-formulas",
+    is_flag=True,
+    help="In a CSV, keep a spreadsheet from running cells as formulas.",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="Decides the split and all other chance.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace an output that exists.")
 
 
+def _checked_name(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    if name is not None and not (name.isprintable() and 0 < len(name.strip()) <= 64):
+        raise click.BadParameter("a name has 1 to 64 printable characters.")
+    return name and name.strip()
+
+
+name_option = click.option(
+    "--name", callback=_checked_name, help="The model's name. Default: its file's."
+)
+
+
 def tell(message: str) -> None:
     """Write an error, a warning or a closing summary, wherever standard error goes."""
-    click.echo(printable(message, keep="\n"), err=True)
+    with STATUS_LINE.cleared():
+        click.echo(printable(message, keep="\n"), err=True)
 
 
 def warn(message: str) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -10,32 +11,44 @@ import click
 
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
+    FILE,
     backend_option,
     check_min_score,
+    escape_formulas_option,
     force_option,
     max_tokens_option,
     min_score_option,
-    model_option,
     tell,
 )
+from textcnn.cli.ranking import check_least_sure, parse_share, take_ranking
 from textcnn.cli.reading import reads_data, rejects_option
 from textcnn.cores import usable_cores
 from textcnn.engine import load_engine
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.labels import label_name
 from textcnn.model_file.archive import model_paths
 from textcnn.reports.terminal import aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
 from textcnn.scoring.job import Job
-from textcnn.scoring.predictions import ScoreOptions, added_columns
+from textcnn.scoring.least_sure import MOST_ROWS
+from textcnn.scoring.panel import Panel
+from textcnn.scoring.predictions import ScoreOptions
 from textcnn.scoring.progress_file import Progress
 from textcnn.scoring.run import RunOptions, run_job
 
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1)
-@model_option
+@click.option(
+    "-m",
+    "--model",
+    "models",
+    type=FILE,
+    multiple=True,
+    help="A .textcnn file. Repeat it to score with several. Default: the shipped sentiment model.",
+)
 @backend_option
 @click.option(
     "-o",
@@ -58,12 +71,21 @@ from textcnn.scoring.run import RunOptions, run_job
 @click.option(
     "--drop", multiple=True, metavar="LABEL", help="Drop the rows that --keep would keep."
 )
-@click.option("--prefix", default="", help="Put this before the new columns' names.")
 @click.option(
-    "--escape-formulas",
-    is_flag=True,
-    help="In a CSV, keep a spreadsheet from running cells as formulas.",
+    "--keep-top",
+    metavar="SHARE",
+    callback=parse_share,
+    help="Keep this share of all rows, such as 10%: the highest by the --keep label's score, or "
+    "by a numeric model's value.",
 )
+@click.option(
+    "--least-sure",
+    type=click.IntRange(1, MOST_ROWS),
+    metavar="N",
+    help="Keep the N rows that are most worth labelling next.",
+)
+@click.option("--prefix", default="", help="Put this before the new columns' names.")
+@escape_formulas_option
 @click.option(
     "--workers", type=click.IntRange(1), help="Default: the cores that this process may use."
 )
@@ -73,7 +95,9 @@ from textcnn.scoring.run import RunOptions, run_job
 @reads_data()
 def score(
     inputs: tuple[str, ...],
-    model: Path | None,
+    models: tuple[Path, ...],
+    keep_top: Fraction | None,
+    least_sure: int | None,
     backend: BackendChoice,
     output: str | None,
     escape_formulas: bool,
@@ -92,22 +116,31 @@ def score(
     """
     if not inputs and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'INPUT...'.")
-    engine = load_engine(model, backend=backend)
-    scoring = ScoreOptions(**options)
-    check_min_score(scoring.min_score, engine.manifest)
-    scoring.check(engine.manifest)
+    sources: list[Path | None] = list(models) or [None]
+    engines = [load_engine(source, backend=backend) for source in sources]
+    for engine in engines:
+        check_min_score(options["min_score"], engine.manifest)
+    panel, ranking = Panel.of(engines, ScoreOptions(**options)), None
+    if least_sure:
+        check_least_sure(panel, keep_top=keep_top)
+    if keep_top:
+        panel, ranking = take_ranking(panel)
+    panel.check()
     output = None if output == "-" else output
-    our_column = added_columns(engine.manifest, scoring)[0].name
+    our_column = panel.added[0].name
     is_earlier_output = EarlierOutputs(inputs, output=output, rejects=rejects, column=our_column)
     job = Job(
         find_inputs(inputs or ["-"], read, is_earlier_output),
         output=output,
-        read=read.for_model(engine.manifest),
-        options=scoring,
+        read=read,
         escape_formulas=escape_formulas,
         rejects=rejects,
+        top_share=keep_top,
+        ranking=ranking,
+        least_sure=least_sure,
     )
-    job.check_paths(model_files=model_paths(model), resume=resume, force=force)
+    model_files = [path for source in sources for path in model_paths(source)]
+    job.check_paths(model_files=model_files, resume=resume, force=force)
     with _display(job) as (say, show_progress):
         run = RunOptions(
             workers=workers or usable_cores(),
@@ -116,9 +149,9 @@ def score(
             log=ReadingLog(say),
             on_progress=show_progress,
         )
-        progress = run_job(engine, job, run)
-    if job.output or sys.stderr.isatty() or progress.rejected or progress.filtered:
-        tell(_closing_count(progress, rejects))
+        progress = run_job(panel, job, run)
+    if job.output or sys.stderr.isatty() or progress.rejected or progress.filtered or keep_top:
+        tell("\n".join([_closing_count(progress, rejects), *_closing_notes(progress, job, panel)]))
 
 
 @contextmanager
@@ -147,3 +180,14 @@ def _closing_count(progress: Progress, rejects: Path | None) -> str:
     ranked = sorted(progress.counts.items(), key=lambda item: -item[1])
     by_label = aligned([(f"  {label}", f"{count:,}") for label, count in ranked])
     return f"{line}\n{by_label}".rstrip()
+
+
+def _closing_notes(progress: Progress, job: Job, panel: Panel) -> Iterator[str]:
+    if progress.cut and job.ranking and progress.rows:
+        member = panel.members[job.ranking.member]
+        label = label_name(member.engine.manifest.labels[job.ranking.label])
+        yield f"the cut fell at {progress.cut.score:.7g} for {panel.qualified(member, label)}"
+    if job.least_sure and progress.rows < job.least_sure and progress.filtered:
+        yield f"fewer than {job.least_sure:,}: the other unsure rows are blank, or near-copies"
+    for member in panel.members:
+        yield f"model: {member.engine.file.identified()}"

@@ -1,6 +1,6 @@
 """A model's scores beside the true labels of some examples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from textcnn.examples import Examples
 from textcnn.labels import Label, find_label, label_name
 from textcnn.prediction import thresholds_for
 from textcnn.sequences import Flags, Floats
-from textcnn.task import SINGLE_LABEL, Task
+from textcnn.task import SINGLE_LABEL, Task, Thresholds
 
 _MOST_UNKNOWN_LABELS = 1000
 
@@ -25,6 +25,7 @@ class Evaluation:
     scores: Floats
     chosen: Flags
     truth: Flags
+    thresholds: Thresholds
     max_tokens: int | None
 
     @property
@@ -34,6 +35,12 @@ class Evaluation:
     @property
     def right(self) -> Flags:
         return metrics.right_rows(self.chosen, self.truth)
+
+    def decided_by(self, thresholds: Thresholds) -> "Evaluation":
+        known = len(self.engine.manifest.labels)
+        chosen = np.zeros_like(self.chosen)
+        chosen[:, :known] = self.task.decide(self.scores[:, :known], thresholds)
+        return replace(self, chosen=chosen, thresholds=thresholds)
 
     def claims(self) -> tuple[Floats, Flags]:
         return self.task.claims(self.scores, self.truth)
@@ -56,7 +63,8 @@ def evaluate(
             raise examples.error_at(row, f"{reason}. Give the row one label")
         truth[row, [column_of[label_name(label)] for label in given]] = True
     scores = engine.score(examples.texts, max_tokens)
-    chosen = manifest.task.decide(scores, thresholds_for(manifest, min_score))
+    thresholds = thresholds_for(manifest, min_score)
+    chosen = manifest.task.decide(scores, thresholds)
     unknown_columns = (0, 0), (0, len(names) - len(manifest.labels))
     return Evaluation(
         engine,
@@ -65,6 +73,7 @@ def evaluate(
         scores=np.pad(scores, unknown_columns),
         chosen=np.pad(chosen, unknown_columns),
         truth=truth,
+        thresholds=thresholds,
         max_tokens=max_tokens,
     )
 

@@ -14,6 +14,8 @@ class OneLabel:
     recall: float
     f1: float
     support: int
+    average_precision: float | None
+    roc_auc: float | None
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,17 @@ class Comparison(Summary):
     gained: int
     lost: int
     per_label: dict[str, Change]
+    old_labels: dict[str, OneLabel]
+    p_value: float  # McNemar's
+    name: str
+    digest: str
 
 
 @dataclass(frozen=True)
 class Figures(Summary):
+    name: str
+    digest: str
+    baseline_accuracy: float
     answered: float
     precision: float
     skipped_rows: int
@@ -56,6 +65,9 @@ def compute_figures(
     unknown_names = evaluation.names[len(evaluation.engine.manifest.labels) :]
     return Figures(
         **asdict(evaluation.summary()),
+        name=evaluation.engine.file.model_name,
+        digest=evaluation.engine.file.digest(),
+        baseline_accuracy=metrics.baseline_accuracy(truth),
         answered=float(chosen.any(axis=1).mean()),
         precision=float((chosen & truth).sum() / max(chosen.sum(), 1)),
         skipped_rows=skipped_rows,
@@ -68,15 +80,19 @@ def compute_figures(
 
 def _per_label(evaluation: Evaluation) -> dict[str, OneLabel]:
     each = metrics.label_metrics(evaluation.chosen, evaluation.truth)
-    return {
-        name: OneLabel(
+    figures = {}
+    for at, name in enumerate(evaluation.names):
+        scores, truth = evaluation.scores[:, at], evaluation.truth[:, at]
+        average_precision, roc_auc = metrics.ranking_figures(scores, truth)
+        figures[name] = OneLabel(
             precision=float(each.precision[at]),
             recall=float(each.recall[at]),
             f1=float(each.f1[at]),
             support=int(each.support[at]),
+            average_precision=average_precision,
+            roc_auc=roc_auc,
         )
-        for at, name in enumerate(evaluation.names)
-    }
+    return figures
 
 
 def _by_group(evaluation: Evaluation, groups: list[str]) -> dict[str, Summary]:
@@ -100,4 +116,8 @@ def _compare(new: Evaluation, old: Evaluation) -> Comparison:
         gained=int(gained.sum()),
         lost=int(lost.sum()),
         per_label={name: changes[name] for name in worst_first},
+        old_labels=_per_label(old),
+        p_value=metrics.mcnemar(int(gained.sum()), int(lost.sum())),
+        name=old.engine.file.model_name,
+        digest=old.engine.file.digest(),
     )

@@ -4,6 +4,7 @@
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from textcnn.sequences import Doubles, Flags, Floats, Indices
 from textcnn.task import Task
 
 CALIBRATION_BINS = 15
+_FEWEST_ANSWERS = 10  # a precision reached on fewer is luck
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,42 @@ def precision_curve(confidence: Floats, came_true: Flags) -> tuple[Floats, Doubl
     ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
     counts = (ends + 1).astype(np.float64)
     return ranked[ends], np.cumsum(came_true[order])[ends] / counts, counts
+
+
+def enough_answers(counts: Doubles) -> Flags:
+    return np.asarray(counts >= min(_FEWEST_ANSWERS, counts[-1]))
+
+
+def just_below(cuts: Floats, at: int) -> float:
+    """Return a threshold between one of the curve's scores and the next."""
+    following = float(cuts[at + 1]) if at + 1 < len(cuts) else 0.0
+    return (float(cuts[at]) + following) / 2
+
+
+def ranking_figures(scores: Floats, truth: Flags) -> tuple[float | None, float | None]:
+    """Return one label's average precision and ROC AUC, or None where the rows leave one open."""
+    positives, negatives = int(truth.sum()), int((~truth).sum())
+    if not positives:
+        return None, None
+    _, precision, counts = precision_curve(scores, truth)
+    hits = np.round(precision * counts)
+    new_hits, new_misses = np.diff(hits, prepend=0), np.diff(counts - hits, prepend=0)
+    average_precision = float(new_hits @ precision / positives)
+    pairs_in_order = new_misses @ (hits - new_hits / 2)  # a tie counts half
+    return average_precision, float(pairs_in_order / (positives * negatives)) if negatives else None
+
+
+def baseline_accuracy(truth: Flags) -> float:
+    """Return the accuracy of always giving the commonest label, or set of labels."""
+    counts = Counter(map(bytes, np.packbits(truth, axis=1)))
+    return max(counts.values()) / len(truth)
+
+
+def mcnemar(gained: int, lost: int) -> float:
+    """Return the exact two-sided chance of so uneven a split, were two models equally good."""
+    changed, fewer = gained + lost, np.arange(1, min(gained, lost) + 1)
+    log_ways = np.append(0, np.cumsum(np.log((changed - fewer + 1) / fewer)))
+    return min(1.0, 2 * float(np.exp(log_ways - changed * math.log(2)).sum()))
 
 
 @dataclass(frozen=True)

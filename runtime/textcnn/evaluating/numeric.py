@@ -25,6 +25,8 @@ class NumericSummary:
 class NumericFigures(NumericSummary):
     """The fields are the keys of `evaluate --json`."""
 
+    name: str
+    digest: str
     skipped_rows: int
     by: dict[str, NumericSummary] | None = None
     against: NumericSummary | None = None
@@ -64,6 +66,8 @@ def compute_numeric_figures(
     by_group = {group: evaluation.summary(rows) for group, rows in sorted(rows_of.items())}
     return NumericFigures(
         **asdict(evaluation.summary()),
+        name=evaluation.engine.file.model_name,
+        digest=evaluation.engine.file.digest(),
         skipped_rows=skipped_rows,
         by=by_group or None,
         against=old.summary() if old else None,

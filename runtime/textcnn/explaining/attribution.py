@@ -9,7 +9,7 @@ from textcnn.backends.backend import Pooling
 from textcnn.engine import Engine
 from textcnn.explaining.spans import Span, strongest_phrases
 from textcnn.labels import Label, require_label
-from textcnn.sequences import Doubles, Ids
+from textcnn.sequences import Doubles, Floats, Ids
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,22 @@ def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
     return weights, biases
 
 
+def _answer(scores: Floats, engine: Engine) -> int:
+    """A label's own threshold can make it the answer though another scores higher."""
+    manifest = engine.manifest
+    if manifest.own_thresholds:
+        [chosen] = manifest.task.decide(scores[None], manifest.stored_thresholds)
+        scores = scores + chosen
+    return int(scores.argmax())
+
+
 def attribute(
     engine: Engine, text: str, *, label: Label | None = None, max_tokens: int | None = None
 ) -> Attribution:
     """Follow a text to a label, or to its best one."""
     ids, starts, ends = engine.tokenizer.locate(text, max_tokens)
     scores = engine.backend.score_ids(ids, "probabilities")
-    at = int(scores.argmax()) if label is None else require_label(engine.manifest.labels, label)
+    at = _answer(scores, engine) if label is None else require_label(engine.manifest.labels, label)
     weights, biases = linear_layer(engine)
     return Attribution(
         engine,

@@ -127,6 +127,13 @@ class Chunk(ABC):
             vars(self).update(vars(kept))
 
 
+class Origin(NamedTuple):
+    """Where all of a row's fields are."""
+
+    chunk: Chunk
+    row: int
+
+
 @dataclass(frozen=True)
 class RowShape:
     """What all chunks of one table share."""

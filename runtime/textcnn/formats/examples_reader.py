@@ -11,7 +11,7 @@ import numpy as np
 from textcnn.errors import InputError
 from textcnn.examples import Examples, Place
 from textcnn.formats.cells import cell_text, json_text
-from textcnn.formats.chunks import Chunk, Rejected
+from textcnn.formats.chunks import Chunk, Origin, Rejected
 from textcnn.formats.columns import (
     describe_columns,
     has_header,
@@ -43,6 +43,7 @@ class LabelledFile:
     # As the first file's header names them, for a model to remember.
     text_columns: tuple[str, ...]
     label_column: str | None
+    origins: list[Origin]  # of each example, if they were asked for
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +53,12 @@ class _Row:
     place: Place
     group: str
     weight_cell: Any
+    origin: Origin | None
 
 
 @dataclass
 class _Gathered:
+    keeps_chunks: bool
     rows: list[_Row] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     named_columns: list[tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=list)
@@ -90,9 +93,14 @@ def stream_texts(inputs: Sequence[Input], options: ReadOptions, log: ReadingLog)
 
 
 def read_examples(
-    inputs: Sequence[Input], options: ReadOptions, log: ReadingLog, group_by: str | None = None
+    inputs: Sequence[Input],
+    options: ReadOptions,
+    log: ReadingLog,
+    group_by: str | None = None,
+    *,
+    keeps_chunks: bool = False,
 ) -> LabelledFile:
-    options, gathered = replace(options, needs_labels=True), _Gathered()
+    options, gathered = replace(options, needs_labels=True), _Gathered(keeps_chunks)
     for input in inputs:
         _gather(input, gathered, options=options, log=log, group_by=group_by)
     rows, skipped = gathered.rows, gathered.skipped
@@ -135,6 +143,7 @@ def read_examples(
         skipped=skipped,
         text_columns=texts,
         label_column=labels[0] if len(labels) == 1 else None,
+        origins=[origin for at in kept if (origin := rows[at].origin)],
     )
 
 
@@ -174,7 +183,8 @@ def _gather(
         weights = values_of(chunk, weight) if weight else [None] * len(chunk)
         for at, line in enumerate(chunk.lines):
             place, member = Place(chunk.source, line), cell_text(groups[at]).strip()
-            gathered.rows.append(_Row(own_texts[at], cells[at], place, member, weights[at]))
+            origin = Origin(chunk, at) if gathered.keeps_chunks else None
+            gathered.rows.append(_Row(own_texts[at], cells[at], place, member, weights[at], origin))
 
 
 def _class_names(chunk: Chunk, labels: tuple[str, ...], options: ReadOptions) -> list[str] | None:

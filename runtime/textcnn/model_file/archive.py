@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import zipfile
 import zlib
@@ -11,9 +12,10 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from textcnn.errors import ModelFileError
+from textcnn.errors import InputError, ModelFileError
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.onnx_graph import graph_constants
+from textcnn.output_file import check_writable
 from textcnn.tokenizing.vocabulary import Vocabulary
 
 MEMBERS = (
@@ -25,6 +27,8 @@ MEMBERS = (
     "probes.json",
 )
 _GRAPHS = [member for member in MEMBERS if member.endswith(".onnx")]
+_FROM_BYTES = "the model's bytes"
+_FASTTEXT_SIGNATURE = (793712314).to_bytes(4, "little")
 MAX_UNPACKED_BYTES = 512 << 20
 MAX_TABLE_BYTES = 1 << 30
 ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -55,6 +59,15 @@ class ModelFile:
     def digest(self) -> str:
         return hashlib.sha256(b"".join(self.members.values())).hexdigest()
 
+    @property
+    def model_name(self) -> str:
+        """The name that it was given in training, or else its file's."""
+        file_name = "model" if self.name == _FROM_BYTES else Path(os.path.abspath(self.name)).name
+        return self.manifest.name or file_name.removesuffix(".textcnn") or "model"
+
+    def identified(self) -> str:
+        return f"{self.model_name}, digest {self.digest()[:12]}"
+
 
 def _constants_of(graph: bytes, name: str) -> dict[str, NDArray[Any]]:
     try:
@@ -73,6 +86,20 @@ def zip_members(members: dict[str, bytes]) -> bytes:
     return file.getvalue()
 
 
+def zip_model(manifest: Manifest, members: dict[str, bytes]) -> bytes:
+    manifest_json = json.dumps(manifest.to_dict(), indent=1).encode()
+    return zip_members(members | {"manifest.json": manifest_json})
+
+
+def check_model_output(output: Path, force: bool) -> None:
+    if output.suffix != ".textcnn":
+        raise InputError(
+            f"{output}: a model file's name ends in .textcnn. "
+            f"Try -o {output.stem or 'NAME'}.textcnn"
+        )
+    check_writable(output, force)
+
+
 def model_paths(source: Path | None) -> list[Path]:
     """List the files that a model is read from."""
     path = source or shipped_model()
@@ -89,7 +116,7 @@ def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
     """Return a name for messages, and the bytes of each member. None is the shipped model."""
     source = shipped_model() if source is None else source
     if isinstance(source, bytes | bytearray | memoryview):
-        return "the model's bytes", _unzip("the model's bytes", io.BytesIO(source))
+        return _FROM_BYTES, _unzip(_FROM_BYTES, io.BytesIO(source))
     path, name = Path(source), os.fspath(source)
     try:
         if path.is_dir():
@@ -105,7 +132,13 @@ def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
 
 
 def _unzip(name: str, stream: io.BufferedIOBase) -> dict[str, bytes]:
-    if stream.read(4) != b"PK\x03\x04":
+    signature = stream.read(4)
+    if signature == _FASTTEXT_SIGNATURE:
+        raise ModelFileError(
+            f"{name}: a fastText model. Teach a textcnn model with it: "
+            "`textcnn train TEXTS --teacher FILE -o NAME.textcnn`, where TEXTS need no labels."
+        )
+    if signature != b"PK\x03\x04":
         raise ModelFileError(f"{name}: not a textcnn model. `textcnn train` writes one.")
     try:
         archive = zipfile.ZipFile(stream)

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, Literal, Self
 
@@ -10,13 +11,13 @@ from textcnn.errors import ModelFileError
 from textcnn.labels import Label, label_name
 from textcnn.model_file.provenance import Epoch, Parity, Taught, Training, Validation
 from textcnn.model_file.records import record_from, to_json_value
-from textcnn.task import NUMERIC, TASKS, Task
+from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task, Thresholds
 
 FORMAT_VERSION = 2
 # The file has an empty object for each of these that is absent.
 _OPTIONAL_SECTIONS = ("training", "validation", "parity")
 # These it leaves out.
-_OPTIONAL_FIELDS = ("value_range", "teacher")
+_OPTIONAL_FIELDS = ("value_range", "teacher", "own_thresholds", "name")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Branch:
 
 @dataclass(frozen=True)
 class Manifest:
-    """The fields of docs/format.md. The first four decide the answers; the rest describe."""
+    """The fields of docs/format.md. The first four and `own_thresholds` decide the answers."""
 
     labels: tuple[Label, ...]
     task: Task
@@ -75,6 +76,9 @@ class Manifest:
     parity: Parity | None = None
     value_range: tuple[float, ...] | None = None  # a numeric model's lowest and highest in training
     teacher: Taught | None = None
+    own_thresholds: tuple[float | None, ...] | None = None
+    name: str | None = None
+    least_format: int = 1  # what the other members need; stored as `format_version`
 
     def __post_init__(self) -> None:
         if not self.labels or not self.branches or len(self.thresholds) != len(self.labels):
@@ -84,12 +88,21 @@ class Manifest:
             raise ValueError("a label is repeated")
         if any(isinstance(label, float) and not math.isfinite(label) for label in self.labels):
             raise ValueError("a label is not a finite number")
-        if not all(0 <= threshold <= 1 for threshold in self.thresholds):
+        own = self.own_thresholds
+        if own is not None and (self.task != SINGLE_LABEL or len(own) != len(self.labels)):
+            raise ValueError(
+                "own_thresholds needs a single-label task, and an entry for each label"
+            )
+        if not all(0 <= each <= 1 for each in (*self.thresholds, *filter(None, own or ()))):
             raise ValueError("a threshold must be between 0 and 1")
         if self.task == NUMERIC:
             bounds = self.value_range or ()
             if len(self.labels) != 1 or len(bounds) != 2 or not 0 < self.scale < math.inf:
                 raise ValueError("a numeric model needs one label, and a value_range")
+
+    @cached_property
+    def stored_thresholds(self) -> Thresholds:
+        return Thresholds(self.thresholds, self.own_thresholds)
 
     @property
     def scale(self) -> float:
@@ -99,7 +112,7 @@ class Manifest:
     @property
     def format_version(self) -> int:
         """The lowest version whose readers get this model right."""
-        return 2 if self.task == NUMERIC else 1
+        return max(2 if self.task == NUMERIC or self.own_thresholds else 1, self.least_format)
 
     @property
     def filter_ranges(self) -> list[slice]:
@@ -111,6 +124,7 @@ class Manifest:
         stored = {each.name: to_json_value(getattr(self, each.name)) for each in fields(self)}
         stored |= {name: stored[name] or {} for name in _OPTIONAL_SECTIONS}
         stored["task"] = self.task.name
+        del stored["least_format"]
         absent = [name for name in _OPTIONAL_FIELDS if stored[name] is None]
         stored = {name: value for name, value in stored.items() if name not in absent}
         return {"format": "textcnn", "format_version": self.format_version, **stored}
@@ -123,6 +137,7 @@ class Manifest:
             if stored["task"] not in TASKS:
                 raise ValueError(f"unknown task {stored['task']!r}")
             stored["task"] = TASKS[stored["task"]]
+            stored["least_format"] = stored["format_version"]
             _drop_empty_sections(stored)
             return record_from(cls, stored, where="")
         except (KeyError, TypeError, ValueError, RecursionError) as error:

@@ -43,6 +43,7 @@ class Validation:
     macro_f1: float | None = None
     calibration_error: float | None = None
     target_precision: TargetPrecision | None = None
+    baseline_accuracy: float | None = None  # of always giving the commonest answer
     folds: int | None = None  # if they come from cross-validation
     spearman: float | None = None
     mae: float | None = None

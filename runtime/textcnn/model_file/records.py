@@ -15,6 +15,8 @@ def record_from(kind: type[Record], stored: Any, where: str) -> Record:
     values = {}
     for field in fields(kind):
         name = f"{where}.{field.name}".lstrip(".")
+        if where and field.default is None and stored.get(field.name, MISSING) is None:
+            raise ValueError(f"{name} cannot be None")  # a writer leaves it out
         if field.name in stored:
             values[field.name] = _value_from(field.type, stored[field.name], name)
         elif field.default is MISSING and field.default_factory is MISSING:

@@ -25,6 +25,7 @@ class LineChart:
     x_range: tuple[float, float] = (0, 1)
     y_range: tuple[float, float] = (0, 1)
     diagonal: bool = False
+    mark: tuple[float, float] | None = None
 
     def across(self, x: float) -> float:
         span = self.WIDTH - self.LEFT - self.RIGHT
@@ -66,6 +67,30 @@ def coverage_chart(evaluation: Evaluation) -> LineChart:
         y_title="precision",
         y_range=(min(math.floor(lowest * 5) / 5, 0.8), 1),
     )
+
+
+def precision_recall_chart(evaluation: Evaluation, label: int) -> LineChart:
+    """The mark is where the model's own answers stand."""
+    truth, chosen = evaluation.truth[:, label], evaluation.chosen[:, label]
+    _, precision, counts = metrics.precision_curve(evaluation.scores[:, label], truth)
+    recall = np.round(precision * counts) / truth.sum()
+    picked = np.unique(np.searchsorted(recall, np.linspace(0, 1, _CURVE_POINTS)))
+    points = list(zip(recall[picked].tolist(), precision[picked].tolist(), strict=True))
+    hits = int((truth & chosen).sum())
+    return LineChart(
+        {f"in use: {_rule_in_use(evaluation, label)}": points},
+        x_title="recall",
+        y_title="precision",
+        mark=(hits / int(truth.sum()), hits / max(int(chosen.sum()), 1)),
+    )
+
+
+def _rule_in_use(evaluation: Evaluation, label: int) -> str:
+    thresholds = evaluation.thresholds
+    usual, own = thresholds.usual[label], thresholds.own[label] if thresholds.own else None
+    if own is not None or evaluation.task == MULTI_LABEL:
+        return f"threshold {usual if own is None else own:.3g}"
+    return "the best label" + f", from {usual:.3g}" * bool(usual)
 
 
 def training_chart(history: Sequence[Epoch]) -> LineChart:

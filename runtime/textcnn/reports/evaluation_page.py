@@ -9,13 +9,20 @@ from textcnn.evaluating.confusion import NO_LABEL, Confusion, count_confusions
 from textcnn.evaluating.evaluation import Evaluation
 from textcnn.evaluating.figures import Figures
 from textcnn.explaining.attribution import Attribution, attribute
-from textcnn.reports.charts import LineChart, coverage_chart, reliability_chart, training_chart
+from textcnn.reports.charts import (
+    LineChart,
+    coverage_chart,
+    precision_recall_chart,
+    reliability_chart,
+    training_chart,
+)
 from textcnn.reports.figure_tables import headlines, tables
 from textcnn.reports.rendering import render_fragment, render_page
 from textcnn.reports.shading import SHADES, shaded
 
 MOST_MISTAKES = 25
 _MOST_CONFUSIONS = 12
+_MOST_CURVES = 12
 _MOST_MATRIX_LABELS = 250
 _LONGEST_SHADED = 20_000
 
@@ -45,6 +52,7 @@ def evaluation_page(evaluation: Evaluation, figures: Figures, title: str) -> str
         title=title,
         headlines=headlines(figures, evaluation.task),
         charts=_charts(evaluation),
+        curves=_curves(evaluation, figures),
         matrix=_matrix(confusion),
         confusions=[(f"{true} → {given}", rows) for true, given, rows in commonest],
         tables=tables(figures),
@@ -61,6 +69,18 @@ def _charts(evaluation: Evaluation) -> dict[str, LineChart]:
     if history := evaluation.engine.manifest.history:
         charts["Training"] = training_chart(history)
     return charts
+
+
+def _curves(evaluation: Evaluation, figures: Figures) -> dict[str, LineChart]:
+    manifest, names = evaluation.engine.manifest, evaluation.names
+    own = manifest.own_thresholds or [None] * len(manifest.labels)
+    ranks = {
+        at: (own[at] is None, average_precision)
+        for at in range(len(manifest.labels))
+        if (average_precision := figures.per_label[names[at]].average_precision) is not None
+    }
+    shown = sorted(ranks, key=ranks.__getitem__)[:_MOST_CURVES]
+    return {names[at]: precision_recall_chart(evaluation, at) for at in shown}
 
 
 def _matrix(confusion: Confusion) -> _Matrix:

@@ -1,10 +1,15 @@
 """An evaluation's figures as rows of text, which the terminal and the report both show."""
 
-from textcnn.evaluating.figures import Comparison, Figures, OneLabel
+from textcnn.evaluating.figures import Change, Comparison, Figures, OneLabel
 from textcnn.evaluating.metrics import Summary
 from textcnn.task import MULTI_LABEL, Task
 
 Rows = list[list[object]]
+_SIGNIFICANT = 0.05
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
 
 
 def _interval(summary: Summary) -> str:
@@ -19,8 +24,10 @@ def headlines(figures: Figures, task: Task) -> list[tuple[str, str, str]]:
     if task == MULTI_LABEL:
         interval += "; all of a row's labels right"
     rows = [
+        ("model", figures.name, f"digest {figures.digest[:12]}"),
         ("rows", f"{figures.rows:,}", skipped),
         ("accuracy", f"{figures.accuracy:.1%}", interval),
+        ("baseline", f"{figures.baseline_accuracy:.1%}", "always giving the commonest answer"),
         ("macro F1", f"{figures.macro_f1:.1%}", ""),
         ("micro F1", f"{figures.micro_f1:.1%}", ""),
         ("calibration error", f"{figures.calibration_error:.3f}", ""),
@@ -40,19 +47,21 @@ def tables(figures: Figures) -> dict[str, Rows]:
     if figures.by:
         found["Each group"] = _group_table(figures.by)
     if old := figures.against:
+        verdict = "more than chance" if old.p_value < _SIGNIFICANT else "which may be chance"
         title = (
             f"Against the old model: accuracy {old.accuracy:.1%} to {figures.accuracy:.1%}, "
-            f"{old.gained:,} rows gained and {old.lost:,} lost"
+            f"{old.gained:,} rows gained and {old.lost:,} lost, "
+            f"{verdict} (McNemar's p = {old.p_value:.2g})"
         )
-        found[title] = _change_table(old)
+        found[title] = _change_table(old, figures.per_label)
     return found
 
 
 def _label_table(per_label: dict[str, OneLabel]) -> Rows:
-    rows: Rows = [["label", "precision", "recall", "F1", "rows"]]
+    rows: Rows = [["label", "precision", "recall", "F1", "average precision", "ROC AUC", "rows"]]
     for name, each in per_label.items():
-        shares = [f"{share:.1%}" for share in (each.precision, each.recall, each.f1)]
-        rows.append([name, *shares, each.support])
+        shares = [each.precision, each.recall, each.f1, each.average_precision, each.roc_auc]
+        rows.append([name, *map(_percent, shares), each.support])
     return rows
 
 
@@ -64,6 +73,15 @@ def _group_table(groups: dict[str, Summary]) -> Rows:
     return rows
 
 
-def _change_table(old: Comparison) -> Rows:
-    rows: Rows = [["label", "gained", "lost"]]
-    return rows + [[name, change.gained, change.lost] for name, change in old.per_label.items()]
+def _change_table(old: Comparison, new_labels: dict[str, OneLabel]) -> Rows:
+    """The labels that lost most come first."""
+    rows: Rows = [
+        ["label", "gained", "lost", "precision before", "after", "recall before", "after"]
+    ]
+    for name in dict.fromkeys([*old.per_label, *new_labels, *old.old_labels]):
+        change = old.per_label.get(name, Change(gained=0, lost=0))
+        sides = old.old_labels.get(name), new_labels.get(name)
+        precisions = [_percent(side.precision if side else None) for side in sides]
+        recalls = [_percent(side.recall if side else None) for side in sides]
+        rows.append([name, change.gained, change.lost, *precisions, *recalls])
+    return rows

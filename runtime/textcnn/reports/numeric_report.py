@@ -17,6 +17,7 @@ def numeric_headlines(figures: NumericFigures) -> list[tuple[str, str, str]]:
     low, high = figures.spearman_interval
     baseline = f"{figures.baseline_mae:.4g} by always answering the median"
     return [
+        ("model", figures.name, f"digest {figures.digest[:12]}"),
         ("rows", f"{figures.rows:,}", skipped),
         ("Spearman", f"{figures.spearman:.3f}", f"95% interval {low:.3f} to {high:.3f}"),
         ("mean absolute error", f"{figures.mae:.4g}", baseline),

@@ -11,7 +11,7 @@ from textcnn.formats.columns import take_texts, text_columns
 from textcnn.formats.options import ReadOptions
 from textcnn.model import Model, engine_of
 from textcnn.model_file.archive import ModelSource
-from textcnn.scoring.predictions import ScoreOptions, added_columns, predict_columns, refuse_clash
+from textcnn.scoring.predictions import ScoredTexts, ScoreOptions, added_columns, refuse_clash
 
 # A worker is sent the scorer again with each task, but opens each model once.
 _loaded: dict[tuple[str, BackendChoice, int], Engine] = {}
@@ -66,5 +66,5 @@ class ArrowScorer:
         texts = take_texts(chunk, self.text_columns(arrow))
         if chunk.rejected:
             raise chunk.rejected[0].error()
-        values = predict_columns(self._engine(), texts, self._options).values
+        values = ScoredTexts(self._engine(), texts, self._options).predictions().values
         return with_columns(arrow, self.added, values)

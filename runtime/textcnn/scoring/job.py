@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from textcnn.formats.inputs import Input, files_of
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import FORMATS, format_by_name
 from textcnn.output_file import check_apart, check_writable, file_identity, is_standard_output
-from textcnn.scoring.predictions import ScoreOptions
+from textcnn.scoring.selection import Ranking
 
 
 def names_a_folder(output: str) -> bool:
@@ -23,9 +24,15 @@ class Job:
     inputs: list[Input]
     output: str | None  # None is standard output
     read: ReadOptions
-    options: ScoreOptions
     escape_formulas: bool = False
     rejects: Path | None = None
+    top_share: Fraction | None = None
+    ranking: Ranking | None = None  # with `top_share`
+    least_sure: int | None = None
+
+    @property
+    def reads_twice(self) -> bool:
+        return bool(self.top_share or self.least_sure)
 
     @cached_property
     def folder(self) -> Path | None:
@@ -57,6 +64,9 @@ class Job:
                 "--resume needs files: an input that can be read again, and an output given "
                 "with -o."
             )
+        if self.reads_twice and not all(input.rereadable for input in self.inputs):
+            flag = "--keep-top" if self.top_share else "--least-sure"
+            raise InputError(f"{flag} reads the input twice. Give files, not a pipe.")
         input_files = files_of(self.inputs)
         outputs = [path for path in (*dict.fromkeys(self.targets), self.rejects) if path]
         check_apart(outputs, inputs=input_files + model_files)

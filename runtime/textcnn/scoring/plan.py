@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from textcnn.errors import InputError
-from textcnn.formats.chunks import AddedColumn, Chunk, RowChunk
+from textcnn.formats.chunks import Chunk
 from textcnn.formats.columns import describe_columns, text_columns
-from textcnn.formats.compression import compression_by_name
 from textcnn.formats.format import BaseWriter, Layout
 from textcnn.formats.inputs import Input
 from textcnn.formats.reader import read_chunks
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.registry import FORMATS, format_by_name
+from textcnn.formats.writing import open_writer
 from textcnn.scoring.job import Job
+from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import refuse_clash
 from textcnn.scoring.work_item import WorkItem
+
+_TextColumns = tuple[tuple[str, ...], ...]  # for each model
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,9 @@ class Step:
 
 
 class Plan:
-    def __init__(self, job: Job, added: list[AddedColumn], log: ReadingLog) -> None:
-        self._job, self._added, self._log = job, tuple(added), log
+    def __init__(self, job: Job, panel: Panel, log: ReadingLog) -> None:
+        self._job, self._added, self._log = job, tuple(panel.added), log
+        self._readings = [job.read.for_model(each.engine.manifest) for each in panel.members]
 
     def work_items(self, inputs: range, first_chunk: int = 0) -> Iterator[tuple[Step, WorkItem]]:
         """Yield the chunks of some inputs, but not those of the first before `first_chunk`."""
@@ -46,7 +49,7 @@ class Plan:
             for at, (chunk, columns) in enumerate(chain([(first, first_columns)], chunks)):
                 if number > inputs.start or at >= first_chunk:
                     step = Step(input=number, chunk=at, position=chunk.position, writer=writer)
-                    yield step, WorkItem(chunk, columns, writer=writer, options=job.options)
+                    yield step, WorkItem(chunk, [number, at], columns, writer, ranking=job.ranking)
 
     def _read(self, input: Input) -> Iterator[Chunk]:
         # A mirrored shard keeps its folders' names, and so the columns that they stand for.
@@ -54,16 +57,17 @@ class Plan:
             replace(input, partitions=()) if self._job.folder else input, self._job.read
         )
 
-    def _with_text_columns(self, input: Input) -> Iterator[tuple[Chunk, tuple[str, ...]]]:
+    def _with_text_columns(self, input: Input) -> Iterator[tuple[Chunk, _TextColumns]]:
         """The first chunk that has rows decides the text columns. Workers parse the later ones."""
-        columns: tuple[str, ...] = ()
+        columns: _TextColumns = ()
         for chunk in self._read(input):
             if not columns:
                 chunk.parse()
             if not columns and len(chunk):
-                columns = text_columns(chunk, self._job.read)
-                self._log.announce(chunk, describe_columns("text", columns))
-            yield chunk, columns
+                columns = tuple(text_columns(chunk, reading) for reading in self._readings)
+                ways = (describe_columns("text", own) for own in dict.fromkeys(columns))
+                self._log.announce(chunk, *ways)
+            yield chunk, columns or ((),) * len(self._readings)
 
     def _writer(self, number: int, first: Chunk) -> BaseWriter:
         """Return the writer for an input's output. `first` is that input's first chunk."""
@@ -72,26 +76,11 @@ class Plan:
         if number and not job.folder:  # a resumed run, whose output began with another input
             first = next(self._read(sharing[0]))
         format = self._output_format(target, first_input=sharing[0], first=first)
-        writer_type = FORMATS[format].module().Writer
-        compression = compression_by_name(target) if target else None
-        if target and compression and writer_type.is_spooled:
-            raise InputError(
-                f"{target}: {format} is compressed already. Leave out {target.suffix}."
-            )
-        layout = Layout(
-            format, self._added, compression=compression, escape_formulas=job.escape_formulas
-        )
-        if writer_type.has_header:
-            titles = self._titles(sharing, first)
-            refuse_clash(list(titles), self._added, first.source)
-            layout = replace(layout, columns=tuple(titles), titles=tuple(titles.values()))
-        if isinstance(first, RowChunk) and first.shape.delimiter:
-            # A spreadsheet that wrote semicolons or a byte-order mark needs them to read it back.
-            delimiter = first.shape.delimiter if first.format == format else None
-            layout = replace(
-                layout, delimiter=delimiter, bom=first.shape.needs_bom and not job.streams
-            )
-        return writer_type(layout)
+        has_header = FORMATS[format].module().Writer.has_header
+        titles = self._titles(sharing, first) if has_header else {}
+        refuse_clash(list(titles), self._added, first.source)
+        layout = Layout(format, self._added, escape_formulas=job.escape_formulas)
+        return open_writer(layout, target, first=first, titles=titles, streams=job.streams)
 
     def _output_format(self, target: Path | None, *, first_input: Input, first: Chunk) -> str:
         own = FORMATS[first.format].written_as or first.format

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textcnn.engine import Engine
 from textcnn.errors import InputError
@@ -16,8 +15,8 @@ from textcnn.formats.chunks import AddedColumn, pick
 from textcnn.labels import fits_64_bits, label_name, require_label
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for
-from textcnn.sequences import Flags, Floats
-from textcnn.task import MULTI_LABEL, NUMERIC, VALUE
+from textcnn.sequences import Flags, Floats, Indices
+from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE
 from textcnn.texts import Texts, check_max_tokens, have_text
 
 NO_LABEL, NO_TEXT = "(no label)", "(no text)"
@@ -49,7 +48,6 @@ class ScoreOptions:
 @dataclass(frozen=True)
 class Predictions:
     values: list[list[Any]]  # for each added column, a value for each kept row
-    kept: list[int] | None  # None when no filter was asked for
     counts: Counter[str]  # of the kept rows, by label
 
 
@@ -85,69 +83,70 @@ def refuse_clash(
         )
 
 
-def predict_columns(engine: Engine, texts: Texts, options: ScoreOptions) -> Predictions:
-    """Score checked texts. A blank one gets None in every column."""
-    manifest = engine.manifest
-    has_text = have_text(texts)
-    scores = engine.score(texts, options.max_tokens)
-    is_numeric = manifest.task == NUMERIC
-    thresholds = () if is_numeric else thresholds_for(manifest, options.min_score)
-    chosen = has_text[:, None]
-    if not is_numeric:
-        chosen = chosen & manifest.task.decide(scores, thresholds)
-    kept = _filtered(manifest, options, scores=scores, chosen=chosen, has_text=has_text)
-    if kept is not None:
-        scores, chosen, has_text = scores[kept], chosen[kept], has_text[kept]
+class ScoredTexts:
+    """One model's scores for checked texts, and the labels that those give."""
 
-    labels = _label_values(manifest)
-    answered = chosen.any(axis=1)
-    best = np.where(answered, np.where(chosen, scores, -1).argmax(axis=1), -1)
-    values = [] if is_numeric else [labels[best].tolist()]
-    values.append(_to_decimals(scores.max(axis=1), manifest))
-    if manifest.task == MULTI_LABEL:
-        best_first, _ = manifest.task.answers(scores, thresholds, labels.tolist())
-        values.append(best_first)
-    if options.explain:
-        kept_texts = list(texts) if kept is None else pick(list(texts), kept)
-        reasons = map(partial(_because, engine, options), kept_texts, best.tolist())
-        values.append(list(reasons))
-    if options.all_scores and not is_numeric:
-        values += _to_decimals(scores.T, manifest)
-    for row in np.flatnonzero(~has_text).tolist():
-        for column in values:
-            column[row] = None
+    def __init__(self, engine: Engine, texts: Texts, options: ScoreOptions) -> None:
+        self._engine, self._manifest = engine, engine.manifest
+        self._texts, self._options = texts, options
+        self.has_text = have_text(texts)
+        self.scores = engine.score(texts, options.max_tokens)
+        self._chosen = self.has_text[:, None]  # a numeric model's one output is always given
+        if self._manifest.task != NUMERIC:
+            self._thresholds = thresholds_for(self._manifest, options.min_score)
+            self._chosen = self._chosen & self._manifest.task.decide(self.scores, self._thresholds)
 
-    counts = dict(zip(map(label_name, manifest.labels), chosen.sum(axis=0).tolist(), strict=True))
-    counts = {} if is_numeric else counts
-    counts |= {NO_LABEL: int((has_text & ~answered).sum()), NO_TEXT: int((~has_text).sum())}
-    return Predictions(values, kept, +Counter(counts))
+    def pass_filters(self) -> Flags:
+        labels, options, matches = self._manifest.labels, self._options, self._chosen
+        if options.min_score is not None:  # a label then counts even if another is better
+            matches = (self.scores >= np.float64(options.min_score)) & self.has_text[:, None]
+        keep = [require_label(labels, label) for label in options.keep]
+        drop = [require_label(labels, label) for label in options.drop]
+        stays = np.asarray(~matches[:, drop].any(axis=1))
+        return stays & matches[:, keep].any(axis=1) if keep else stays
 
+    def predictions(self, kept: list[int] | None = None) -> Predictions:
+        """Return the columns for some rows, or for all. A blank text gets None in each."""
+        manifest, options = self._manifest, self._options
+        rows = slice(None) if kept is None else kept
+        scores, chosen, has_text = self.scores[rows], self._chosen[rows], self.has_text[rows]
+        answered = chosen.any(axis=1)
+        best = np.where(answered, np.where(chosen, scores, -np.inf).argmax(axis=1), -1)
+        values = self._answers(scores, best)
+        if options.explain:
+            texts = list(self._texts) if kept is None else pick(list(self._texts), kept)
+            values.append(list(map(partial(_because, self._engine, options), texts, best.tolist())))
+        if options.all_scores and manifest.task != NUMERIC:
+            values += _to_decimals(scores.T, manifest)
+        for row in np.flatnonzero(~has_text).tolist():
+            for column in values:
+                column[row] = None
 
-def _label_values(manifest: Manifest) -> NDArray[Any]:
-    """Return the labels as their column holds them, and then None."""
-    as_text = _label_columns(manifest)[0].kind is str
-    labels = [label_name(label) if as_text else label for label in manifest.labels]
-    return np.array([*labels, None], object)
+        counts = {NO_LABEL: int((has_text & ~answered).sum()), NO_TEXT: int((~has_text).sum())}
+        if manifest.task != NUMERIC:
+            counts |= zip(
+                map(label_name, manifest.labels), chosen.sum(axis=0).tolist(), strict=True
+            )
+        return Predictions(values, +Counter(counts))
+
+    def _answers(self, scores: Floats, best: Indices) -> list[list[Any]]:
+        """`best` is -1 for a row that gets no label."""
+        manifest, highest = self._manifest, scores.max(axis=1)
+        if manifest.task == NUMERIC:
+            return [_to_decimals(highest, manifest)]
+        as_text = _label_columns(manifest)[0].kind is str
+        labels = [label_name(label) if as_text else label for label in manifest.labels]
+        if manifest.task == SINGLE_LABEL and self._thresholds.own:
+            highest = np.where(best < 0, highest, scores[np.arange(len(best)), best])
+        values = [np.array([*labels, None], object)[best].tolist(), _to_decimals(highest, manifest)]
+        if manifest.task == MULTI_LABEL:
+            best_first, _ = manifest.task.answers(scores, self._thresholds, labels)
+            values.append(best_first)
+        return values
 
 
 def _to_decimals(scores: Floats, manifest: Manifest) -> list[Any]:
     return list(scores.astype(np.float64).round(decimals_for(manifest)).tolist())
-
-
-def _filtered(
-    manifest: Manifest, options: ScoreOptions, *, scores: Floats, chosen: Flags, has_text: Flags
-) -> list[int] | None:
-    if not options.keep and not options.drop:
-        return None
-    matches = chosen
-    if options.min_score is not None:  # a label then counts even if another is better
-        matches = (scores >= np.float64(options.min_score)) & has_text[:, None]
-    keep = [require_label(manifest.labels, label) for label in options.keep]
-    drop = [require_label(manifest.labels, label) for label in options.drop]
-    stays = ~matches[:, drop].any(axis=1)
-    if keep:
-        stays &= matches[:, keep].any(axis=1)
-    return list(np.flatnonzero(stays).tolist())
 
 
 def _because(engine: Engine, options: ScoreOptions, text: str, label: int) -> str | None:

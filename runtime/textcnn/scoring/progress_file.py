@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Self
 
 from textcnn import __version__
-from textcnn.engine import Engine
 from textcnn.errors import InputError
 from textcnn.formats.inputs import Input
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import beside
+from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Step
+from textcnn.scoring.selection import Cut, Position
 from textcnn.scoring.work_item import Scored
 
 
@@ -31,6 +32,9 @@ class Progress:
     filtered: int = 0
     rejected: int = 0
     counts: dict[str, int] = field(default_factory=dict)
+    # What a first pass found.
+    cut: Cut | None = None
+    picked: list[Position] | None = None
 
     def begin_output(self) -> None:
         self.sealed, self.output_bytes, self.output_rows = False, 0, 0
@@ -52,6 +56,8 @@ class Progress:
     def resumed(cls, path: Path, identity: dict[str, str], rejects_file: str | None) -> Self:
         try:
             progress = cls(**json.loads(path.read_text()))
+            if isinstance(progress.cut, dict):
+                progress.cut = Cut(**progress.cut)
         except (TypeError, ValueError) as error:
             raise InputError(f"{path}: is damaged. Start again without --resume.") from error
         changed = [what for what in identity if identity[what] != progress.identity.get(what)]
@@ -73,16 +79,20 @@ def progress_path(job: Job) -> Path | None:
     return beside(job.folder / "textcnn" if job.folder else Path(job.output), "progress")
 
 
-def identity_of(engine: Engine, job: Job) -> dict[str, str]:
+def identity_of(panel: Panel, job: Job) -> dict[str, str]:
     """Sum up all that decides the output."""
+    engines = [member.engine for member in panel.members]
+    models = [(member.options, member.engine.backend.name) for member in panel.members]
+    filters = job.top_share, job.ranking, job.least_sure
     described = {
         "input": [_describe(input) for input in job.inputs],
-        "options": (job.read, job.options, job.escape_formulas, engine.backend.name),
+        "options": (job.read, models, filters, job.escape_formulas),
+        "model": [engine.file.digest() for engine in engines],
     }
     digests = {
         what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()
     }
-    return digests | {"model": engine.file.digest(), "textcnn version": __version__}
+    return digests | {"textcnn version": __version__}
 
 
 def _describe(input: Input) -> list[tuple[str, int, int]]:

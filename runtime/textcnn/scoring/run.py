@@ -3,21 +3,22 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
-from textcnn.engine import Engine
 from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.format import BaseWriter
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.scoring.first_pass import FirstPass
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import PartialFile, StandardOutput, beside, locked, publish
+from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Plan, Step
-from textcnn.scoring.predictions import added_columns
 from textcnn.scoring.progress_file import Progress, identity_of, progress_path
-from textcnn.scoring.work_item import Scored
-from textcnn.scoring.workers import scored_in_order
+from textcnn.scoring.selection import rows_in_chunk
+from textcnn.scoring.work_item import Scored, WorkItem, score_chunk
+from textcnn.scoring.workers import results_in_order
 
 _SECONDS_BETWEEN_CHECKPOINTS = 0.5
 
@@ -33,9 +34,9 @@ class RunOptions:
     on_progress: Callable[[int, int], None]  # gets the input bytes and the rows done so far
 
 
-def run_job(engine: Engine, job: Job, options: RunOptions) -> Progress:
+def run_job(panel: Panel, job: Job, options: RunOptions) -> Progress:
     with _outputs_locked(job):
-        return _ScoringRun(engine, job, options).run()
+        return _ScoringRun(panel, job, options).run()
 
 
 @contextmanager
@@ -59,11 +60,11 @@ def _remove_if_empty(folder: Path) -> None:
 class _ScoringRun:
     """The progress file never says more than the disk holds, so a run can be killed at will."""
 
-    def __init__(self, engine: Engine, job: Job, options: RunOptions) -> None:
-        self._engine, self._job, self._options = engine, job, options
-        self._plan = Plan(job, added_columns(engine.manifest, job.options), options.log)
+    def __init__(self, panel: Panel, job: Job, options: RunOptions) -> None:
+        self._panel, self._job, self._options = panel, job, options
+        self._plan = Plan(job, panel, options.log)
         self._path = progress_path(job)
-        identity = identity_of(engine, job) if self._path else {}
+        identity = identity_of(panel, job) if self._path else {}
         rejects_file = str(job.rejects.resolve()) if job.rejects else None
         self._resumed = bool(options.resume and self._path and self._path.exists())
         if self._path and self._resumed:
@@ -74,11 +75,13 @@ class _ScoringRun:
         self._rejects: PartialFile | None = None
         self._writer: BaseWriter | None = None
         self._shard_lock = ExitStack()
+        self._bytes_before = [0, *accumulate(input.size for input in job.inputs)]
         self._saved_at = time.monotonic()
 
     def run(self) -> Progress:
         try:
             with self._shard_lock:
+                self._read_all_first()
                 for target in self._deleted_outputs():
                     self._write_again(target)
                 self._score_the_rest()
@@ -92,21 +95,38 @@ class _ScoringRun:
             self._path.unlink(missing_ok=True)
         return self._progress
 
+    def _read_all_first(self) -> None:
+        job, progress = self._job, self._progress
+        first_pass = FirstPass(
+            self._panel, job, self._plan, workers=self._options.workers, on_chunk=self._show
+        )
+        if job.top_share and progress.cut is None:
+            progress.cut = first_pass.find_cut()
+        if job.least_sure and progress.picked is None:
+            progress.picked = first_pass.pick_least_sure()
+
+    def _selecting(self, item: WorkItem) -> WorkItem:
+        picked = self._progress.picked
+        rows = None if picked is None else rows_in_chunk(picked, item.position)
+        return replace(item, cut=self._progress.cut, picked=rows)
+
+    def _show(self, step: Step, rows: int) -> None:
+        self._options.on_progress(self._bytes_before[step.input] + step.position, rows)
+
     def _scored(self, inputs: range, first_chunk: int = 0) -> Iterator[tuple[Step, Scored]]:
-        items = self._plan.work_items(inputs, first_chunk)
-        with closing(scored_in_order(self._engine, items, self._options.workers)) as results:
+        planned, workers = self._plan.work_items(inputs, first_chunk), self._options.workers
+        items = ((step, self._selecting(item)) for step, item in planned)
+        with closing(results_in_order(score_chunk, self._panel, items, workers)) as results:
             yield from results
 
     def _score_the_rest(self) -> None:
         progress, inputs = self._progress, self._job.inputs
-        bytes_before = [0, *accumulate(input.size for input in inputs)]
         # The last written chunk is scored again and dropped: it brings back its output's writer.
         for step, scored in self._scored(range(progress.input, len(inputs)), progress.chunk):
             if (step.input, step.chunk) > (progress.input, progress.chunk):
                 self._write(step, scored)
             self._writer = step.writer
-            rows_done = progress.rows + progress.filtered
-            self._options.on_progress(bytes_before[step.input] + step.position, rows_done)
+            self._show(step, progress.rows + progress.filtered)
 
     def _deleted_outputs(self) -> list[Path]:
         """List the outputs that were finished before the run stopped, and are gone."""

@@ -1,22 +1,32 @@
-"""The one pure function: a chunk of input to its bytes of output."""
+"""The pure functions of a chunk: to its bytes of output, or to what a first pass needs of it."""
 
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 
-from textcnn.engine import Engine
-from textcnn.formats.chunks import Chunk, Rejected
+import numpy as np
+
+from textcnn.formats.chunks import Chunk, Rejected, pick
 from textcnn.formats.columns import take_texts
 from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns
-from textcnn.scoring.predictions import ScoreOptions, predict_columns, refuse_clash
+from textcnn.scoring import least_sure
+from textcnn.scoring.panel import Panel
+from textcnn.scoring.predictions import Predictions, ScoredTexts, refuse_clash
+from textcnn.scoring.selection import Cut, Ranking
+from textcnn.sequences import Floats
+from textcnn.texts import Texts, have_text
 
 
 @dataclass(frozen=True)
 class WorkItem:
     chunk: Chunk
-    text_columns: tuple[str, ...]
+    position: list[int]  # its input, and its number in that input
+    text_columns: tuple[tuple[str, ...], ...]  # for each model
     writer: BaseWriter
-    options: ScoreOptions
+    ranking: Ranking | None = None
+    # What a first pass found.
+    cut: Cut | None = None
+    picked: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -28,23 +38,102 @@ class Scored:
     rejected: list[Rejected]
 
 
-def score_chunk(engine: Engine, item: WorkItem) -> Scored:
+@dataclass(frozen=True)
+class Surveyed:
+    rows: int
+    rejected: list[Rejected]
+    scores: Floats | None = None
+    candidates: list[least_sure.Candidate] | None = None
+
+
+def score_chunk(panel: Panel, item: WorkItem) -> Scored:
+    chunk, texts = item.chunk, _texts_of(item)
+    rows = len(chunk)
+    if item.picked is not None:
+        chunk, texts = chunk.take(item.picked), [pick(list(own), item.picked) for own in texts]
+    scored = [
+        ScoredTexts(member.engine, own, member.options)
+        for member, own in zip(panel.members, texts, strict=True)
+    ]
+    kept, rejected = _kept_rows(panel, scored, item), list(chunk.rejected)
+    filtered = rows - (len(chunk) if kept is None else len(kept))
+    while True:
+        written = chunk if kept is None else chunk.take(kept)
+        predictions = _predictions(panel, scored, kept)
+        try:
+            data = item.writer.encode(written, predictions.values)
+            break
+        except UNWRITABLE:
+            reasons = _unwritable_rows(item.writer, written, predictions.values)
+            rejected += [written.rejection(row, reason) for row, reason in reasons.items()]
+            kept = [row for at, row in enumerate(kept or range(len(chunk))) if at not in reasons]
+    rejected.sort(key=lambda row: row.line)
+    return Scored(data, len(written), filtered, predictions.counts, rejected)
+
+
+def rank_chunk(panel: Panel, item: WorkItem) -> Surveyed:
+    """Give each row's score for the ranking, and NaN for a row without text."""
+    assert item.ranking is not None
+    member, texts = panel.members[item.ranking.member], _texts_of(item)[item.ranking.member]
+    scores = member.engine.score(texts, member.options.max_tokens)[:, item.ranking.label]
+    ranked = np.where(have_text(texts), scores, np.float32("nan"))
+    return Surveyed(len(texts), item.chunk.rejected, scores=ranked)
+
+
+def doubt_chunk(panel: Panel, item: WorkItem, *, wanted: int) -> Surveyed:
+    """Give the chunk's least sure rows."""
+    [member], [texts] = panel.members, _texts_of(item)
+    scores, strings = member.engine.score(texts, member.options.max_tokens), list(texts)
+    margins, labels = least_sure.margins(scores, member.engine.manifest), scores.argmax(axis=1)
+    rows = np.flatnonzero(have_text(texts))
+    rows = rows[np.argsort(margins[rows], kind="stable")][: least_sure.candidates_for(wanted)]
+    candidates = [
+        least_sure.Candidate(
+            margins.item(row),
+            position=[*item.position, row],
+            label=labels.item(row),
+            text=least_sure.comparable(strings[row]),
+        )
+        for row in rows.tolist()
+    ]
+    return Surveyed(len(texts), item.chunk.rejected, candidates=candidates)
+
+
+def _texts_of(item: WorkItem) -> list[Texts]:
+    """Return each model's texts. A row that one model cannot read is rejected for all."""
     chunk = item.chunk
     chunk.parse()
     refuse_clash(chunk.columns, item.writer.layout.added, chunk.source)
     while True:
-        texts = take_texts(chunk, item.text_columns)
-        predictions = predict_columns(engine, texts, item.options)
-        rows = range(len(chunk)) if predictions.kept is None else predictions.kept
-        kept = chunk if predictions.kept is None else chunk.take(predictions.kept)
-        try:
-            data = item.writer.encode(kept, predictions.values)
-            break
-        except UNWRITABLE:
-            reasons = _unwritable_rows(item.writer, kept, predictions.values)
-            chunk.reject({rows[at]: reason for at, reason in reasons.items()})
-    rejected = sorted(chunk.rejected, key=lambda row: row.line)
-    return Scored(data, len(kept), len(chunk) - len(kept), predictions.counts, rejected)
+        texts = {
+            columns: take_texts(chunk, columns) for columns in dict.fromkeys(item.text_columns)
+        }
+        if all(len(own) == len(chunk) for own in texts.values()):
+            return [texts[columns] for columns in item.text_columns]
+
+
+def _kept_rows(panel: Panel, scored: list[ScoredTexts], item: WorkItem) -> list[int] | None:
+    """Return None if all are kept. A row must pass every model's filters."""
+    passing = [
+        own.pass_filters()
+        for member, own in zip(panel.members, scored, strict=True)
+        if member.options.keep or member.options.drop
+    ]
+    if item.cut and item.ranking:
+        ranked = scored[item.ranking.member]
+        scores = ranked.scores[:, item.ranking.label]
+        passing.append(item.cut.keeps(scores, chunk=item.position) & ranked.has_text)
+    return list(np.flatnonzero(np.all(passing, axis=0)).tolist()) if passing else None
+
+
+def _predictions(panel: Panel, scored: list[ScoredTexts], kept: list[int] | None) -> Predictions:
+    values, counts = [], Counter[str]()
+    for member, own in zip(panel.members, scored, strict=True):
+        predictions = own.predictions(kept)
+        values += predictions.values
+        for label, count in predictions.counts.items():
+            counts[panel.qualified(member, label)] = count
+    return Predictions(values, counts)
 
 
 def _unwritable_rows(writer: BaseWriter, chunk: Chunk, added: Columns) -> dict[int, str]:

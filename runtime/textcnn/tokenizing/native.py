@@ -1,7 +1,6 @@
 """The kernel's tokenizer. Python only answers its questions about Unicode."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from textcnn.sequences import Ids, Sequences
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Located, Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn.tokenizing.words import joins_previous, normalize
 
 _MOST_TOKENS = 2**31 - 1  # more than any text within the limit has
 
@@ -48,8 +46,8 @@ class NativeTokenizer(Tokenizer):
         self.instruction_set = instruction_set or instruction_sets()[0]
         self.kernel = KernelTokenizer(
             **kernel_vocabulary(vocabulary),
-            joins_previous=joins_previous,
-            normalize=partial(normalize, lowercase=vocabulary.lowercase),
+            joins_previous=vocabulary.joins_previous,
+            normalize=vocabulary.normalize,
             instruction_set=self.instruction_set,
         )
 

@@ -10,11 +10,11 @@ import numpy as np
 from textcnn.sequences import Ids
 from textcnn.tokenizing.tokenizer import Located
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn.tokenizing.words import BLOCK, WORD, joins_previous, normalize
+from textcnn.tokenizing.words import BLOCK, WORD
 
 
 def locate_tokens(vocabulary: Vocabulary, text: str, max_tokens: int | None) -> Located:
-    normal, starts, ends = _aligned(text, vocabulary.lowercase)
+    normal, starts, ends = _aligned(text, vocabulary)
     found = array("i")
     for token in islice(_tokens(vocabulary, normal), max_tokens):
         found.extend(token)
@@ -27,13 +27,13 @@ def locate_tokens(vocabulary: Vocabulary, text: str, max_tokens: int | None) -> 
     return Located(*rows.T)
 
 
-def _aligned(text: str, lowercase: bool) -> tuple[str, Ids, Ids]:
+def _aligned(text: str, vocabulary: Vocabulary) -> tuple[str, Ids, Ids]:
     """Normalise the text, and give the stretch of the original behind each resulting character."""
     if text.isascii():
         positions = np.arange(len(text) + 1, dtype=np.int32)
-        return normalize(text, lowercase), positions[:-1], positions[1:]
-    joining = {character for character in set(text) if joins_previous(character)}
-    normalized = lru_cache(4096)(lambda cluster: normalize(cluster, lowercase))
+        return vocabulary.normalize(text), positions[:-1], positions[1:]
+    joining = set(filter(vocabulary.joins_previous, set(text)))
+    normalized = lru_cache(4096)(vocabulary.normalize)
     bounds = array("i", [0])
     for at in range(1, len(text)):
         if text[at] not in joining or at - bounds[-1] >= BLOCK:

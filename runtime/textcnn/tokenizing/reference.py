@@ -9,7 +9,7 @@ from textcnn.sequences import Ids, Sequences
 from textcnn.tokenizing.offsets import locate_tokens
 from textcnn.tokenizing.tokenizer import LONG_TEXT, Located, Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn.tokenizing.words import WORD, normalize, normalized_blocks
+from textcnn.tokenizing.words import WORD
 
 MEMO_BYTES = 24 << 20
 _MEMO_ENTRY_BYTES = 160
@@ -43,7 +43,7 @@ class ReferenceTokenizer(Tokenizer):
         markers = array("i", vocabulary.markers or ())
         self._start, self._end = markers[:1].tobytes(), markers[1:].tobytes()
         self._words = _Memo(lambda word: array("i", vocabulary.encode_word(word)).tobytes())
-        self._runs = _Memo(lambda run: self._encode_normal(normalize(run, vocabulary.lowercase)))
+        self._runs = _Memo(lambda run: self._encode_normal(vocabulary.normalize(run)))
 
     def _encode_normal(self, text: str) -> bytes:
         return b"".join(map(self._words.__getitem__, WORD.findall(text)))
@@ -64,7 +64,7 @@ class ReferenceTokenizer(Tokenizer):
     def stream(self, text: str, max_tokens: int | None = None) -> Iterator[Ids]:
         yield np.frombuffer(self._start, np.int32)
         left = max_tokens
-        for block in normalized_blocks(text, self.vocabulary.lowercase):
+        for block in self.vocabulary.normalized_blocks(text):
             ids = np.frombuffer(self._encode_normal(block), np.int32)[:left]
             yield ids
             if left is not None and not (left := left - len(ids)):

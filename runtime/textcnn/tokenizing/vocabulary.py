@@ -1,22 +1,28 @@
 """The vocabulary in a `tokenizer.json`, and the reference encoding of one word."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
-from textcnn.tokenizing.words import WORD_PATTERN
+from textcnn.tokenizing import words
 
 PAD, START, END, UNKNOWN = "<pad>", "<s>", "</s>", "<unk>"
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
+_DROP_INVISIBLE = {"type": "Replace", "pattern": {"Regex": words.INVISIBLE_PATTERN}, "content": ""}
+_LOWERCASE = {"type": "Lowercase"}
 
 
-def pipeline(lowercase: bool, markers: tuple[int, int] | None) -> dict[str, Any]:
+def pipeline(
+    lowercase: bool, markers: tuple[int, int] | None, *, drops_invisible: bool = True
+) -> dict[str, Any]:
     """Return all of a `tokenizer.json` but its model: the part that the format fixes."""
-    steps: list[dict[str, Any]] = [{"type": "NFKC"}]
+    steps: list[dict[str, Any]] = [_DROP_INVISIBLE] if drops_invisible else []
+    steps.append({"type": "NFKC"})
     if lowercase:
         sigma = {"type": "Replace", "pattern": {"String": "ς"}, "content": "\u03c3"}
-        steps += [{"type": "Lowercase"}, sigma]
+        steps += [_LOWERCASE, sigma]
     return {
         "version": "1.0",
         "truncation": None,
@@ -25,7 +31,7 @@ def pipeline(lowercase: bool, markers: tuple[int, int] | None) -> dict[str, Any]
         "normalizer": {"type": "Sequence", "normalizers": steps},
         "pre_tokenizer": {
             "type": "Split",
-            "pattern": {"Regex": WORD_PATTERN},
+            "pattern": {"Regex": words.WORD_PATTERN},
             "behavior": "Removed",
             "invert": True,
         },
@@ -59,6 +65,7 @@ class Vocabulary:
     unknown: int | None
     lowercase: bool
     markers: tuple[int, int] | None
+    drops_invisible: bool  # from format 2 on
 
     @classmethod
     def from_json(cls, source: str | bytes) -> Self:
@@ -66,23 +73,36 @@ class Vocabulary:
         file = json.loads(source)
         model = file["model"]
         ids = model["vocab"]
-        lowercase = len(file["normalizer"]["normalizers"]) > 1
+        steps = file["normalizer"]["normalizers"]
+        lowercase, drops_invisible = _LOWERCASE in steps, _DROP_INVISIBLE in steps
         markers = (ids[START], ids[END]) if file["post_processor"] else None
-        for key, expected in pipeline(lowercase, markers).items():
+        for key, expected in pipeline(lowercase, markers, drops_invisible=drops_invisible).items():
             if file[key] != expected:
                 raise ValueError(f'unsupported "{key}"')
         if sorted(ids.values()) != list(range(len(ids))):
             raise ValueError("the token ids have gaps")
         tokens = sorted(ids, key=ids.__getitem__)
         if model["type"] == "WordLevel":
-            return cls(ids, tokens, {}, (), ids[UNKNOWN], lowercase, markers)
+            return cls(ids, tokens, {}, (), ids[UNKNOWN], lowercase, markers, drops_invisible)
         merges = {
             ids[left] << 32 | ids[right]: rank << 32 | ids[left + right]
             for rank, (left, right) in enumerate(model["merges"])
         }
-        return cls(
-            ids, tokens, merges, tuple(ids[name] for name in BYTE_TOKENS), None, lowercase, markers
-        )
+        byte_ids = tuple(ids[name] for name in BYTE_TOKENS)
+        return cls(ids, tokens, merges, byte_ids, None, lowercase, markers, drops_invisible)
+
+    @property
+    def format_version(self) -> int:
+        return 2 if self.drops_invisible else 1
+
+    def normalize(self, text: str) -> str:
+        return words.normalize(text, self.lowercase, drops_invisible=self.drops_invisible)
+
+    def normalized_blocks(self, text: str) -> Iterator[str]:
+        return words.normalized_blocks(text, self.lowercase, drops_invisible=self.drops_invisible)
+
+    def joins_previous(self, character: str) -> bool:
+        return words.joins_previous(character, drops_invisible=self.drops_invisible)
 
     def encode_word(self, word: str) -> list[int]:
         """Return the ids of one normalised word."""

@@ -17,6 +17,10 @@ _LETTER = (
 )
 WORD_PATTERN = f"[{_LETTER}]{{1,{MAX_WORD}}}|[^{_SPACE}]"
 WORD = re.compile(WORD_PATTERN)
+# Soft hyphens, zero-width spaces, word joiners and direction marks. Not U+200C and U+200D, which
+# change the meaning of Persian, Indic scripts and emoji.
+INVISIBLE_PATTERN = "[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]"
+_INVISIBLE = re.compile(INVISIBLE_PATTERN)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -25,14 +29,21 @@ def without_surrogates(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def normalize(text: str, lowercase: bool) -> str:
+def without_invisible(text: str) -> str:
+    return text if text.isascii() else _INVISIBLE.sub("", text)
+
+
+def normalize(text: str, lowercase: bool, *, drops_invisible: bool = True) -> str:
     """Apply NFKC and, if asked, a lower-casing that ignores a letter's place in its word."""
+    text = without_invisible(text) if drops_invisible else text
     text = unicodedata.normalize("NFKC", without_surrogates(text))
     return text.lower().replace("ς", "\u03c3") if lowercase else text
 
 
-def joins_previous(character: str) -> bool:
+def joins_previous(character: str, *, drops_invisible: bool = True) -> bool:
     """Tell whether normalisation may merge or swap this character with the one before it."""
+    if drops_invisible and _INVISIBLE.match(character):
+        return True  # since what follows it may
     first = unicodedata.normalize("NFKD", character)[0]
     return (
         unicodedata.category(first)[0] == "M"
@@ -47,21 +58,21 @@ def is_letter(character: str) -> bool:
     return WORD.fullmatch(character * 2) is not None
 
 
-def normalized_blocks(text: str, lowercase: bool) -> Iterator[str]:
+def normalized_blocks(text: str, lowercase: bool, *, drops_invisible: bool = True) -> Iterator[str]:
     """Normalise a long text in blocks that split into the same words as the whole would.
 
     NFKC can make a text 18 times longer, so the whole is never held at once.
     """
+    text = without_invisible(text) if drops_invisible else text
     start, carried = 0, ""
     while start < len(text):
         end = start + BLOCK
         if end >= len(text):
-            yield carried + normalize(text[start:], lowercase)
+            yield carried + normalize(text[start:], lowercase, drops_invisible=False)
             return
-        end = next(
-            (at for at in range(end, end - MAX_WORD, -1) if not joins_previous(text[at])), end
-        )
-        block = carried + normalize(text[start:end], lowercase)
+        cuts = range(end, end - MAX_WORD, -1)
+        end = next((at for at in cuts if not joins_previous(text[at], drops_invisible=False)), end)
+        block = carried + normalize(text[start:end], lowercase, drops_invisible=False)
         cut = _last_word_start(block)
         yield block[:cut]
         start, carried = end, block[cut:]

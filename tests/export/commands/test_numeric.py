@@ -9,6 +9,7 @@ import pytest
 import torch
 import toy
 from project import (
+    PRICES,
     TICKETS,
     altered,
     cli,
@@ -59,9 +60,9 @@ def test_it_predicts_in_the_rows_own_units(model, backend):
 
 
 @pytest.mark.parametrize("method", ["classify", "predict_proba"])
-def test_what_needs_labels_points_to_predict(model, method):
+def test_what_needs_labels_points_to_predict(method):
     with pytest.raises(textcnn.TextCNNError, match="Use predict"):
-        getattr(textcnn.load(model), method)(TEXTS)
+        getattr(textcnn.load(PRICES), method)(TEXTS)
 
 
 def test_it_is_format_2_and_every_reader_agrees(model):
@@ -86,6 +87,8 @@ def test_score_adds_the_value_and_filters_by_it(model, here):
     assert values[3] is None
     cli("score", "in.csv", "-m", model, "-o", "kept.csv", "--keep", "value", "--min-score", 1000)
     assert [row["text"] for row in read_csv("kept.csv")] == TEXTS[:2]
+    cli("score", "in.csv", "-m", model, "-o", "top.csv", "--keep-top", "33%")
+    assert [row["text"] for row in read_csv("top.csv")] == TEXTS[:1]
     assert "--min-score X" in refusal("score", "in.csv", "-m", model, "--keep", "value")
     assert "--keep value" in refusal("score", "in.csv", "-m", model, "--min-score", 0.5)
 
@@ -103,6 +106,7 @@ def test_evaluate_gives_scipys_figures_and_a_report(model, here):
     assert (figures["by"]["1"]["rows"], figures["against"]["mae"]) == (100, figures["mae"])
     assert "Spearman" in cli(*command, "-o", "report.html").stdout
     assert "Largest errors" in Path("report.html").read_text()
+    assert "mae<=1: it is" in refusal(*command, "--require", "mae<=1", "--require", "spearman>0.5")
     assert "the other labels" in refusal(*command, "--against", TICKETS)
 
 

@@ -77,7 +77,8 @@ def test_an_interrupted_run_resumes_to_the_very_same_file(monkeypatch):
 
     def interrupt(self, *arguments, _real=TrainingRun.save_state):
         _real(self, *arguments)
-        raise KeyboardInterrupt
+        if self.state_path and self.state.stages:  # after the folds, and the first epoch
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(TrainingRun, "save_state", interrupt)
@@ -214,4 +215,5 @@ def test_a_full_disk_in_a_checkpoint_gets_a_message():
     )
     assert (full.returncode, "Traceback" in full.stderr) == (1, False)
     assert "error: m.resume: File too large. Make room" in full.stderr
-    assert sorted(path.name for path in Path().iterdir()) == ["rows.csv", "toy.toml"]
+    assert sorted(path.name for path in Path().iterdir()) == ["m.resume", "rows.csv", "toy.toml"]
+    assert "fold" not in cli(*TRAIN, "--recipe", "toy.toml", "--resume").stderr.split("epoch")[0]

@@ -56,7 +56,7 @@ def test_a_fasttext_teacher_is_copied_judged_and_asked_only_once(monkeypatch):
     assert "This is not accuracy" in done.stdout
     assert "does not know" not in done.stderr
     teacher = described()["teacher"]
-    assert (teacher["name"], described()["format_version"]) == ("old.bin", 1)
+    assert teacher["name"] == "old.bin"
     assert min(teacher["agreement"], teacher["on_validation"]) > 0.9
     assert described()["validation"]["accuracy"] > 0.9
 
@@ -141,8 +141,12 @@ def test_a_teachers_own_code_never_runs():
 def test_the_labels_names_and_descriptions_are_enough():
     Path("toy.toml").write_text(toy.TOML + "[distillation]\nfrozen_tokens = 10_000\n")
     problems = {name: {} for name in NAMES}
-    for row in ticket_rows(200):
-        problems[row["label"]][re.split(", ", row["text"])[1]] = None
+    rows = [row | {"text": re.split(", ", row["text"])[1]} for row in ticket_rows(400)]
+    for row in rows:
+        problems[row["label"]][row["text"]] = None
+    # An encoder of random weights only sees shared words, so the texts hold few others.
+    Path("texts.txt").write_text("".join(f"{row['text']} {at}\n" for at, row in enumerate(rows)))
+    write_jsonl("valid.jsonl", rows[:100])
     Path("labels.txt").write_text(
         "".join(f"{name}: {' '.join(problems[name])}\n" for name in NAMES)
     )
@@ -150,7 +154,7 @@ def test_the_labels_names_and_descriptions_are_enough():
     done = cli(*TRAIN, *flags, "--valid", "valid.jsonl")
     assert "3 labels, 3 described" in done.stderr
     assert described()["teacher"]["name"] == "the labels' names"
-    assert described()["validation"]["accuracy"] > 0.6  # with an encoder of random weights
+    assert described()["validation"]["accuracy"] > 0.6
 
 
 @pytest.mark.parametrize(

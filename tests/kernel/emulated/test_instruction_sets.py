@@ -12,7 +12,6 @@ from project import FAST, ROOT
 from textcnn.engine import load_engine
 from textcnn.tokenizing.native import kernel_vocabulary
 from textcnn.tokenizing.reference import ReferenceTokenizer
-from textcnn.tokenizing.words import joins_previous, normalize
 
 KERNEL = ROOT / "runtime" / "kernel"
 VOCABULARY = load_engine(FAST).file.vocabulary
@@ -60,9 +59,9 @@ class Driver:
             if kind == b"R":
                 return data
             if kind == b"J":
-                self.send(joins_previous(chr(int.from_bytes(data, "little"))))
+                self.send(VOCABULARY.joins_previous(chr(int.from_bytes(data, "little"))))
             else:
-                self.send(normalize(data.decode(), VOCABULARY.lowercase).encode())
+                self.send(VOCABULARY.normalize(data.decode()).encode())
 
 
 @pytest.fixture(scope="module", params=["NEON", "AVX-512"])

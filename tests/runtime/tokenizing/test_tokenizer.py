@@ -11,13 +11,14 @@ from project import SHIPPED, TAGS, TICKETS
 
 from textcnn._kernel import instruction_sets
 from textcnn.engine import load_engine
-from textcnn.tokenizing import native, reference, words
+from textcnn.tokenizing import reference, words
 from textcnn.tokenizing.native import NativeTokenizer
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 
 VOCABULARIES = [load_engine(path).file.vocabulary for path in (SHIPPED, TICKETS, TAGS)]
 VOCABULARIES.append(replace(VOCABULARIES[0], lowercase=False, markers=None))
+VOCABULARIES.append(replace(VOCABULARIES[1], drops_invisible=True))
 TOKENIZERS = [NativeTokenizer(vocabulary) for vocabulary in VOCABULARIES]
 PAIRS = [
     pytest.param(
@@ -62,18 +63,18 @@ def test_ids_stay_right_when_the_memos_overflow(monkeypatch):
 def test_ids_past_sixteen_bits():
     tokens = [*VOCABULARIES[2].tokens, *(f"w{number}" for number in range(70_000))]
     ids = {token: at for at, token in enumerate(tokens)}
-    tokenizer = NativeTokenizer(Vocabulary(ids, tokens, {}, (), 3, True, None))
+    tokenizer = NativeTokenizer(Vocabulary(ids, tokens, {}, (), 3, True, None, False))
     assert tokenizer.encode("w69999 w69999").tolist() == [len(tokens) - 1] * 2
 
 
 def test_only_a_stretch_that_needs_it_goes_to_python_and_only_once(monkeypatch):
     asked = []
 
-    def normalize(text, lowercase):
+    def normalize(_, text):
         asked.append(text)
-        return words.normalize(text, lowercase)
+        return words.normalize(text, lowercase=True)
 
-    monkeypatch.setattr(native, "normalize", normalize)
+    monkeypatch.setattr(Vocabulary, "normalize", normalize)
     NativeTokenizer(VOCABULARIES[0]).encode("It’s a cafe\u0301, or so they say. " * 1000)
     assert sorted(asked) == ["e", "e\u0301", "t", "\u0301", "’"]
 
@@ -81,12 +82,12 @@ def test_only_a_stretch_that_needs_it_goes_to_python_and_only_once(monkeypatch):
 def test_an_error_in_python_comes_through_the_kernel_and_spoils_nothing(monkeypatch):
     failures = [KeyboardInterrupt()]
 
-    def normalize(text, lowercase):
+    def normalize(_, text):
         if len(text) > 1 and failures:
             raise failures.pop()
-        return words.normalize(text, lowercase)
+        return words.normalize(text, lowercase=True)
 
-    monkeypatch.setattr(native, "normalize", normalize)
+    monkeypatch.setattr(Vocabulary, "normalize", normalize)
     tokenizer, text = NativeTokenizer(VOCABULARIES[0]), "a cafe\u0301 here"
     with pytest.raises(KeyboardInterrupt):
         tokenizer.encode(text)
@@ -108,6 +109,27 @@ def test_offsets_point_into_the_original_text():
     found = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     assert found[:6] == ["", "ＧＯＯＤ", "ﬁlm", "…", "…", "…"]
     assert set(found[6:-1]) == {"İ"}
+
+
+@pytest.mark.parametrize("kind", [NativeTokenizer, ReferenceTokenizer])
+def test_invisible_characters_change_no_id_of_a_new_model(kind):
+    new, old = kind(VOCABULARIES[-1]), kind(VOCABULARIES[1])
+    for mark in "\xad\u2060\u200b\u200e\u200f\u202b\u2067\u061c\ufeff":
+        for text in ("a refund, please", "cafe\u0301 한\u1100\u1161", "x" * 9000, ""):
+            marked = mark + mark.join(text) + mark
+            assert new.encode(marked).tolist() == new.encode(text).tolist()
+        assert new.encode(mark * 20_000 + "refund").tolist() == new.encode("refund").tolist()
+        assert old.encode(f"re{mark}fund").tolist() != old.encode("refund").tolist()
+    for meaningful in ("می\u200cروم", "क्\u200dष", "👩\u200d🔬"):
+        bare = meaningful.replace("\u200c", "").replace("\u200d", "")
+        assert new.encode(meaningful).tolist() != new.encode(bare).tolist()
+    text = "\ufeffa re\xadfund!"
+    _, starts, ends = new.locate(text)
+    assert [text[slice(*span)] for span in zip(starts, ends, strict=True)][1:-1] == [
+        "a",
+        "re\xadfund",
+        "!",
+    ]
 
 
 def test_a_typed_special_token_stays_text():

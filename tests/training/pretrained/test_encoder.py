@@ -56,7 +56,7 @@ def loaded(name, run=None):
 def test_its_own_pooling_and_prompt_are_honoured(folder, pooling, prompt, pool):
     configure(folder, pooling, "Normalize", prompts={"query": prompt}, default_prompt_name="query")
     ours = loaded(folder)
-    for text, vector in zip(TEXTS, ours.embed(TEXTS, TrainingRun(), ""), strict=True):
+    for text, vector in zip(TEXTS, ours.embed(TEXTS, ""), strict=True):
         hidden = ours.model(**ours.tokenizer(prompt + text, return_tensors="pt")).last_hidden_state
         torch.testing.assert_close(vector, pool(hidden[0]))
 

@@ -46,7 +46,7 @@ def test_the_encoder_lends_words_and_text_that_it_covers_badly_is_noticed(tmp_pa
         unlabeled=["My own text"],
         budget=500,
         tokenizer=fastest_tokenizer(vocabulary),
-        vectors=loaded.token_vectors(vocabulary.tokens, run),
+        vectors=loaded.token_vectors(vocabulary.tokens),
         random=np.random.default_rng(0),
     ).texts
     assert made[0] == "My own text"

@@ -97,13 +97,17 @@ def warn_about_labels(examples: Examples, warn: Callable[[str], None]) -> None:
     rare = [name for name, count in counts.items() if count <= FEW_ROWS]
     if rare and max(counts.values()) > 2 * FEW_ROWS:
         warn(f"labels with only one or two rows will rarely be predicted: {_listed(rare)}")
-    conflicts = [
-        examples.texts[group[0]][:60]
+    if conflicts := [examples.texts[row][:60] for row, *_ in conflicting_duplicates(examples)]:
+        warn(f"{len(conflicts)} text(s) have conflicting labels, such as {_listed(conflicts[:3])}")
+
+
+def conflicting_duplicates(examples: Examples) -> list[list[int]]:
+    """Group the rows of each text that has different labels on different rows."""
+    return [
+        group
         for group in duplicate_groups(examples.texts)
         if len({frozenset(map(label_name, examples.labels[row])) for row in group}) > 1
     ]
-    if conflicts:
-        warn(f"{len(conflicts)} text(s) have conflicting labels, such as {_listed(conflicts[:3])}")
 
 
 def check_continuation(examples: Examples, old: Manifest, warn: Callable[[str], None]) -> None:

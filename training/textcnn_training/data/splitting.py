@@ -12,6 +12,7 @@ from textcnn.labels import label_name
 from textcnn.sequences import Indices
 from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn.tokenizing.words import normalize
+from textcnn_training.progress import phase
 
 FEW_ROWS = 2  # a label with no more cannot spare one
 FOLDS = 5
@@ -51,6 +52,7 @@ def is_small(examples: Examples) -> bool:
     return len(examples) < min(max(_SMALL_LABEL * labels, _SMALL_FILE), _LARGEST_SMALL_FILE)
 
 
+@phase("splitting the rows")
 def deal_folds(
     examples: Examples, folds: int, random: np.random.Generator, *, too_few: int = FEW_ROWS
 ) -> Indices:

@@ -15,6 +15,7 @@ from textcnn_training.data.dataset import Dataset
 from textcnn_training.data.labels import targets_of
 from textcnn_training.data.splitting import Split
 from textcnn_training.objective import Objective, objective_of
+from textcnn_training.progress import phase
 
 _HEAVIEST_ROW = 25
 
@@ -45,6 +46,7 @@ class TokenizedSplit:
         return replace(self, train=self.train.take(others), valid=self.train.take(rows))
 
 
+@phase("tokenizing")
 def tokenize(
     split: Split, labels: tuple[Label, ...], *, tokenizer_json: str, max_tokens: int, balanced: bool
 ) -> TokenizedSplit:

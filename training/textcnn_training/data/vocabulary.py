@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from textcnn.tokenizing.vocabulary import BYTE_TOKENS, END, PAD, START, UNKNOWN, pipeline
 from textcnn.tokenizing.words import WORD, normalized_blocks
+from textcnn_training.progress import phase
 from textcnn_training.recipe import TokenizerSettings
 
 # The same ids in every vocabulary that we learn; training relies on the padding being 0.
@@ -29,6 +30,7 @@ def count_words(texts: Iterable[str], lowercase: bool) -> Counter[str]:
     return counts
 
 
+@phase("learning the vocabulary")
 def learn_vocabulary(
     texts: Iterable[str], settings: TokenizerSettings, borrowed: Sequence[str] = ()
 ) -> str:

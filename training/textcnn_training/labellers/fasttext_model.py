@@ -12,6 +12,7 @@ from textcnn.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn.tokenizing.words import without_surrogates
 from textcnn_training.labellers.fasttext_file import check_fasttext_file
 from textcnn_training.labellers.labeller import Labeller
+from textcnn_training.progress import counted
 from textcnn_training.run import TrainingRun
 
 _ASCII_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -62,7 +63,7 @@ class FastTextLabeller(Labeller):
     def logits(self, batch: list[str]) -> Tensor:
         scores = torch.zeros(len(batch), len(self.labels))
         starts = range(0, len(batch), _TEXTS_AT_ONCE)
-        for start in self._run.progress(starts, "the teacher labels texts"):
+        for start in counted(starts, "the teacher labels texts"):
             lines = [
                 _line(text, self._normalizes) for text in batch[start : start + _TEXTS_AT_ONCE]
             ]

@@ -13,6 +13,7 @@ from textcnn.tokenizing.words import without_surrogates
 from textcnn_training.labellers.labeller import Labeller
 from textcnn_training.pretrained.encoder import fast_arithmetic, relative_cost
 from textcnn_training.pretrained.hub import TEACHER, load_classifier, load_tokenizer, refusal
+from textcnn_training.progress import counted
 from textcnn_training.run import TrainingRun
 
 _MOST_TOKENS = 512
@@ -50,7 +51,7 @@ class TransformerLabeller(Labeller):
         batches = list(batches_by_length(lengths, tokens=1024 if pads else 1))
         logits = torch.empty(len(rows), len(self.labels))
         started, done, has_estimated = time.perf_counter(), 0, False
-        for rows_at in run.progress(batches, "the teacher labels texts"):
+        for rows_at in counted(batches, "the teacher labels texts"):
             logits[torch.from_numpy(rows_at)] = self._classify([rows[at] for at in rows_at])
             done += lengths[rows_at].sum()
             seconds = time.perf_counter() - started

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from textcnn_training.data.dataset import Dataset, shuffled_batches
 from textcnn_training.data.tokenized import TokenizedSplit
+from textcnn_training.progress import counted
 from textcnn_training.recipe import Recipe
 from textcnn_training.run import TrainingRun
 
@@ -47,7 +48,7 @@ def averaging_embedding(
             train.sequences.lengths, settings.batch_size, run.reseed("averaging", epoch)
         )
         layers.train()
-        for batch in run.progress(batches, f"averaging network, epoch {epoch}"):
+        for batch in counted(batches, f"averaging network, epoch {epoch}"):
             optimizer.zero_grad()
             torch.autograd.backward(loss_on(train.take(batch)))
             optimizer.step()

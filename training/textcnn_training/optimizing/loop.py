@@ -14,6 +14,7 @@ from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.optimizing.calibration import best_calibration
 from textcnn_training.optimizing.trainer import Trainer
+from textcnn_training.progress import counted
 from textcnn_training.recipe import Recipe, TrainingSettings
 from textcnn_training.resume_state import StageState
 from textcnn_training.run import TrainingRun
@@ -54,7 +55,7 @@ def train_epochs(
             break
         batches = _batches(rows, settings, random)
         total_loss = 0.0
-        for step, batch in enumerate(run.progress(batches, f"epoch {number}"), 1):
+        for step, batch in enumerate(counted(batches, f"epoch {number}"), 1):
             if settings.decay:
                 trainer.set_rate(
                     _decayed(len(history) * len(batches) + step, epochs * len(batches))

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from textcnn.evaluating.metrics import precision_curve
+from textcnn.evaluating.metrics import enough_answers, just_below, precision_curve
 from textcnn.model_file.provenance import TargetPrecision
 from textcnn.sequences import Flags, Floats
 from textcnn.task import MULTI_LABEL, Task
 
 _ROWS_FOR_OWN_THRESHOLD = 20
-# A precision reached on fewer answers than this is luck.
-_FEWEST_ANSWERS = 10
 
 
 def _best_f1_threshold(scores: Floats, truth: Flags) -> float:
@@ -19,11 +17,7 @@ def _best_f1_threshold(scores: Floats, truth: Flags) -> float:
     f1 = 2 * precision * counts / (counts + truth.sum())
     # The middle of the plateau holds up better on new rows than its highest bump.
     plateau = np.flatnonzero(f1 >= 0.98 * f1.max())
-    return _just_below(cuts, int(plateau[len(plateau) // 2]))
-
-
-def _just_below(cuts: Floats, at: int) -> float:
-    return float(cuts[at] + cuts[at + 1]) / 2 if at + 1 < len(cuts) else float(cuts[at]) / 2
+    return just_below(cuts, int(plateau[len(plateau) // 2]))
 
 
 def choose_thresholds(scores: Floats, truth: Flags, task: Task) -> tuple[float, ...]:
@@ -49,13 +43,13 @@ def precision_threshold(
 ) -> TargetPrecision:
     """Find the lowest threshold whose answers reach the target precision, if there is one."""
     cuts, precision, counts = precision_curve(*task.claims(scores, truth))
-    enough = counts >= min(_FEWEST_ANSWERS, counts[-1])
+    enough = enough_answers(counts)
     reaching = np.flatnonzero(enough & (precision >= target))
     if not len(reaching):
         best = float(precision[enough].max())
         return TargetPrecision(target, rows=len(scores), reached=False, precision=best)
     at = int(reaching[-1])
-    threshold = _just_below(cuts, at)
+    threshold = just_below(cuts, at)
     return TargetPrecision(
         target,
         rows=len(scores),

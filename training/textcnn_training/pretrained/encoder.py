@@ -18,6 +18,7 @@ from textcnn.tokenizing.words import WORD, normalize
 from textcnn_training.data.vocabulary import is_a_word
 from textcnn_training.pretrained.encoder_settings import EncoderSettings, read_settings
 from textcnn_training.pretrained.hub import UnreachableError, load_model, load_tokenizer
+from textcnn_training.progress import counted, phase
 from textcnn_training.run import TrainingRun
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -68,11 +69,11 @@ class Encoder:
         return self.settings.pool(hidden, mask)
 
     @torch.no_grad()
-    def embed(self, texts: list[str], run: TrainingRun, title: str) -> Tensor:
+    def embed(self, texts: list[str], title: str) -> Tensor:
         rows = self.input_ids(texts) if texts else []
         vectors = torch.empty(len(rows), self.model.config.hidden_size)
         batches = list(batches_by_length(np.array([len(row) for row in rows]), tokens=1024))
-        for batch in run.progress(batches, title):
+        for batch in counted(batches, title):
             vectors[torch.from_numpy(batch)] = self.pooled([rows[at] for at in batch]).float().cpu()
         return vectors
 
@@ -98,17 +99,15 @@ class Encoder:
         alike = (piece for piece in pieces if len(piece) > 2 and pairs.issuperset(pairwise(piece)))
         return list(islice(filter(WORD.fullmatch, alike), _MOST_PIECES_LENT))
 
-    def token_vectors(self, tokens: list[str], run: TrainingRun) -> Tensor:
+    def token_vectors(self, tokens: list[str]) -> Tensor:
         """Return the encoder's vector for each of our tokens, read as a text of its own."""
         words = self.whole_words()
         rest = sorted(set(tokens) - set(words))
-        vectors = torch.cat(
-            [self._word_vectors(words, run), self.embed(rest, run, "embedding tokens")]
-        )
+        vectors = torch.cat([self._word_vectors(words), self.embed(rest, "embedding tokens")])
         position = {token: at for at, token in enumerate(words + rest)}
         return vectors[[position[token] for token in tokens]]
 
-    def _word_vectors(self, words: list[str], run: TrainingRun) -> Tensor:
+    def _word_vectors(self, words: list[str]) -> Tensor:
         """Embed the encoder's own words, once for each encoder: it is much of a small job."""
         from huggingface_hub import constants
 
@@ -120,7 +119,7 @@ class Encoder:
         path = Path(constants.HF_ASSETS_CACHE, "textcnn", f"{digest.hexdigest()[:32]}.npy")
         if path.exists():
             return torch.from_numpy(np.load(path)).float()
-        vectors = self.embed(words, run, "embedding the encoder's words").half()
+        vectors = self.embed(words, "embedding the encoder's words").half()
         stored = io.BytesIO()
         np.save(stored, vectors.numpy())
         with suppress(OSError):  # a read-only home only costs time
@@ -144,6 +143,7 @@ def larger_encoder(encoder: Encoder, run: TrainingRun) -> Encoder:
     return load_encoder(LARGER_ENGLISH, [], run) if encoder.name == ENGLISH else encoder
 
 
+@phase("loading the encoder")
 def load_encoder(name: str | None, texts: list[str], run: TrainingRun) -> Encoder:
     """Load the named encoder, or the default that suits the texts."""
     if name is None:

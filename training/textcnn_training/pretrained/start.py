@@ -54,7 +54,7 @@ def choose_start(
     run.say(
         f"vocabulary: {len(tokens):,} tokens" + (f"; encoder: {encoder.name}" if encoder else "")
     )
-    encoder_vectors = encoder.token_vectors(tokens, run) if encoder else None
+    encoder_vectors = encoder.token_vectors(tokens) if encoder else None
     run.reseed("embedding")
     if plan.vectors:
         vectors = vectors_for(plan.vectors, vocabulary, settings.dimensions, run)

@@ -13,11 +13,13 @@ from textcnn.errors import InputError
 from textcnn.formats.inputs import Input, opened
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import WORD, normalize
+from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
 
 Entries = Iterator[tuple[int, bytes, bytes]]  # line or entry number, word, values
 
 
+@phase("reading the word vectors")
 def leading_words(path: Path, lowercase: bool, dimensions: int, most: int) -> list[str]:
     """List the file's first words, which are its commonest, as far as they can be tokens."""
     with opened(Input.of_file(path)) as file:
@@ -26,6 +28,7 @@ def leading_words(path: Path, lowercase: bool, dimensions: int, most: int) -> li
         return list(dict.fromkeys(filter(WORD.fullmatch, words)))
 
 
+@phase("reading the word vectors")
 def vectors_for(path: Path, vocabulary: Vocabulary, dimensions: int, run: TrainingRun) -> Tensor:
     """Return [tokens, dimensions]. A token that the file lacks gets noise of the same variance."""
     found: dict[int, Tensor] = {}

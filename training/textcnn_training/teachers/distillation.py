@@ -12,6 +12,7 @@ from textcnn_training.data.dataset import Dataset, EpochSampler, TransferSet
 from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.optimizing.calibration import best_calibration
+from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.blend import Blend, fit_blend
 from textcnn_training.teachers.ngrams import NgramTeacher
@@ -51,6 +52,7 @@ class _Splicer:
         return _labelled(splices, self.blend.logits(ask(self.teachers, splices)), self.data)
 
 
+@phase("weighing the teachers")
 def plan_distillation(
     student: Learner,
     data: TokenizedSplit,

@@ -14,6 +14,7 @@ from textcnn.task import NUMERIC
 from textcnn_training.data.dataset import rows_within, shuffled_batches
 from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.pretrained.encoder import Encoder
+from textcnn_training.progress import counted
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.teacher import Teacher
 
@@ -37,7 +38,7 @@ class FineTunedEncoder(Teacher[list[str]]):
     def token_vectors(self, tokens: list[str]) -> Tensor:
         """Return what the teacher makes of each token, even one that no training row has."""
         with self._encoder.fast_arithmetic():
-            return self._encoder.embed(tokens, self._run, "the teacher embeds tokens")
+            return self._encoder.embed(tokens, "the teacher embeds tokens")
 
     def _classify(self, pooled: Tensor) -> Tensor:
         logits: Tensor = self._head(functional.layer_norm(pooled, pooled.shape[1:]))
@@ -45,7 +46,7 @@ class FineTunedEncoder(Teacher[list[str]]):
 
     def logits(self, batch: list[str]) -> Tensor:
         with self._encoder.fast_arithmetic():
-            pooled = self._encoder.embed(batch, self._run, "the teacher labels texts")
+            pooled = self._encoder.embed(batch, "the teacher labels texts")
         with torch.no_grad():
             return self._classify(pooled.to(self._run.device)).cpu()
 
@@ -76,7 +77,7 @@ class FineTunedEncoder(Teacher[list[str]]):
 
         started, tokens = time.perf_counter(), [int(lengths[batch].sum()) for batch in batches]
         # The encoder stays in evaluation mode: its dropout costs a third of the time on a CPU.
-        for step, batch in enumerate(run.progress(batches, "training the teacher"), 1):
+        for step, batch in enumerate(counted(batches, "training the teacher"), 1):
             at = torch.from_numpy(batch)
             with self._encoder.fast_arithmetic():
                 pooled = self._encoder.pooled([rows[row] for row in batch])

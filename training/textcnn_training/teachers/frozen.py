@@ -29,7 +29,7 @@ def unit_vectors(
 
     def embed() -> Tensor:
         with encoder.fast_arithmetic():
-            return functional.normalize(encoder.embed(texts, run, f"embedding {what}")).half()
+            return functional.normalize(encoder.embed(texts, f"embedding {what}")).half()
 
     return run.remembered(f"vectors of {what}{key}", embed).float()
 

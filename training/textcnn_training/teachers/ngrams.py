@@ -16,6 +16,7 @@ from textcnn.sequences import Indices, Sequences
 from textcnn.task import NUMERIC
 from textcnn_training.data.dataset import Dataset
 from textcnn_training.objective import Objective
+from textcnn_training.progress import phase
 from textcnn_training.teachers.teacher import Teacher
 
 _HASH_BITS = 23
@@ -53,6 +54,7 @@ class NgramTeacher(Teacher[Sequences]):
 
     name = "a linear n-gram model"
 
+    @phase("fitting a linear n-gram model")
     def __init__(self, train: Dataset, objective: Objective) -> None:
         marks = _ngrams(train.sequences)
         counts = np.bincount(marks.indices, minlength=marks.shape[1])

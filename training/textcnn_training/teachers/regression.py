@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from textcnn.sequences import Indices
 from textcnn_training.objective import Objective
+from textcnn_training.progress import phase
 from textcnn_training.teachers.teacher import Teacher
 
 _MOST_STEPS = 50
@@ -48,6 +49,7 @@ class Regression(Teacher[Tensor]):
         return batch @ self.weight + self.bias
 
 
+@phase("fitting a regression")
 def fit_regression(
     rows: Embedded, objective: Objective, *, looseness: float, start: Regression | None = None
 ) -> Regression:

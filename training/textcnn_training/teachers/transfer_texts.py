@@ -15,6 +15,7 @@ from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import WORD, normalize
 from textcnn_training.data.vocabulary import is_a_word
+from textcnn_training.progress import phase
 
 _MOST_WORDS = 48
 _NEIGHBOURS = 100
@@ -41,6 +42,7 @@ class TransferTexts:
         return np.asarray(~np.isin(self.origins, rows).any(axis=1))
 
 
+@phase("making variations of the texts")
 def transfer_texts(
     texts: list[str],
     *,
