@@ -50,7 +50,7 @@ $(BIN)/python:
 
 # Not editable: the tests run against the package as it installs.
 $(VENV)/installed: $(SOURCES) constraints.txt | $(BIN)/python
-	$(INSTALL) '.[train]' --group test --group lint
+	$(INSTALL) '.[train,serve]' --group test --group lint
 	touch $@
 
 $(VENV)/kernel-tools: $(VENV)/installed

@@ -22,7 +22,7 @@ from typing import Any
 
 import numpy as np
 from data import DataSet, Rows
-from measuring import MODELS, RESULTS, TEXTCNN, forked
+from measuring import MODELS, RESULTS, TEXTCNN, forked, write_rows
 
 RUNS = RESULTS / "few_labels.jsonl"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -64,11 +64,6 @@ def training_rows(case: Case, seed: int) -> Rows:
 
 def label_names(case: Case) -> list[str]:
     return sorted(set(case.data.read("train_5")[1]))
-
-
-def write_rows(path: Path, rows: list[dict[str, Any]]) -> str:
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return str(path)
 
 
 def train_arguments(case: Case, seed: int, folder: Path) -> list[str]:
@@ -128,9 +123,9 @@ def embedded(encoder_name: str, texts: tuple[str, ...]) -> np.ndarray:
     from textcnn_training.pretrained.encoder import load_encoder
     from textcnn_training.run import TrainingRun
 
-    encoder = load_encoder(encoder_name, [], run := TrainingRun())
+    encoder = load_encoder(encoder_name, [], TrainingRun())
     with encoder.fast_arithmetic():
-        return normalize(encoder.embed(list(texts), run, "").numpy())
+        return normalize(encoder.embed(list(texts), "").numpy())
 
 
 def encoder_score(case: Case, seed: int) -> float:

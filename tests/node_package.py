@@ -15,15 +15,15 @@ const input = JSON.parse(readFileSync(0, "utf8"));
 const print = (value) => console.log(JSON.stringify(value));
 """
 COMPARE = """
-import { readModelFile } from "./node_modules/textcnn/src/model-file.js";
+import { openEngine } from "./node_modules/textcnn/src/engine.js";
 const bytes = readFileSync(input.model);
-const [model, { tokenizer }] = [await load(bytes), readModelFile(bytes)];
+const [model, { tokenizer }] = [await load(bytes), await openEngine(bytes)];
 const answers = (await model.classify(input.texts)).map((answer, at) => ({
-  ids: [...tokenizer.encode(input.texts[at])],
+  ids: [...tokenizer.encode(input.texts[at], Infinity)],
   labels: answer.labels,
   scores: model.labels.map((label) => answer.scores.get(label)),
 }));
-print({ answers, verified: (await model.verify()).ok });
+print({ answers, backend: model.backend, verified: (await model.verify()).ok });
 """
 
 
@@ -48,6 +48,7 @@ def compare_with_python(folder, path, texts):
     answers, encode = theirs["answers"], model._engine.tokenizer.encode
     return {
         "texts": len(texts),
+        "backend": theirs["backend"],
         "verified": theirs["verified"],
         "other_ids": sum(
             answer["ids"] != encode(text).tolist()

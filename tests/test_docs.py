@@ -9,6 +9,7 @@ import pytest
 from project import EXAMPLES, ROOT, cli, python
 
 import textcnn
+import textcnn.fasttext
 from textcnn_training import recipe
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "artifacts/README.md"]
@@ -37,7 +38,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-@pytest.mark.parametrize("module", [textcnn, textcnn.model, textcnn.explanation])
+@pytest.mark.parametrize("module", [textcnn, textcnn.model, textcnn.explanation, textcnn.fasttext])
 def test_docstring_examples(module):
     result = doctest.testmod(module)
     assert result.attempted

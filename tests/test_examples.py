@@ -1,14 +1,6 @@
 import json
 
-from fastapi.testclient import TestClient
 from project import example
-
-
-def test_the_fastapi_service():
-    client = TestClient(example("fastapi_service")["app"])
-    answers = client.post("/classify", json={"texts": ["Superb.", "Awful."]}).json()
-    assert [answer["label"] for answer in answers] == ["positive", "negative"]
-    assert client.post("/classify", json={"texts": ["x" * 2**24 + "x"]}).status_code == 422
 
 
 def test_the_serverless_handler():

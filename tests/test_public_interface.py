@@ -10,6 +10,7 @@ import click
 from project import ROOT
 
 import textcnn
+import textcnn.fasttext
 from textcnn.cli.main import COMMANDS, main
 from textcnn.explanation import Span
 
@@ -27,7 +28,8 @@ def without_importing(module, name):
     """Rebuild a definition from its source, so that Ray and Spark need not be installed."""
     tree = ast.parse((ROOT / "runtime/textcnn" / f"{module}.py").read_text())
     definition = next(node for node in tree.body if getattr(node, "name", "") == name)
-    exec("from __future__ import annotations\n" + ast.unparse(definition), scope := {})
+    scope = {"BaseFilter": object, "cached_property": property, "_WHOLE": "DOCUMENT"}
+    exec("from __future__ import annotations\n" + ast.unparse(definition), scope)
     return scope[name]
 
 
@@ -41,6 +43,7 @@ def python_interface():
         Span,
         textcnn.TextCNNClassifier,
         textcnn.TextCNNRegressor,
+        textcnn.fasttext.FastTextModel,
     ):
         fields = (
             [field.name for field in dataclasses.fields(owner)]
@@ -56,6 +59,10 @@ def python_interface():
     yield from parameters("TextCNNRegressor", textcnn.TextCNNRegressor)
     yield from parameters("ray.Scorer", without_importing("ray", "Scorer"))
     yield from parameters("spark.score", without_importing("spark", "score"))
+    yield from parameters("fasttext.load_model", textcnn.fasttext.load_model)
+    yield from parameters(
+        "datatrove.TextCNNFilter", without_importing("datatrove", "TextCNNFilter")
+    )
 
 
 def flags():

@@ -1,12 +1,26 @@
-"""What the first release wrote still opens, whole. The files in format_1/ are never regenerated."""
+"""What a release wrote still opens, whole. The files in format_*/ are never regenerated."""
 
 import json
 import pickle
 from pathlib import Path
 
+import golden
 import pyarrow
 import pytest
-from project import FORMAT_1, TAGS, TICKETS, cli, tag_rows, ticket_rows, write_jsonl
+from project import (
+    FORMAT_1,
+    FORMAT_2,
+    PRICES,
+    STRICT,
+    TAGS,
+    TICKETS,
+    TYPED,
+    cli,
+    example,
+    tag_rows,
+    ticket_rows,
+    write_jsonl,
+)
 
 import textcnn
 from textcnn_training.recipe import load_recipe
@@ -52,14 +66,41 @@ def test_a_recipe_file_keeps_its_settings():
     assert (recipe.training.budget, recipe.distillation.encoder_tokens) == (70_000_000, 400_000)
 
 
-@pytest.mark.parametrize(("released", "rows"), [(TICKETS, ticket_rows), (TAGS, tag_rows)])
+@pytest.mark.parametrize(
+    ("released", "rows"), [(TICKETS, ticket_rows), (TAGS, tag_rows), (TYPED, ticket_rows)]
+)
 def test_training_continues_from_a_checkpoint(here, released, rows):
     write_jsonl("rows.jsonl", rows(200, seed=7))
     cli("train", "rows.jsonl", "-o", "m.textcnn", "--from", released.with_suffix(".pt"))
     old, new = (json.loads(cli("info", "-m", m, "--json").stdout) for m in (released, "m.textcnn"))
-    for kept in ("labels", "task", "branches", "vocabulary_size"):
+    for kept in ("format_version", "labels", "task", "branches", "vocabulary_size"):
         assert new[kept] == old[kept]
     assert new["training"]["continued"]
     assert new["history"][0]["train_loss"] < old["history"][0]["train_loss"]
     assert new["validation"]["micro_f1"] > 0.95
     assert Path("m.pt").exists()
+
+
+@pytest.mark.parametrize("backend", ["auto", "onnx"])
+def test_models_give_the_golden_answers(backend):
+    assert not list(
+        golden.differences(golden.answers(backend), json.loads(golden.PATH.read_text()))
+    )
+
+
+@pytest.mark.parametrize("path", [TICKETS, TYPED, STRICT, PRICES])
+def test_the_minimal_loader_reads_both_formats(path):
+    scores, text = example("minimal_loader")["load"](path), golden.TEXTS[3][:-1]
+    expected = golden.answer(textcnn.load(path), text)["scores"]
+    assert list(scores(text).values()) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_numeric_checkpoint_a_regressor_and_a_recipe_of_format_2(here):
+    cli("export", PRICES.with_suffix(".pt"), "-o", "m.textcnn")
+    texts = ["the room was superb", "the food was awful"]
+    assert textcnn.load("m.textcnn").predict(texts) == pytest.approx(
+        textcnn.load(PRICES).predict(texts)
+    )
+    regressor = pickle.loads((FORMAT_2 / "regressor.pickle").read_bytes())
+    assert regressor.predict(texts) == pytest.approx([5000, -1000], abs=600)
+    assert load_recipe(FORMAT_2 / "recipe.toml").distillation.larger_encoder

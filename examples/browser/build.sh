@@ -1,5 +1,5 @@
 #!/bin/sh
-# Gathers the page, the runtime, its WebAssembly and a model in a folder for any static server.
+# Gathers the page, the runtime and a model in a folder for any static server.
 #   examples/browser/build.sh FOLDER [MODEL]
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -11,6 +11,7 @@ cp "$root/examples/browser/index.html" "$site"
 cp "${2:-$root/artifacts/sentiment.textcnn}" "$site/model.textcnn"
 cp "$root"/runtime/js/src/*.js "$site/textcnn"
 cp "$modules/fflate/esm/browser.js" "$site/vendor"
+# The page fetches these only for a model that the kernel does not cover.
 for file in ort.wasm.min.mjs ort-wasm-simd-threaded.mjs ort-wasm-simd-threaded.wasm; do
     cp "$modules/onnxruntime-web/dist/$file" "$site/vendor"
 done

@@ -220,6 +220,7 @@ struct textcnn_instruction_set {
                                 textcnn_activation, float *scores);
 };
 
-extern const textcnn_instruction_set textcnn_portable, textcnn_avx2, textcnn_avx512, textcnn_neon;
+extern const textcnn_instruction_set textcnn_portable, textcnn_avx2, textcnn_avx512, textcnn_neon,
+    textcnn_simd128;
 
 #endif

@@ -1,6 +1,6 @@
 """Text classification with a folded TextCNN, on a CPU, without torch.
 
-The names in `__all__`, `textcnn.ray` and `textcnn.spark` are the public interface.
+The public interface is `__all__`, here and in `ray`, `spark`, `fasttext` and `datatrove`.
 
 >>> load().classify("A wonderful film.").label
 'positive'

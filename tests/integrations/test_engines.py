@@ -5,7 +5,7 @@ import numpy as np
 import pyarrow
 import pytest
 from clusters import local_ray, local_spark
-from project import EXAMPLES, TAGS, TICKETS, cli, python, read_jsonl, tag_rows, write_jsonl
+from project import PRICES, TAGS, TICKETS, cli, read_jsonl, tag_rows, write_jsonl
 
 import textcnn
 import textcnn.ray
@@ -67,7 +67,7 @@ def test_ray(here):
 
     with local_ray() as ray:
         data = ray.data.from_items(ROWS, override_num_blocks=8)
-        for model, batch_format in ((TAGS, "pyarrow"), (TICKETS, "numpy")):
+        for model, batch_format in ((TAGS, "pyarrow"), (PRICES, "pyarrow"), (TICKETS, "numpy")):
             scorer = textcnn.ray.Scorer(path := copied(model, here), all_scores=True)
             path.unlink()
             scored = data.map_batches(scorer, batch_format=batch_format)
@@ -76,7 +76,7 @@ def test_ray(here):
         seen = scored.map_batches(opened_models).take_all()
     assert (
         len({tuple(row.values()) for row in seen})
-        <= 2 * len({row["worker"] for row in seen})
+        <= 3 * len({row["worker"] for row in seen})
         < len(seen)
     )
 
@@ -84,7 +84,7 @@ def test_ray(here):
 def test_spark(here):
     with local_spark() as session:
         frame = session.createDataFrame(ROWS).repartition(4)
-        for model in (TAGS, TICKETS):
+        for model in (TAGS, PRICES, TICKETS):
             scored = textcnn.spark.score(frame, path := copied(model, here), all_scores=True)
             path.unlink()
             assert_like_the_command([row.asDict() for row in scored.collect()], model)
@@ -99,14 +99,3 @@ def test_spark(here):
             textcnn.spark.score(scored)
         with pytest.raises(textcnn.TextCNNError, match='no column "body"'):
             textcnn.spark.score(frame, text_column="body")
-
-
-def test_the_datatrove_example(here):
-    (here / "in").mkdir()
-    write_jsonl(
-        "in/a.jsonl",
-        [{"id": "1", "text": "A wonderful, superb film."}, {"id": "2", "text": "A dull mess."}],
-    )
-    python(EXAMPLES / "datatrove_filter.py", "in", "out", "logs")
-    cli("score", "out", "-o", "kept.jsonl")
-    assert [row["id"] for row in read_jsonl("kept.jsonl")] == ["1"]

@@ -4,7 +4,7 @@ export type Label = string | number | boolean;
 export interface Prediction {
   /** The best label that passes its threshold, or null if none does. */
   label: Label | null;
-  /** The highest score, whether it passes or not. */
+  /** The highest score, passing or not; where labels have their own thresholds, that of `label`. */
   score: number;
   /** Every label that passes, best first; at most one unless the model is multi-label. */
   labels: Label[];
@@ -19,6 +19,28 @@ export interface ClassifyOptions {
   maxTokens?: number;
 }
 
+/** A stretch of the text, `text.slice(start, end)`, and what it adds to the logit. */
+export interface Span {
+  start: number;
+  end: number;
+  contribution: number;
+  /** The filter that this window won; null for a share of a mean, and for a phrase. */
+  filter: number | null;
+}
+
+/** `logit` is `bias` plus the contributions of `spans`. With two labels it is `label`'s margin. */
+export interface Explanation {
+  text: string;
+  label: Label;
+  score: number;
+  logit: number;
+  bias: number;
+  /** Strongest first. */
+  spans: Span[];
+  /** The strongest phrases for the label, or against it, in whole words and without overlaps. */
+  phrases(count?: number, options?: { against?: boolean }): Span[];
+}
+
 export interface Verification {
   ok: boolean;
   probes: number;
@@ -29,12 +51,16 @@ export interface Verification {
 export interface Model {
   readonly labels: readonly Label[];
   readonly task: "single-label" | "multi-label" | "numeric";
+  /** "onnx" for a network that the kernel does not cover. Only then is onnxruntime-web loaded. */
+  readonly backend: "native" | "onnx";
   /** Rejects with TextCNNError for a value that is not text, or a text over 16 MiB. */
   classify(text: string, options?: ClassifyOptions): Promise<Prediction>;
   classify(texts: Iterable<string>, options?: ClassifyOptions): Promise<Prediction[]>;
   /** A numeric model's number for each text. It has this in place of `classify`. */
   predict(text: string, options?: { maxTokens?: number }): Promise<number>;
   predict(texts: Iterable<string>, options?: { maxTokens?: number }): Promise<number[]>;
+  /** Splits the logit of the best label, or of `label`, among the windows of the text. */
+  explain(text: string, options?: { label?: Label; maxTokens?: number }): Promise<Explanation>;
   /** Replays the model's probes, to check that this engine gives the answers of the export. */
   verify(): Promise<Verification>;
   /** Frees the model's WebAssembly memory. */

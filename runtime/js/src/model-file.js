@@ -3,12 +3,14 @@
 import { unzipSync } from "fflate";
 import { crc32 } from "./crc32.js";
 import { TextCNNError } from "./errors.js";
-import { Tokenizer } from "./tokenizer.js";
+import { checkedManifest } from "./manifest.js";
+import { graphConstants } from "./onnx-graph.js";
+import { Vocabulary } from "./vocabulary.js";
 
-const FORMAT_VERSION = 2;
 const MAX_UNPACKED_BYTES = 512 * 2 ** 20;
 const MAX_TABLE_BYTES = 2 ** 30;
-const MEMBERS = ["manifest.json", "tokenizer.json", "model.onnx", "head.onnx", "probes.json"];
+const GRAPHS = ["model.onnx", "head.onnx", "explain.onnx"];
+const MEMBERS = ["manifest.json", "tokenizer.json", ...GRAPHS, "probes.json"];
 
 export async function bytesOf(source) {
   if (source instanceof Uint8Array) return source;
@@ -35,21 +37,15 @@ export function readModelFile(bytes) {
   };
   const members = unzipSync(bytes, { filter });
   const json = (name) => JSON.parse(new TextDecoder().decode(members[name]));
-  const manifest = members["manifest.json"] && json("manifest.json");
-  if (manifest?.format !== "textcnn") throw new TextCNNError("not a textcnn model.");
-  if (manifest.format_version > FORMAT_VERSION) {
-    throw new TextCNNError(
-      `the model is in format ${manifest.format_version}, and this version reads up to ` +
-        `format ${FORMAT_VERSION}. Upgrade textcnn.`,
-    );
-  }
+  const manifest = checkedManifest(members["manifest.json"] && json("manifest.json"));
   checkSums(bytes, members);
-  const tokenizer = new Tokenizer(json("tokenizer.json"));
+  const vocabulary = new Vocabulary(json("tokenizer.json"));
   const columns = manifest.branches.reduce((sum, each) => sum + each.width * each.filters, 0);
-  if (manifest.folded && 4 * tokenizer.size * columns > MAX_TABLE_BYTES) {
+  if (manifest.folded && 4 * vocabulary.tokens.length * columns > MAX_TABLE_BYTES) {
     throw new TextCNNError("the model folds past the limit of 1 GiB. Export it with --no-fold.");
   }
-  return { manifest, tokenizer, probes: json("probes.json"), members };
+  const constants = Object.fromEntries(GRAPHS.map((name) => [name, graphConstants(members[name])]));
+  return { manifest, vocabulary, constants, probes: json("probes.json"), members };
 }
 
 /** fflate does not check a zip's CRC-32s, and a damaged weight would go unnoticed. */
@@ -58,7 +54,7 @@ function checkSums(bytes, members) {
   let end = bytes.length - 22;
   while (view.getUint32(end, true) !== 0x06054b50) end--;
   const stored = new Map();
-  for (let at = view.getUint32(end + 16, true); view.getUint32(at, true) === 0x02014b50; ) {
+  for (let at = view.getUint32(end + 16, true); view.getUint32(at, true) === 0x02014b50;) {
     const [name, extra, comment] = [28, 30, 32].map((field) => view.getUint16(at + field, true));
     const member = new TextDecoder().decode(bytes.subarray(at + 46, at + 46 + name));
     stored.set(member, view.getInt32(at + 16, true));

@@ -1,75 +1,65 @@
-// Texts to token ids, as docs/format.md specifies.
+// Texts to token ids, in the kernel.
 
-const SPACE = "\\x00-\\x20\\x7f-\u00a0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff";
-const LETTER =
-  "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0588\u058b-\u060b\u060e-\u061a\u0620-\u06d3" +
-  "\u06d5-\u0963\u0966-\u135f\u1369-\u167f\u1681-\u1fff\u2c00-\u2dff\u3041-\u30fa" +
-  "\u30fc-\u30ff\ua000-\ud7a3\u{10000}-\u{1efff}";
-const PATTERN = `[${LETTER}]{1,64}|[^${SPACE}]`;
-const WORD = new RegExp(PATTERN, "gu");
-const MOST_WORDS_REMEMBERED = 100_000;
-const utf8 = new TextEncoder();
+import { tokenLimit } from "./kernel.js";
+
+const BLOCK_WORDS = 5; // ids, starts, ends, count, is_last
 
 export class Tokenizer {
-  // Maps, not objects: "constructor" is a word too.
-  #ids;
-  #merges;
-  #lowercase;
-  #markers;
-  #memo = new Map();
+  #kernel;
 
-  constructor({ model, normalizer, pre_tokenizer, post_processor }) {
-    if (pre_tokenizer.pattern.Regex !== PATTERN) throw new Error("unsupported pre_tokenizer");
-    this.#ids = new Map(Object.entries(model.vocab));
-    this.#lowercase = normalizer.normalizers.length > 1;
-    this.#markers = post_processor ? [this.#ids.get("<s>"), this.#ids.get("</s>")] : [];
-    if (model.type === "BPE") {
-      this.#merges = new Map(model.merges.map(([left, right], rank) => [`${left} ${right}`, rank]));
-    }
-  }
-
-  get size() {
-    return this.#ids.size;
-  }
-
-  /** Yields a text's ids; `maxTokens` does not count the start and end tokens. */
-  *encode(text, maxTokens = Infinity) {
-    let normal = text.toWellFormed().normalize("NFKC");
-    if (this.#lowercase) normal = normal.toLowerCase().replaceAll("ς", "σ");
-    yield* this.#markers.slice(0, 1);
-    let left = maxTokens;
-    for (const [word] of normal.matchAll(WORD)) {
-      const ids = this.#remembered(word);
-      yield* ids.slice(0, left);
-      if ((left -= ids.length) <= 0) break;
-    }
-    yield* this.#markers.slice(1);
-  }
-
-  #remembered(word) {
-    if (this.#ids.has(word)) return [this.#ids.get(word)];
-    if (!this.#merges) return [this.#ids.get("<unk>")];
-    if (!this.#memo.has(word)) {
-      if (this.#memo.size >= MOST_WORDS_REMEMBERED) this.#memo.clear();
-      // A copy of the word, because a slice would keep its whole text alive.
-      this.#memo.set([...word].join(""), this.#merged(word));
-    }
-    return this.#memo.get(word);
-  }
-
-  #merged(word) {
-    const asByte = (byte) => `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`;
-    const tokens = [...word].flatMap((character) =>
-      this.#ids.has(character) ? character : Array.from(utf8.encode(character), asByte),
+  constructor(kernel, { tokens, merges, byteIds, unknown, markers, lowercase }) {
+    this.#kernel = kernel;
+    const utf8 = new TextEncoder();
+    const spellings = new Uint8Array(3 * tokens.reduce((sum, token) => sum + token.length, 0));
+    let size = 0;
+    const ends = Int32Array.from(
+      tokens,
+      (token) => (size += utf8.encodeInto(token, spellings.subarray(size)).written),
     );
-    for (;;) {
-      const ranks = tokens
-        .slice(1)
-        .map((right, at) => this.#merges.get(`${tokens[at]} ${right}`) ?? Infinity);
-      const best = Math.min(...ranks);
-      if (best === Infinity) return tokens.map((token) => this.#ids.get(token));
-      const at = ranks.indexOf(best);
-      tokens.splice(at, 2, tokens[at] + tokens[at + 1]);
-    }
+    kernel.scope(() => {
+      const arrays = [spellings.subarray(0, size), ends, merges, byteIds];
+      const fields = arrays.flatMap((array) => kernel.array(array));
+      fields.push(unknown, ...(markers ?? [-1, -1]), lowercase);
+      kernel.call("open_tokenizer", kernel.words(fields));
+    });
   }
+
+  /** `maxTokens` does not count the start and end tokens. */
+  encode(text, maxTokens) {
+    return this.#columns(text, maxTokens, 1)[0];
+  }
+
+  /** Also gives where each token starts and ends, in code points. */
+  locate(text, maxTokens) {
+    const [ids, starts, ends] = this.#columns(text, maxTokens, 3);
+    return { ids, starts, ends };
+  }
+
+  #columns(text, maxTokens, wanted) {
+    const kernel = this.#kernel;
+    const columns = Array.from({ length: wanted }, () => []);
+    kernel.scope(() => {
+      const block = kernel.reserve(4 * BLOCK_WORDS);
+      kernel.call("begin_text", kernel.texts([text]), tokenLimit(maxTokens), wanted > 1);
+      for (let isLast = false; !isLast;) {
+        kernel.call("next_block", block);
+        const words = kernel.view(Uint32Array, block, BLOCK_WORDS);
+        columns.forEach((parts, at) =>
+          parts.push(kernel.view(Int32Array, words[at], words[3]).slice()),
+        );
+        isLast = words[4] & 0xff;
+      }
+    });
+    return columns.map(joined);
+  }
+}
+
+function joined(parts) {
+  const whole = new Int32Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
 }

@@ -2,46 +2,12 @@ import json
 import zipfile
 
 import pytest
+from damaged import FAULTS, WHOLE, files_with_a_wrong_null, member
 from hypothesis import given
 from hypothesis import strategies as st
 from project import ROOT, SHIPPED, TAGS, TICKETS, altered, cli, refusal
 
 import textcnn
-
-WHOLE = TICKETS.read_bytes()
-MIDDLE = len(WHOLE) // 2
-HUGE = [{"width": 200, "filters": 100_000}]
-
-
-def member(path, name):
-    with zipfile.ZipFile(path) as archive:
-        return archive.read(name)
-
-
-def with_external_data():
-    """Return head.onnx with one more constant, whose data_location is EXTERNAL."""
-    tensor = b"\x42\x01x\x70\x01"
-    return member(TICKETS, "head.onnx") + b"\x3a\x07\x2a\x05" + tensor  # merged into the graph
-
-
-FAULTS = {
-    "not a textcnn model": b"text,label\n",
-    "truncated": WHOLE[:MIDDLE],
-    "the file is damaged": WHOLE[:MIDDLE] + bytes(20) + WHOLE[MIDDLE + 20 :],
-    "holds no manifest": altered(TICKETS, {"manifest.json": None}),
-    "foreign manifest": altered(TICKETS, format="other"),
-    "format 3.*Upgrade": altered(TICKETS, format_version=3),
-    "format 4.*Upgrade": altered(TICKETS, {"head.onnx": None}, format_version=4),
-    "head.onnx is missing": altered(TICKETS, {"head.onnx": None}),
-    "manifest is damaged": altered(TICKETS, thresholds=[0]),
-    "a label is repeated": altered(TICKETS, labels=["a", "1", 1]),
-    "external data": altered(TICKETS, {"head.onnx": with_external_data()}),
-    "tokenizer.json is damaged": altered(TICKETS, {"tokenizer.json": "{}"}),
-    "model.onnx is damaged": altered(TICKETS, {"model.onnx": "junk"}),
-    "do not fit": altered(TICKETS, {"tokenizer.json": member(SHIPPED, "tokenizer.json")}),
-    "folds to a table": altered(TICKETS, branches=HUGE),
-    "textcnn export": TICKETS.with_suffix(".pt").read_bytes(),
-}
 
 
 @pytest.mark.parametrize("message", FAULTS)
@@ -109,21 +75,7 @@ def test_verify_fails_when_a_probe_differs(here, change):
     assert "other answers" in refusal("verify", "-m", "m.textcnn")
 
 
-def with_each_null(value, path=()):
-    """Yield every copy of a JSON value that has one part replaced by null."""
-    yield path, None
-    if isinstance(value, dict) and path != ("recipe",):
-        for key, part in value.items():
-            for where, changed in with_each_null(part, (*path, key)):
-                yield where, value | {key: changed}
-    if isinstance(value, list) and value:
-        for where, changed in with_each_null(value[0], (*path, 0)):
-            yield where, [changed, *value[1:]]
-
-
 def test_a_null_is_refused_wherever_a_value_is_needed():
-    optional = {("label_column",), ("label_separator",), ("training", "encoder")}
-    for where, manifest in with_each_null(json.loads(member(TICKETS, "manifest.json"))):
-        if where not in optional:
-            with pytest.raises(textcnn.TextCNNError, match="manifest"):
-                textcnn.load(altered(TICKETS, {"manifest.json": json.dumps(manifest)}))
+    for file in files_with_a_wrong_null().values():
+        with pytest.raises(textcnn.TextCNNError, match="manifest"):
+            textcnn.load(file)

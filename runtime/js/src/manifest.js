@@ -1,0 +1,128 @@
+// Checking a manifest against docs/format.md, and what follows from its branches.
+
+import { TextCNNError } from "./errors.js";
+
+const FORMAT_VERSION = 2;
+
+// A check takes a value, which is undefined for a field that is absent.
+const isA = (type) => (value) => typeof value === type;
+const [number, string, boolean] = ["number", "string", "boolean"].map(isA);
+const whole = Number.isInteger;
+const count = (value) => whole(value) && value >= 1;
+const share = (value) => number(value) && value >= 0 && value <= 1;
+const oneOf =
+  (...values) =>
+  (value) =>
+    values.includes(value);
+const optional = (check) => (value) => value === undefined || check(value);
+const nullable = (check) => (value) => value === null || check(value);
+const maybe = (check) => optional(nullable(check));
+const listOf = (check) => (value) => Array.isArray(value) && value.every(check);
+const isObject = (value) => value?.constructor === Object;
+const record = (fields) => (value) =>
+  isObject(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
+const section = (fields) =>
+  optional((value) => (isObject(value) && !Object.keys(value).length) || record(fields)(value));
+const figures = (...names) => Object.fromEntries(names.map((name) => [name, optional(number)]));
+
+const BRANCH = {
+  width: count,
+  filters: count,
+  depth: optional(count),
+  activation: optional(oneOf("relu", "none")),
+  pooling: optional(oneOf("max", "mean")),
+  smoothing: optional((value) => whole(value) && value >= 0),
+};
+const TARGET = { target: number, rows: whole, reached: boolean, precision: number };
+const FIELDS = {
+  format_version: whole,
+  labels: listOf((label) => string(label) || boolean(label) || Number.isFinite(label)),
+  task: oneOf("single-label", "multi-label", "numeric"),
+  thresholds: listOf(share),
+  own_thresholds: maybe(listOf(nullable(share))),
+  value_range: maybe(listOf(number)),
+  branches: listOf(record(BRANCH)),
+  folded: optional(boolean),
+  name: maybe(string),
+  text_columns: optional(listOf(string)),
+  label_column: maybe(string),
+  label_separator: maybe(string),
+  recipe: optional(isObject),
+  training: section({
+    rows: whole,
+    unlabeled_rows: whole,
+    seed: whole,
+    balanced: boolean,
+    continued: boolean,
+    encoder: nullable(string),
+  }),
+  history: optional(
+    listOf(
+      record({
+        epoch: whole,
+        train_loss: number,
+        valid_loss: number,
+        ...figures("valid_accuracy"),
+      }),
+    ),
+  ),
+  validation: section({
+    rows: whole,
+    ...figures("accuracy", "micro_f1", "macro_f1", "calibration_error", "baseline_accuracy"),
+    ...figures("folds", "spearman", "mae", "rmse"),
+    target_precision: optional(record({ ...TARGET, ...figures("threshold", "answered") })),
+  }),
+  teacher: maybe(record({ name: string, held_out_texts: whole, agreement: number })),
+  parity: section({
+    texts: whole,
+    tolerance: number,
+    max_difference: number,
+    cases: (cases) => isObject(cases) && Object.values(cases).every(number),
+  }),
+};
+
+/** Returns the manifest with `scale`, and with each branch's defaults and receptive `field`. */
+export function checkedManifest(stored) {
+  if (stored?.format !== "textcnn") throw new TextCNNError("not a textcnn model.");
+  if (stored.format_version > FORMAT_VERSION) {
+    throw new TextCNNError(
+      `the model is in format ${stored.format_version}, and this version reads up to ` +
+        `format ${FORMAT_VERSION}. Upgrade textcnn.`,
+    );
+  }
+  for (const [name, check] of Object.entries(FIELDS)) need(check(stored[name]), `bad ${name}`);
+  const { labels, task, thresholds, own_thresholds: own, value_range: range } = stored;
+  const branches = stored.branches.map(completed);
+  const scale = range?.length ? Math.max(...range.map(Math.abs)) : 1;
+  need(labels.length && branches.length, "it needs labels and branches");
+  need(thresholds.length === labels.length, "it needs a threshold for each label");
+  need(new Set(labels.map(String)).size === labels.length, "a label is repeated");
+  need(!own || (task === "single-label" && own.length === labels.length), "bad own_thresholds");
+  const isSoundNumeric =
+    labels.length === 1 && range?.length === 2 && scale > 0 && scale < Infinity;
+  need(task !== "numeric" || isSoundNumeric, "a numeric model needs one label, and a value_range");
+  return { ...stored, branches, scale };
+}
+
+function completed({
+  width,
+  filters,
+  depth = 1,
+  activation = "relu",
+  pooling = "max",
+  smoothing = 0,
+}) {
+  const field = depth * (width - 1) + 1;
+  need(field <= 256, "a window may span at most 256 tokens");
+  need(!smoothing || pooling === "mean", "smoothing is for mean pooling");
+  return { width, filters, depth, activation, pooling, smoothing, field };
+}
+
+function need(condition, reason) {
+  if (!condition) throw new Error(`its manifest: ${reason}`);
+}
+
+/** The mask rule. */
+export const windowsIn = ({ field }, tokens) => (tokens >= field ? tokens - field + 1 : tokens + 1);
+
+export const filterCount = (branches) => branches.reduce((sum, { filters }) => sum + filters, 0);

@@ -1,0 +1,1 @@
+"""`textcnn serve`: the protocol, the web application, and the server."""
