@@ -9,12 +9,16 @@ Each cell is a line of results/accuracy.jsonl; delete the line to measure it aga
 import argparse
 import json
 import math
+import operator
 import os
 import subprocess
 import time
 from collections import defaultdict
+from contextlib import AbstractContextManager
+from pathlib import Path
 from statistics import mean
 from typing import Any
+from unittest import mock
 
 from data import SETS, DataSet
 from measuring import MODELS, RESULTS, TEXTCNN, forked, trained
@@ -29,6 +33,21 @@ def finished() -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
+def teacher_judged(data: DataSet, result: Path) -> AbstractContextManager[Any]:
+    """Have the fine-tuned teacher of `best` take the test too, and write down its accuracy."""
+    from textcnn_training.teachers.fine_tuned import FineTunedEncoder
+
+    fit, (texts, truth) = FineTunedEncoder.fit, data.read("test")
+
+    def fit_and_judge(teacher: Any, rows: Any, split: Any, **budgets: int) -> None:
+        fit(teacher, rows, split, **budgets)
+        if data.figure == "accuracy":
+            answers = [split.labels[at] for at in teacher.logits(texts).argmax(dim=1)]
+            result.write_text(str(mean(map(operator.eq, answers, truth))))
+
+    return mock.patch.object(FineTunedEncoder, "fit", fit_and_judge)
+
+
 def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> dict[str, Any]:
     MODELS.mkdir(parents=True, exist_ok=True)
     model = trained(name, recipe, seed)
@@ -38,8 +57,9 @@ def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> 
         train += ["--valid", str(data.path("dev"))]
     if recipe.startswith("kim-") and recipe != "kim-rand":
         train += ["--vectors", vectors]
-    started = time.perf_counter()
-    _, status, usage = os.wait4(forked(train), 0)
+    started, teacher_file = time.perf_counter(), model.with_suffix(".teacher")
+    with teacher_judged(data, teacher_file):
+        _, status, usage = os.wait4(forked(train), 0)
     seconds = time.perf_counter() - started
     if status:
         raise SystemExit(f"training failed: {name}, {recipe}")
@@ -48,7 +68,8 @@ def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> 
         evaluate += ["--max-tokens", "128"]
     figures = json.loads(subprocess.check_output(evaluate))
     return {
-        "score": figures["macro_f1" if name == "goemotions" else "accuracy"],
+        "score": figures[data.figure],
+        "teacher": float(teacher_file.read_text()) if teacher_file.exists() else None,
         "calibration_error": figures["calibration_error"],
         "seconds": round(seconds),
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
@@ -61,6 +82,8 @@ def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> 
 def peer_cell(data: DataSet, peer: str) -> dict[str, Any]:
     import peers
 
+    if peer == "svm" and data.folder == "languages":
+        return peers.naive_bayes_cell(data)
     return peers.svm_cell(data) if peer == "svm" else peers.fasttext_cell(data)
 
 
@@ -69,7 +92,7 @@ def run(sets: list[str], contenders: list[str], most_seeds: int, vectors: str) -
         data = SETS[name]
         small = len(data.read("train")[0]) < 20_000
         for contender in contenders:
-            if (name, contender) == ("goemotions", "fasttext"):
+            if contender == "fasttext" and data.figure != "accuracy":
                 continue
             for seed in range(most_seeds if small and contender in ("fast", "good") else 1):
                 key = {"set": name, "contender": contender, "seed": seed}
@@ -89,14 +112,17 @@ def table() -> None:
     cells = defaultdict(list)
     for cell in finished():
         cells[cell["set"], cell["contender"]].append(cell)
-    print("| trained on | fastText | TF-IDF + SVM | `fast` | `good` | `best` | standard error |")
-    print("|---" * 7 + "|")
+    columns = ["fastText", "TF-IDF + SVM", "`fast`", "`good`", "`best`", "its teacher"]
+    print(f"| trained on | {' | '.join(columns)} | standard error |")
+    print("|---" * 8 + "|")
     for name in SETS:
         row = [cells[name, contender] for contender in PEERS + QUALITIES]
         means = [f"{100 * mean(c['score'] for c in each):.1f}" if each else "" for each in row]
+        teachers = [cell["teacher"] for cell in row[-1] if cell.get("teacher")]
+        means.append(f"{100 * mean(teachers):.1f}" if teachers else "")
         last = next(each for each in reversed(row) if each)[0]
         error = 100 * math.sqrt(last["score"] * (1 - last["score"]) / last["test_rows"])
-        spread = "" if name == "goemotions" else f"{error:.1f}"  # the formula is for accuracy
+        spread = f"{error:.1f}" if SETS[name].figure == "accuracy" else ""
         print(f"| `{name}` | {' | '.join(means)} | {spread} |")
 
 

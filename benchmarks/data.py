@@ -15,6 +15,7 @@ Rows = tuple[list[str], list[Any]]
 class DataSet:
     folder: str
     train_split: str = "train"
+    figure: str = "accuracy"
 
     def path(self, split: str) -> Path:
         return DATA / self.folder / f"{self.train_split if split == 'train' else split}.jsonl.gz"
@@ -25,8 +26,7 @@ class DataSet:
         return [row["text"] for row in rows], [row["label"] for row in rows]
 
 
-# For speed alone: web pages, and a script without spaces.
-SPEED_SETS = {"edu": DataSet("edu"), "wisesight": DataSet("wisesight")}
+SPEED_SETS = {"edu": DataSet("edu")}  # web pages
 SETS = {
     "imdb": DataSet("imdb"),
     "sst2": DataSet("sst2"),
@@ -37,5 +37,9 @@ SETS = {
     "banking77": DataSet("banking77"),
     "clinc150": DataSet("clinc150"),
     "waimai": DataSet("waimai"),
-    "goemotions": DataSet("goemotions"),
+    "goemotions": DataSet("goemotions", figure="macro_f1"),
+    "cooking": DataSet("cooking", figure="micro_f1"),
+    "ohsumed": DataSet("ohsumed"),
+    "wisesight": DataSet("wisesight"),
+    "languages": DataSet("languages"),
 }

@@ -1,9 +1,12 @@
 """What the JavaScript runtime costs, with the shipped model: download, load time and memory.
 
 python benchmarks/javascript.py [browser in_node]
+
+`in_node` compares with the install of textcnn whose command TEXTCNN_BEFORE names.
 """
 
 import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -17,18 +20,33 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
 from data import SETS
 from measuring import run_parts
 
 import textcnn
 
 ROOT = Path(__file__).parents[1]
+ROUNDS = 3
 IN_NODE = """
 const [before, started] = [process.memoryUsage().rss, performance.now()];
 const model = await load(readFileSync(input.model));
-const [after, loaded] = [process.memoryUsage().rss, performance.now()];
-await model.classify(input.texts);
-print([before, after, (loaded - started) / 1000, (performance.now() - loaded) / 1000]);
+const loaded = performance.now();
+const answers = await model.classify(input.texts);
+const [after, scored] = [process.memoryUsage().rss, performance.now()];
+print({
+  added_mb: (after - before) / 1e6,
+  load_seconds: (loaded - started) / 1000,
+  score_seconds: (scored - loaded) / 1000,
+  scores: answers.map(({ scores }) => model.labels.map((label) => scores.get(label))),
+});
+"""
+IN_PYTHON = """
+import json, sys, time, textcnn
+texts, model = json.load(sys.stdin), textcnn.load()
+started = time.perf_counter()
+model.classify(texts)
+print(time.perf_counter() - started)
 """
 
 
@@ -43,16 +61,18 @@ def renderer_mb(chromium: Any) -> int:
     return round(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
 
 
-def visit(playwright: Any, address: str) -> tuple[float, int, int]:
-    """Open the page in a new browser; return its seconds to be ready, and MB before and after."""
+def visit(playwright: Any, address: str) -> tuple[float, int, int, int]:
+    """In a new browser: the seconds until ready, MB before and after, gzipped KB of code."""
     chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = chromium.new_page()
+    page, responses = chromium.new_page(), []
+    page.on("response", lambda response: responses.append(response))
     blank, started = renderer_mb(chromium), time.perf_counter()
     page.goto(address)
     page.wait_for_function("!document.getElementById('text').disabled")
     figures = time.perf_counter() - started, blank, renderer_mb(chromium)
+    code = [each.body() for each in responses if not each.url.endswith(".textcnn")]
     chromium.close()
-    return figures
+    return *figures, round(sum(len(gzip.compress(each)) for each in code) / 1000)
 
 
 def browser() -> dict[str, Any]:
@@ -60,20 +80,14 @@ def browser() -> dict[str, Any]:
 
     with tempfile.TemporaryDirectory() as site, sync_playwright() as playwright:
         subprocess.run([ROOT / "examples/browser/build.sh", site], check=True)
-        code = [
-            path.read_bytes()
-            for path in Path(site).rglob("*")
-            if path.is_file() and path.suffix != ".textcnn"
-        ]
         handler = partial(SimpleHTTPRequestHandler, directory=site)
         with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             visits = [visit(playwright, f"http://127.0.0.1:{server.server_port}") for _ in range(3)]
             server.shutdown()
-    seconds, blank, loaded = map(median, zip(*visits, strict=True))
+    seconds, blank, loaded, kilobytes = map(median, zip(*visits, strict=True))
     return {
-        "code_mb": round(sum(map(len, code)) / 1e6, 1),
-        "code_gzipped_mb": round(sum(len(gzip.compress(each)) for each in code) / 1e6, 1),
+        "code_gzipped_kb": kilobytes,
         "load_seconds": round(seconds, 1),
         "blank_tab_mb": blank,
         "tab_mb": loaded,
@@ -84,19 +98,23 @@ def in_node() -> dict[str, Any]:
     sys.path.insert(0, str(ROOT / "tests"))
     from node_package import install_tarball, node
 
-    texts = SETS["imdb"].read("test")[0][:2000]
-    with tempfile.TemporaryDirectory() as folder:
-        install_tarball(Path(folder))
-        before, after, loading, scoring = node(
-            Path(folder), IN_NODE, model=ROOT / "artifacts/sentiment.textcnn", texts=texts
-        )
-    model, started = textcnn.load(backend="onnx"), time.perf_counter()
-    model.predict_proba(texts)
+    texts, runs, ratios = SETS["imdb"].read("test")[0][:2000], [], []
+    with tempfile.TemporaryDirectory() as name:
+        install_tarball(folder := Path(name))
+        for _ in range(ROUNDS):
+            runs.append(
+                node(folder, IN_NODE, model=ROOT / "artifacts/sentiment.textcnn", texts=texts)
+            )
+            command = [Path(os.environ["TEXTCNN_BEFORE"]).with_name("python"), "-c", IN_PYTHON]
+            seconds = subprocess.check_output(command, input=json.dumps(texts), text=True)
+            ratios.append(float(seconds) / runs[-1]["score_seconds"])
     return {
-        "load_seconds": round(loading, 1),
-        "mb_before": round(before / 1e6),
-        "mb_after": round(after / 1e6),
-        "speed_against_python": round((time.perf_counter() - started) / scoring, 2),
+        "load_seconds": round(median(run["load_seconds"] for run in runs), 2),
+        "added_mb": round(median(run["added_mb"] for run in runs)),
+        "against_the_first_releases_python": round(median(ratios), 1),
+        "max_difference": float(
+            np.abs(runs[0]["scores"] - textcnn.load().predict_proba(texts)).max()
+        ),
     }
 
 

@@ -10,9 +10,10 @@ import fasttext
 import numpy as np
 from data import DataSet, Rows
 from measuring import MODELS
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
@@ -31,7 +32,8 @@ def tuning_split(data: DataSet) -> tuple[Rows, Rows]:
     texts, labels = data.read("train")
     if data.path("dev").exists():
         return (texts, labels), data.read("dev")
-    parts = train_test_split(texts, labels, test_size=0.1, random_state=0, stratify=labels)
+    strata = labels if data.figure == "accuracy" else None
+    parts = train_test_split(texts, labels, test_size=0.1, random_state=0, stratify=strata)
     return (parts[0], parts[2]), (parts[1], parts[3])
 
 
@@ -73,21 +75,12 @@ def tfidf(characters: bool) -> Any:
 
 def svm_cell(data: DataSet) -> dict[str, Any]:
     """Choose C on validation rows, then train on all rows and score the test."""
+    if data.figure != "accuracy":
+        return multi_label_svm_cell(data)
     (texts, labels), valid = tuning_split(data)
     test = data.read("test")
     vectorizer = tfidf(characters=data.folder != "imdb")
     features, held_out = vectorizer.fit_transform(texts), vectorizer.transform(valid[0])
-    if isinstance(labels[0], list):
-        tested = vectorizer.transform(test[0])
-        binarizer = MultiLabelBinarizer().fit(labels)
-        columns = (binarizer.transform(each).T for each in (labels, valid[1], test[1]))
-        scores = []
-        for train_truth, valid_truth, test_truth in zip(*columns, strict=True):
-            svm = LinearSVC(C=0.1).fit(features, train_truth)
-            margins = svm.decision_function(held_out)
-            cut = max(np.linspace(-1, 0.5, 31), key=lambda at: f1_score(valid_truth, margins > at))
-            scores.append(f1_score(test_truth, svm.decision_function(tested) > cut))
-        return {"score": float(np.mean(scores)), "C": 0.1}
     best = max(
         (0.1, 0.3, 1.0),
         key=lambda c: LinearSVC(C=c, tol=1e-2).fit(features, labels).score(held_out, valid[1]),
@@ -95,6 +88,40 @@ def svm_cell(data: DataSet) -> dict[str, Any]:
     texts, labels = data.read("train")
     svm = LinearSVC(C=best, tol=1e-2).fit(vectorizer.fit_transform(texts), labels)
     return {"score": float(svm.score(vectorizer.transform(test[0]), test[1])), "C": best}
+
+
+def multi_label_svm_cell(data: DataSet) -> dict[str, Any]:
+    """Validation rows choose a cut for each label or, for micro F1, one for all."""
+    train, valid = tuning_split(data)
+    vectorizer, binarizer = (
+        tfidf(characters=True).fit(train[0]),
+        MultiLabelBinarizer().fit(train[1]),
+    )
+    (features, truth), *judged = (
+        (vectorizer.transform(texts), binarizer.transform(labels).T)
+        for texts, labels in (train, valid, data.read("test"))
+    )
+    is_micro = data.figure == "micro_f1"
+    strength = 0.5 if is_micro else 0.1
+    svms = [LinearSVC(C=strength, tol=1e-2).fit(features, column) for column in truth]
+    tables = []
+    for rows, true in judged:
+        tables += [np.array([svm.decision_function(rows) for svm in svms]), true]
+    groups = [[table.ravel() for table in tables]] if is_micro else zip(*tables, strict=True)
+    scores = []
+    for valid_margins, valid_truth, margins, test_truth in groups:
+        cut = max(
+            np.linspace(-1, 0.5, 31), key=lambda at: f1_score(valid_truth, valid_margins > at)
+        )
+        scores.append(f1_score(test_truth, margins > cut))
+    return {"score": float(np.mean(scores)), "C": strength}
+
+
+def naive_bayes_cell(data: DataSet) -> dict[str, Any]:
+    """On character 1- to 4-grams: the usual baseline for telling languages apart."""
+    grams = CountVectorizer(analyzer="char_wb", ngram_range=(1, 4), dtype=np.float32)
+    model = make_pipeline(grams, MultinomialNB(alpha=0.01)).fit(*data.read("train"))
+    return {"score": float(model.score(*data.read("test")))}
 
 
 def svm(rows: Rows, characters: bool) -> Predict:

@@ -50,6 +50,7 @@ def taught_by(teacher, folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(teaching, "FineTunedEncoder", teacher)
         patch.setattr("textcnn_training.teachers.distillation.NgramTeacher", Silent)
+        patch.setattr("textcnn_training.teachers.distillation.SpellingTeacher", Silent)
         return toy.fitted(
             ticket_rows(200),
             toy.recipe(distillation=distillation),
@@ -64,7 +65,7 @@ class Silent(Teacher):
 
     name = "nothing"
 
-    def __init__(self, *_):
+    def __init__(self, *_, **__):
         pass
 
     def logits(self, batch):

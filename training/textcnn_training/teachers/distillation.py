@@ -15,13 +15,14 @@ from textcnn_training.optimizing.calibration import best_calibration
 from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.blend import Blend, fit_blend
-from textcnn_training.teachers.ngrams import NgramTeacher
+from textcnn_training.teachers.ngrams import NgramTeacher, SpellingTeacher
 from textcnn_training.teachers.teacher import Teacher, ask
 
 # A blend must beat the network by this factor in loss to be worth learning from.
 _WORTHWHILE = 0.98
 _REAL_SHARE = 0.5  # of the real rows, in an epoch that has splices
 _ENOUGH_SPLICES = 30_000
+_MOST_TOKENS_FOR_SPELLINGS = 1_500_000  # it takes ten times the memory of the other linear model
 
 
 class _FrozenStudent(Teacher[Sequences]):
@@ -64,13 +65,13 @@ def plan_distillation(
     """Return what draws each epoch's rows, or None if no teacher knows more than the student."""
     itself = _FrozenStudent(student, data.train.label_count)
     id_teachers: list[Teacher[Sequences]] = [itself, NgramTeacher(data.train, data.objective)]
+    if len(data.train.sequences.ids) <= _MOST_TOKENS_FOR_SPELLINGS:
+        tokens = data.vocabulary.tokens
+        id_teachers.append(SpellingTeacher(data.train, data.objective, tokens=tokens))
     valid_logits = ask(id_teachers, data.valid.sequences)
     loss_alone = best_calibration(valid_logits[itself.name], data.valid, data.objective).loss
     id_blend = fit_blend(valid_logits, data.valid, data.objective)
-    run.say(
-        f"validation loss {loss_alone:.3f} alone, "
-        f"{id_blend.loss:.3f} blended with {NgramTeacher.name}"
-    )
+    run.say(f"validation loss {loss_alone:.3f} alone, {id_blend.loss:.3f} with linear models")
 
     transfer_rows = None
     if transfer_set and len(transfer_set.sequences):

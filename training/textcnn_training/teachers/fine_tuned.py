@@ -83,7 +83,7 @@ class FineTunedEncoder(Teacher[list[str]]):
                 pooled = self._encoder.pooled([rows[row] for row in batch])
             losses = data.objective.row_losses(self._classify(pooled.float()), targets[at])
             torch.autograd.backward((losses * weights[at]).mean())
-            nn.utils.clip_grad_norm_(trained, 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(trained, 1.0)
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()

@@ -1,12 +1,14 @@
-"""A linear model on token n-grams: a teacher that is strong on long texts and costs seconds."""
+"""Linear models on n-grams: teachers that cost seconds, and err elsewhere than the network."""
 
 import warnings
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 import torch
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
@@ -20,13 +22,12 @@ from textcnn_training.progress import phase
 from textcnn_training.teachers.teacher import Teacher
 
 _HASH_BITS = 23
-_LONGEST_NGRAM = 3
 _MOST_WEIGHTS = 30_000_000
 _TOKENS_AT_ONCE = 1_000_000
 _MARGIN_TO_LOGIT = 4  # roughly; blending fits the rest
 
 
-def _ngrams(sequences: Sequences) -> Any:
+def _ngrams(sequences: Sequences, longest: int) -> Any:
     """Mark which hashed n-grams each row has, in a sparse [rows, 2 ** bits] matrix."""
     blocks = []
     block_count = len(sequences.ids) // _TOKENS_AT_ONCE + 1
@@ -34,7 +35,7 @@ def _ngrams(sequences: Sequences) -> Any:
         part = sequences.take(rows)
         row_of = np.repeat(np.arange(len(part), dtype=np.uint64), part.lengths)
         hashes, keys = np.zeros(len(part.ids), np.uint64), []
-        for extra in range(_LONGEST_NGRAM):
+        for extra in range(longest):
             ids = part.ids[extra:].astype(np.uint64)
             hashes = (hashes[: len(ids)] + ids + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
             hashes ^= hashes >> np.uint64(29)
@@ -49,30 +50,25 @@ def _ngrams(sequences: Sequences) -> Any:
     return sparse.vstack(blocks, format="csr")
 
 
-class NgramTeacher(Teacher[Sequences]):
-    """An SVM on n-grams that are weighted by how unevenly the labels use them; or a ridge."""
+def _repeated_columns(counts: Indices, labels: int) -> Indices:
+    repeated = np.flatnonzero(counts >= min(2, counts.max()))
+    commonest = np.argsort(-counts[repeated], kind="stable")[: _MOST_WEIGHTS // labels]
+    return np.sort(repeated[commonest])
 
-    name = "a linear n-gram model"
 
-    @phase("fitting a linear n-gram model")
-    def __init__(self, train: Dataset, objective: Objective) -> None:
-        marks = _ngrams(train.sequences)
-        counts = np.bincount(marks.indices, minlength=marks.shape[1])
-        repeated = np.flatnonzero(counts >= min(2, counts.max()))
-        most = _MOST_WEIGHTS // train.label_count
-        self._columns = np.sort(repeated[np.argsort(-counts[repeated], kind="stable")[:most]])
-        marks, counts = marks[:, self._columns], counts[self._columns]
+class _LinearTeacher(Teacher[Sequences]):
+    """An SVM for each label, or a ridge regression for a number."""
+
+    @abstractmethod
+    def _features(self, batch: Sequences) -> Any: ...
+
+    def _fit(self, features: Any, train: Dataset, objective: Objective) -> None:
         if objective.task == NUMERIC:
-            self._fit_ridge(marks, counts, train, objective)
+            self._fit_ridge(features, train, objective)
         else:
-            self._fit_svms(marks, counts, train, objective)
+            self._fit_svms(features.astype(np.float64), train, objective)
 
-    def _fit_svms(self, marks: Any, counts: Indices, train: Dataset, objective: Objective) -> None:
-        inside = marks.T @ train.targets + 1  # [n-grams, labels]
-        outside = counts[:, None] + 2 - inside
-        ratios = np.log(inside / inside.sum(axis=0) / (outside / outside.sum(axis=0)))
-        self._scales = sparse.diags(np.abs(ratios).max(axis=1).astype(np.float32) + 0.25)
-        features = normalize(marks @ self._scales).astype(np.float64)
+    def _fit_svms(self, features: Any, train: Dataset, objective: Objective) -> None:
         self._weights = np.zeros((features.shape[1], train.label_count), np.float32)
         self._bias = np.full(train.label_count, -1, np.float32)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -84,14 +80,72 @@ class NgramTeacher(Teacher[Sequences]):
         self._weights *= _MARGIN_TO_LOGIT
         self._bias *= _MARGIN_TO_LOGIT
 
-    def _fit_ridge(self, marks: Any, counts: Indices, train: Dataset, objective: Objective) -> None:
-        rarity = np.log(len(train) / np.maximum(counts, 1)) + 1
-        self._scales = sparse.diags(rarity.astype(np.float32))
+    def _fit_ridge(self, features: Any, train: Dataset, objective: Objective) -> None:
         values = (train.targets[:, 0] - objective.centre) / objective.spread
         ridge = Ridge(alpha=1.0, solver="sparse_cg")
-        ridge.fit(normalize(marks @ self._scales), values, sample_weight=train.weights)
+        ridge.fit(features, values, sample_weight=train.weights)
         self._weights, self._bias = ridge.coef_[:, None], np.array([ridge.intercept_], np.float32)
 
     def logits(self, batch: Sequences) -> Tensor:
-        features = normalize(_ngrams(batch)[:, self._columns] @ self._scales)
-        return torch.from_numpy(np.asarray(features @ self._weights + self._bias, np.float32))
+        logits = self._features(batch) @ self._weights + self._bias
+        return torch.from_numpy(np.asarray(logits, np.float32))
+
+
+class NgramTeacher(_LinearTeacher):
+    """Up to three tokens, weighted by how unevenly the labels use them: strong on long texts."""
+
+    name = "a linear n-gram model"
+
+    @phase("fitting a linear n-gram model")
+    def __init__(self, train: Dataset, objective: Objective) -> None:
+        marks = _ngrams(train.sequences, longest=3)
+        counts = np.bincount(marks.indices, minlength=marks.shape[1])
+        self._columns = _repeated_columns(counts, train.label_count)
+        marks, counts = marks[:, self._columns], counts[self._columns]
+        if objective.task == NUMERIC:
+            scales = np.log(len(train) / np.maximum(counts, 1)) + 1
+        else:
+            inside = marks.T @ train.targets + 1  # [n-grams, labels]
+            outside = counts[:, None] + 2 - inside
+            ratios = np.log(inside / inside.sum(axis=0) / (outside / outside.sum(axis=0)))
+            scales = np.abs(ratios).max(axis=1) + 0.25
+        self._scales = sparse.diags(scales.astype(np.float32))
+        self._fit(normalize(marks @ self._scales), train, objective)
+
+    def _features(self, batch: Sequences) -> Any:
+        return normalize(_ngrams(batch, longest=3)[:, self._columns] @ self._scales)
+
+
+class SpellingTeacher(_LinearTeacher):
+    """TF-IDF of tokens, their pairs and their letters: strong where a label has few rows.
+
+    Letters carry what is learned about "neoplasm" over to "neoplastic", and counts say what a text
+    is about.
+    """
+
+    name = "a linear model of spellings"
+
+    @phase("fitting a linear model of spellings")
+    def __init__(self, train: Dataset, objective: Objective, *, tokens: list[str]) -> None:
+        spellings = CountVectorizer(analyzer="char_wb", ngram_range=(3, 5), dtype=np.float32)
+        self._letters_of_tokens = spellings.fit_transform(tokens)
+        blocks, self._columns, self._weighers = self._blocks(train.sequences), [], []
+        for block in blocks:
+            counts = np.bincount(block.indices, minlength=block.shape[1])
+            self._columns.append(_repeated_columns(counts, train.label_count))
+            weigher = TfidfTransformer(sublinear_tf=True)
+            self._weighers.append(weigher.fit(block[:, self._columns[-1]]))
+        self._fit(self._weighed(blocks), train, objective)
+
+    def _blocks(self, batch: Sequences) -> list[Any]:
+        entries = np.ones(len(batch.ids), np.float32), batch.ids, [*batch.starts, len(batch.ids)]
+        token_counts = sparse.csr_matrix(entries, (len(batch), self._letters_of_tokens.shape[0]))
+        return [_ngrams(batch, longest=2), token_counts @ self._letters_of_tokens]
+
+    def _weighed(self, blocks: list[Any]) -> Any:
+        parts = zip(blocks, self._columns, self._weighers, strict=True)
+        weighed = [weigher.transform(block[:, columns]) for block, columns, weigher in parts]
+        return sparse.hstack(weighed, format="csr")
+
+    def _features(self, batch: Sequences) -> Any:
+        return self._weighed(self._blocks(batch))
