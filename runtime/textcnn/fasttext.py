@@ -189,7 +189,7 @@ def _labelled_lines(
 ) -> Iterator[tuple[str, set[str]]]:
     """As in fastText, a label may stand anywhere, and a line without a known one is not counted."""
     try:
-        with open(path, encoding="utf-8-sig", newline="\n") as lines:
+        with open(path, encoding="utf-8-sig") as lines:
             for words in map(str.split, lines):
                 if labels := known.intersection(words):
                     yield " ".join(word for word in words if not word.startswith(_PREFIX)), labels

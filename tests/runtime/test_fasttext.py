@@ -64,6 +64,8 @@ def test_labels_and_figures_are_counted_as_fasttext_counts_them(real, here, monk
     with open(lines, "a") as file:
         file.write("no label\n\n__label__other hm\nmy __label__login card __label__billing\n")
     assert sorted(MODEL.labels) == sorted(MODEL.get_labels()) == sorted(real.labels)
+    Path("cr.txt").write_bytes(Path(lines).read_bytes().replace(b"\n", b"\r"))
+    assert MODEL.test("cr.txt") == MODEL.test(lines)
     assert shape(MODEL.test(lines)) == shape(real.test(lines))
     # With fastText's answers in place of ours, the figures must be fastText's too.
     monkeypatch.setattr(MODEL, "predict", real.predict)

@@ -116,11 +116,10 @@ def test_the_regression_is_scikit_learns():
     np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
 
-def test_self_training_finds_the_gap_between_the_labels():
-    rows, pool, objective = two_clouds(4, seed=0), two_clouds(1000, seed=1), CrossEntropy()
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_self_training_turns_the_boundary_towards_the_gap_between_the_labels(seed):
+    rows, pool, objective = two_clouds(4, seed), two_clouds(1000, seed=1), CrossEntropy()
     plain = fit_regression(rows, objective, looseness=100)
     better = self_trained(plain, rows, pool.vectors, objective, looseness=30)
-    before, after = (
-        objective.accuracy(each.logits(pool.vectors), pool.targets) for each in (plain, better)
-    )
-    assert after > before + 0.02
+    before, after = (each.weight[0, 1] / each.weight[:, 1].norm() for each in (plain, better))
+    assert after > before

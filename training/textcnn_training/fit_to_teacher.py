@@ -16,6 +16,7 @@ from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn_training.data.dataset import Dataset
 from textcnn_training.data.splitting import split_texts, unseen_texts
 from textcnn_training.data.tokenized import TokenizedSplit, tokenize_taught
+from textcnn_training.data.vocabulary import is_a_word
 from textcnn_training.fitted import Fitted, fingerprint, finish
 from textcnn_training.judging import Judged, judge, validation_record, warn_about_figures
 from textcnn_training.labellers.labeller import Labeller
@@ -123,7 +124,7 @@ def _rows_to_learn(
     start: Start,
     run: TrainingRun,
 ) -> Dataset:
-    """Return the training texts and variations of them, all with the labeller's answers."""
+    """Return the training texts, variations of them and single words, with the labeller's answers."""
     variations = transfer_texts(
         texts,
         unlabeled=[],
@@ -134,8 +135,14 @@ def _rows_to_learn(
         reworded_share=_REWORDED_SHARE,
     ).texts
     logits = torch.cat([logits, _ask(labeller, variations, what="variations", run=run)])
-    targets = objective_of(labeller.task).softened(logits).numpy()
-    return Dataset.unweighted(data.train.sequences + data.encode(variations), targets)
+    softened = objective_of(labeller.task).softened
+    sequences = data.train.sequences + data.encode(variations)
+    rows = Dataset.unweighted(sequences, softened(logits).numpy())
+    words = [token for token in data.vocabulary.tokens if len(token) > 2 and is_a_word(token)]
+    if labeller.knows_other_words and words:
+        word_targets = softened(_ask(labeller, words, what="words", run=run))
+        rows += Dataset.unweighted(data.encode(words), word_targets.numpy())
+    return rows
 
 
 def _teacher_record(

@@ -76,6 +76,7 @@ class TrainingSettings(_Section):
     averaging: Share = 0.0
     gibberish: Share = 0.0
     typos: Share = 0.0
+    label_names: bool = False
     length_weight: Share = 0.0
 
 

@@ -22,9 +22,11 @@ from textcnn_training.pretrained.start import Start
 from textcnn_training.recipe import Recipe
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.distillation import plan_distillation
+from textcnn_training.teachers.frozen import name_rows
 
 # A small file is repeated up to this many rows, so that an epoch has enough steps to judge.
 _FEWEST_ROWS_AN_EPOCH = 600
+_ROWS_OF_A_RARE_LABEL, _NAME_REPEATS = 50, 2
 _STUDENT_EPOCHS, _BRIEF_EPOCHS = 6, 3
 _STUDENT_ROWS = 40_000  # at least, over all epochs
 _STUDENT_RATE = 3  # times the recipe's, since it decays
@@ -103,6 +105,7 @@ def train_student(
         token_dropout=0.1,
         weight_decay=0.1,
         typos=0.0,
+        label_names=False,
     )
     learner = _first_learner(data, start=start, transfer_set=None, recipe=recipe, run=run)
     taught_rows = _filled_out(lambda _: rows, data, recipe)
@@ -167,15 +170,24 @@ def _first_learner(
     return new_learner(vectors, recipe=recipe, train=data.train, objective=data.objective)
 
 
+def _names_of_rare_labels(data: TokenizedSplit) -> Dataset:
+    """A text about bread says "bread", even if the label's few rows happen not to."""
+    names, targets = name_rows(data.labels, data.objective)
+    is_rare = targets.numpy() @ data.train.targets.sum(axis=0) < _ROWS_OF_A_RARE_LABEL
+    rows = Dataset.unweighted(data.encode(names), targets.numpy())
+    return rows.take(np.repeat(np.flatnonzero(is_rare), _NAME_REPEATS))
+
+
 def _filled_out(sample_epoch: EpochSampler, data: TokenizedSplit, recipe: Recipe) -> EpochSampler:
     """Repeat rows that are too few, misspell some, and add gibberish, which means "no idea"."""
     markers, tokens = data.vocabulary.markers, len(data.vocabulary.tokens)
     labels = data.train.label_count
     real = without_markers(data.train.sequences, markers)
+    names = _names_of_rare_labels(data) if recipe.training.label_names else None
     misspeller = Misspeller(data.tokenizer) if recipe.training.typos else None
 
     def sample_filled_out(random: np.random.Generator) -> Dataset:
-        rows = sample_epoch(random)
+        rows = sample_epoch(random) + names if names else sample_epoch(random)
         if len(rows) < _FEWEST_ROWS_AN_EPOCH:
             repeats = -(-_FEWEST_ROWS_AN_EPOCH // len(rows))
             rows = rows.take(np.tile(np.arange(len(rows)), repeats))

@@ -22,7 +22,7 @@ def test_early_stopping_keeps_the_best_epoch(monkeypatch):
 
     monkeypatch.setattr(loop, "_validate", validate)
     recipe = toy.recipe(precision="float32", training={"epochs": 9, "patience": 2})
-    checkpoint = toy.fitted(ticket_rows(60), recipe)
+    checkpoint = toy.fitted(ticket_rows(60), recipe, valid=ticket_rows(20, seed=1))
     assert len(checkpoint.manifest.history) == 4
     assert torch.equal(checkpoint.network.branches[0].layers[0].weight, seen[1])
 

@@ -13,6 +13,7 @@ class Labeller(Teacher[list[str]]):
     identity: str  # changes whenever its answers would
     most_tokens: int  # of the user's texts that it is asked about
     variation_tokens: int
+    knows_other_words = False  # than those of the texts, so that it is worth asking about each
 
     def prepare(self, texts: list[str]) -> None:
         """Look at the user's texts, before any is labelled."""

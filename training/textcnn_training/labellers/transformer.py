@@ -22,6 +22,7 @@ _SECONDS_TO_ESTIMATE = 10
 
 class TransformerLabeller(Labeller):
     most_tokens = 3_000_000
+    knows_other_words = True
 
     def __init__(self, name: str, run: TrainingRun) -> None:
         self._model = load_classifier(name).to(run.device).eval()

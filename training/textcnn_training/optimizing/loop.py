@@ -14,7 +14,7 @@ from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.optimizing.calibration import best_calibration
 from textcnn_training.optimizing.trainer import Trainer
-from textcnn_training.progress import counted
+from textcnn_training.progress import counted, phase
 from textcnn_training.recipe import Recipe, TrainingSettings
 from textcnn_training.resume_state import StageState
 from textcnn_training.run import TrainingRun
@@ -49,7 +49,8 @@ def train_epochs(
             break
         number, started = epochs_before + len(history) + 1, time.perf_counter()
         random = run.reseed("epoch", number)  # so that a resumed run goes on exactly
-        rows = sample_epoch(random).weighed_by_length(settings.length_weight)
+        with phase(f"drawing the rows of epoch {number}"):
+            rows = sample_epoch(random).weighed_by_length(settings.length_weight)
         epochs = min(_epochs_within_budget(rows, settings), settings.epochs)
         if len(history) >= epochs:
             break
@@ -105,6 +106,7 @@ def _batches(
     return shuffled_batches(rows.sequences.lengths, size, random)
 
 
+@phase("validating")
 def _validate(learner: Learner, data: TokenizedSplit) -> tuple[float, float | None]:
     """Return the calibrated loss and the accuracy."""
     valid, objective = data.valid, data.objective
