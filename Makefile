@@ -58,5 +58,5 @@ $(VENV)/kernel-tools: $(VENV)/installed
 	touch $@
 
 $(VENV)/integrations: $(VENV)/installed
-	$(INSTALL) '.[ray,spark]' --group integrations
+	$(INSTALL) '.[datatrove,ray,spark]' --group integrations
 	touch $@
