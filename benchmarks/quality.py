@@ -33,7 +33,7 @@ GUARDS = [
     Guard(DataSet("trec"), "good", floor=90.6),
     Guard(DataSet("trec"), "fast", floor=87.5),
     Guard(DataSet("sst2"), "good", floor=82.5),
-    Guard(DataSet("banking77_few", "train_10"), "good", floor=75.0),
+    Guard(DataSet("banking77_few", "train_10"), "good", floor=83.5),
 ]
 
 

@@ -124,7 +124,7 @@ def _rows_to_learn(
     start: Start,
     run: TrainingRun,
 ) -> Dataset:
-    """Return the training texts, variations of them and single words, with the labeller's answers."""
+    """Return the texts, variations of them and single words, all as the labeller answers."""
     variations = transfer_texts(
         texts,
         unlabeled=[],
