@@ -112,6 +112,8 @@ async def _body_of(request: Request) -> bytes:
 def make_app(engine: Engine) -> FastAPI:
     service = _Service(engine)
     app = FastAPI(title="textcnn", version=__version__, redoc_url=None)
+    # A plain route answers, which spares FastAPI's work on arguments. The next one describes it.
+    app.add_route("/", service.classify, ["POST"], include_in_schema=False)
     body = {"required": True, "content": {"application/json": {"schema": query_schema()}}}
     refusals = {400: "`error` names what is wrong.", 413: "`error` names the limit."}
     app.post(

@@ -124,7 +124,9 @@ def test_a_transformer_gives_its_labels_and_its_task(task, labels, targets, sett
     folder = transformer(labels, targets, **settings)
     cli(*TRAIN, "--teacher", folder)
     assert (described()["task"], described()["teacher"]["name"]) == (task, "teacher")
-    predicted = textcnn.load("m.textcnn").predict(["hello, charged twice, thanks"])[0]
+    assert described()["teacher"]["agreement"] > 0.85
+    text = next(row["text"] for row in HELD_OUT if row["label"] == "billing")
+    [predicted] = textcnn.load("m.textcnn").predict([text])
     expected = {"single-label": "billing", "multi-label": [1, 0, 0], "numeric": 0}[task]
     assert predicted == pytest.approx(expected, abs=0.3)
 

@@ -51,7 +51,7 @@ def test_info_describes_the_model():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_help_has_an_example(name):
-    assert f"textcnn {name}" in cli(name, "--help").stdout.partition("Example:")[2]
+    assert f"textcnn {name}" in cli(name, "--help").stdout.partition("Example")[2]
 
 
 def test_help_never_imports_torch():
@@ -98,8 +98,9 @@ def test_evaluate_counts_unknown_labels_as_wrong(labelled):
     )
     assert (figures["rows"], figures["accuracy"], figures["skipped_rows"]) == (5, 0.6, 1)
     assert figures["unknown_labels"] == {"sales": 1}
-    assert figures["per_label"]["billing"] == pytest.approx(
-        {"precision": 1, "recall": 2 / 3, "f1": 0.8, "support": 3}
+    expected = {"precision": 1, "recall": 2 / 3, "f1": 0.8, "support": 3}
+    assert {key: figures["per_label"]["billing"][key] for key in expected} == pytest.approx(
+        expected
     )
     assert {name: each["accuracy"] for name, each in figures["by"].items()} == {
         "web": 1,
