@@ -94,8 +94,8 @@ def transformer(labels, targets, **settings):
         folder, id2label=dict(enumerate(labels)), **settings
     )
     batch = tokenizer([row["text"] for row in ticket_rows(200)], padding=True, return_tensors="pt")
-    optimizer = torch.optim.Adam(model.parameters(), 0.01)
-    for _ in range(60):
+    optimizer = torch.optim.Adam(model.parameters(), 0.003)
+    for _ in range(80):
         optimizer.zero_grad()
         model(**batch, labels=targets).loss.backward()
         optimizer.step()
