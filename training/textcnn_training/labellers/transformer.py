@@ -17,6 +17,7 @@ from textcnn_training.progress import counted
 from textcnn_training.run import TrainingRun
 
 _MOST_TOKENS = 512
+_VARIATION_TOKENS = 1_600_000
 _SECONDS_TO_ESTIMATE = 10
 
 
@@ -41,7 +42,7 @@ class TransformerLabeller(Labeller):
             self.task = SINGLE_LABEL
         weights = [float(each.detach().flatten()[:4096].sum()) for each in self._model.parameters()]
         self.identity = ascii((self.name, self.labels, weights))
-        self.variation_tokens = int(1_600_000 / relative_cost(config))
+        self.variation_tokens = int(_VARIATION_TOKENS / relative_cost(config))
 
     @torch.no_grad()
     def logits(self, batch: list[str]) -> Tensor:
