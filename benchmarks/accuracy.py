@@ -118,6 +118,8 @@ def table() -> None:
     for name in SETS:
         row = [cells[name, contender] for contender in PEERS + QUALITIES]
         means = [f"{100 * mean(c['score'] for c in each):.1f}" if each else "" for each in row]
+        if row[-1] and "teacher" not in row[-1][0]:  # recorded with the first release's recipe
+            means[-1] += "†"
         teachers = [cell["teacher"] for cell in row[-1] if cell.get("teacher")]
         means.append(f"{100 * mean(teachers):.1f}" if teachers else "")
         last = next(each for each in reversed(row) if each)[0]
