@@ -14,6 +14,7 @@ from textcnn.model_file.manifest import Branch
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_FILTERS_A_STEP, _MOST_FILTERS_FOR_LABELS = 64, 512
 _SHIPPED = resources.files("textcnn_training") / "recipes"
 
 
@@ -41,6 +42,7 @@ class EmbeddingSettings(_Section):
 class BranchSettings(_Section):
     width: Count
     filters: Count | Literal["labels"]
+    filters_a_label: Amount = 0.0
     depth: Count = 1
     activation: Literal["relu", "none"] = "relu"
     pooling: Literal["max", "mean"] = "max"
@@ -49,6 +51,8 @@ class BranchSettings(_Section):
     def sized(self, labels: int, mean_length: float) -> Branch:
         # A linear branch can use no more filters than there are labels.
         filters = min(labels, 64) if self.filters == "labels" else self.filters
+        for_labels = min(int(self.filters_a_label * labels), _MOST_FILTERS_FOR_LABELS)
+        filters = max(filters, for_labels - for_labels % _FILTERS_A_STEP)
         smoothing = math.ceil(self.smoothing * mean_length)
         return Branch(self.width, filters, self.depth, self.activation, self.pooling, smoothing)
 

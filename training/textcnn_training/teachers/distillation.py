@@ -7,14 +7,17 @@ import numpy as np
 from torch import Tensor
 
 from textcnn.sequences import Sequences
+from textcnn.task import MULTI_LABEL
 from textcnn_training.data.augment import spliced, with_markers, without_markers
 from textcnn_training.data.dataset import Dataset, EpochSampler, TransferSet
+from textcnn_training.data.label_names import label_words
 from textcnn_training.data.tokenized import TokenizedSplit
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.optimizing.calibration import best_calibration
 from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.blend import Blend, fit_blend
+from textcnn_training.teachers.mentions import MentionTeacher
 from textcnn_training.teachers.ngrams import NgramTeacher, SpellingTeacher
 from textcnn_training.teachers.teacher import Teacher, ask
 
@@ -68,6 +71,8 @@ def plan_distillation(
     if len(data.train.sequences.ids) <= _MOST_TOKENS_FOR_SPELLINGS:
         tokens = data.vocabulary.tokens
         id_teachers.append(SpellingTeacher(data.train, data.objective, tokens=tokens))
+    if data.objective.task == MULTI_LABEL and label_words(data.labels):
+        id_teachers.append(MentionTeacher(data))
     valid_logits = ask(id_teachers, data.valid.sequences)
     loss_alone = best_calibration(valid_logits[itself.name], data.valid, data.objective).loss
     id_blend = fit_blend(valid_logits, data.valid, data.objective)

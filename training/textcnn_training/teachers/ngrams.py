@@ -27,6 +27,12 @@ _TOKENS_AT_ONCE = 1_000_000
 _MARGIN_TO_LOGIT = 4  # roughly; blending fits the rest
 
 
+def token_counts(sequences: Sequences, tokens: int) -> Any:
+    """Count each row's tokens, in a sparse [rows, tokens] matrix."""
+    ones, bounds = np.ones(len(sequences.ids), np.float32), [*sequences.starts, len(sequences.ids)]
+    return sparse.csr_matrix((ones, sequences.ids, bounds), (len(sequences), tokens))
+
+
 def _ngrams(sequences: Sequences, longest: int) -> Any:
     """Mark which hashed n-grams each row has, in a sparse [rows, 2 ** bits] matrix."""
     blocks = []
@@ -138,9 +144,8 @@ class SpellingTeacher(_LinearTeacher):
         self._fit(self._weighed(blocks), train, objective)
 
     def _blocks(self, batch: Sequences) -> list[Any]:
-        entries = np.ones(len(batch.ids), np.float32), batch.ids, [*batch.starts, len(batch.ids)]
-        token_counts = sparse.csr_matrix(entries, (len(batch), self._letters_of_tokens.shape[0]))
-        return [_ngrams(batch, longest=2), token_counts @ self._letters_of_tokens]
+        counts = token_counts(batch, tokens=self._letters_of_tokens.shape[0])
+        return [_ngrams(batch, longest=2), counts @ self._letters_of_tokens]
 
     def _weighed(self, blocks: list[Any]) -> Any:
         parts = zip(blocks, self._columns, self._weighers, strict=True)
