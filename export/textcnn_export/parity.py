@@ -27,6 +27,8 @@ from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.network.reference import network_logits
 
 TOLERANCE = 1e-4
+# Past this size, the tolerance grows with the logits: float32 alone rounds them by nearly as much.
+_LARGE_LOGIT = 50
 _USER_ROWS_AT_ONCE = 1000
 # PyTorch holds a text's feature maps whole, so a user's row is checked up to here.
 _MOST_CHARACTERS = 100_000
@@ -77,7 +79,7 @@ def check_parity(file_bytes: bytes, reference: Reference, user_texts: list[str])
     except ModelFileError as error:
         raise ParityError(f"parity check failed: the graph cannot run: {error}") from error
     our_tokenizers = [tokenizer, ReferenceTokenizer(file.vocabulary)]
-    differences, texts = [], 0
+    differences, texts, largest_logit = [], 0, 0.0
     for case in _cases(file, user_texts):
         sequences = reference.encode(case.texts)
         for each in our_tokenizers:
@@ -85,12 +87,13 @@ def check_parity(file_bytes: bytes, reference: Reference, user_texts: list[str])
         expected = reference.logits(sequences).numpy()
         differences += [_compare(backend, case, sequences, expected) for backend in backends]
         texts += len(case.texts)
+        largest_logit = max(largest_logit, float(np.abs(expected).max()))
     worst = max(differences, key=lambda difference: difference.size)
-    tolerance = TOLERANCE * file.manifest.scale
-    if worst.size > tolerance:
+    tolerance = TOLERANCE * max(file.manifest.scale, largest_logit / _LARGE_LOGIT)
+    if worst.size >= tolerance:
         raise ParityError(
             f"parity check failed: a logit differs from PyTorch's by {worst.size:.3g}, above "
-            f"{tolerance:g}. Worst case: {worst.description}. No model file was written."
+            f"{tolerance:.3g}. Worst case: {worst.description}. No model file was written."
         )
     cases: dict[str, float] = {}
     for difference in differences:

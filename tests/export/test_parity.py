@@ -192,3 +192,24 @@ def test_a_fault_in_the_kernel_fails_too(here, monkeypatch):
     monkeypatch.setattr(native, "kernel_branch", faulty)
     with pytest.raises(textcnn.TextCNNError, match="on the native back end"):
         model_writer.export_model(checkpoint, check_on=[])
+
+
+def test_the_tolerance_grows_with_large_logits_and_still_catches_a_fault(monkeypatch):
+    checkpoint = toy.fitted(ticket_rows(100), toy.shrunk("fast"))
+
+    def parity():
+        file = model_writer.export_model(checkpoint, check_on=[]).file
+        return engine_of(textcnn.load(file)).manifest.parity
+
+    assert parity().tolerance == 1e-4
+    checkpoint.network.head.weight.data *= 1e4
+    report = parity()
+    assert 1e-4 < report.max_difference < report.tolerance
+
+    def faulty(branch, weights, _real=native.kernel_branch):
+        *rest, step = _real(branch, weights)
+        return *rest, step * np.float32(1.0001)
+
+    monkeypatch.setattr(native, "kernel_branch", faulty)
+    with pytest.raises(textcnn.TextCNNError, match="on the native back end"):
+        parity()

@@ -40,6 +40,19 @@ def test_scores_alone_and_in_a_batch(instruction_set, shape, texts, copies):
         assert np.array_equal(alone, scores[0])
 
 
+@pytest.mark.parametrize("instruction_set", TOKENIZERS)
+def test_a_logit_of_many_filters_is_rounded_little(instruction_set):
+    """Terms of one sign, as in a rare tag's logit. One running total errs by about 1e-6."""
+    network = Network.generated(([(MAX_RELU, 1, 0, 1500)], 170, 0), TOKENS)
+    network = replace(
+        network, head_weight=-np.abs(network.head_weight), head_bias=-np.ones(170, "f")
+    )
+    tokenizer, logits = TOKENIZERS[instruction_set], np.empty(170, np.float32)
+    ids = tokenizer.encode("The film was unforgettably dull")
+    built(network, tokenizer).score_ids(ids, 0, logits)
+    np.testing.assert_allclose(logits, network.outputs(ids)[0], rtol=4e-7)
+
+
 @given(shape=SHAPES, ids=st.lists(st.integers(0, TOKENS - 1), max_size=20))
 def test_feature_maps_and_winners(shape, ids):
     network, ids = Network.generated(shape, TOKENS), np.array(ids, np.int32)
