@@ -117,6 +117,8 @@ def table() -> None:
     print("|---" * 8 + "|")
     for name in SETS:
         row = [cells[name, contender] for contender in PEERS + QUALITIES]
+        if not any(row):
+            continue
         means = [f"{100 * mean(c['score'] for c in each):.1f}" if each else "" for each in row]
         if row[-1] and "teacher" not in row[-1][0]:  # recorded with the first release's recipe
             means[-1] += "†"
