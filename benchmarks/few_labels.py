@@ -118,14 +118,17 @@ def our_run(name: str, seed: int) -> dict[str, Any]:
 
 @cache
 def embedded(encoder_name: str, texts: tuple[str, ...]) -> np.ndarray:
+    """Read each text's first 256 tokens, as the encoder's own library does."""
+    import torch
     from sklearn.preprocessing import normalize
 
     from textcnn_training.pretrained.encoder import load_encoder
     from textcnn_training.run import TrainingRun
 
     encoder = load_encoder(encoder_name, [], TrainingRun())
-    with encoder.fast_arithmetic():
-        return normalize(encoder.embed(list(texts), "").numpy())
+    rows = encoder.tokenizer(list(texts), truncation=True, max_length=256).input_ids
+    with torch.no_grad():
+        return normalize(torch.cat([encoder.pooled([row]) for row in rows]).numpy())
 
 
 def encoder_score(case: Case, seed: int) -> float:

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from textcnn.model_file.provenance import Epoch
+from textcnn.task import NUMERIC
 from textcnn_training.data.augment import gibberish, with_markers, without_markers
 from textcnn_training.data.dataset import Dataset, EpochSampler, TransferSet
 from textcnn_training.data.tokenized import TokenizedSplit
@@ -30,6 +31,8 @@ _ROWS_OF_A_RARE_LABEL, _NAME_REPEATS = 50, 2
 _STUDENT_EPOCHS, _BRIEF_EPOCHS = 6, 3
 _STUDENT_ROWS = 40_000  # at least, over all epochs
 _STUDENT_RATE = 3  # times the recipe's, since it decays
+# A splice tells a numeric student only one number, and a constant rate leaves that unsteady.
+_NUMERIC_SPLICES, _NUMERIC_RATE = 3, 2  # times the recipe's
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,10 @@ def train(
     )
     on_labels = Trained(learner.finished(labels), history)
 
-    splices_a_row = recipe.distillation.spliced
+    splices_a_row, taught_recipe = recipe.distillation.spliced, _without_noise(recipe)
+    if data.objective.task == NUMERIC:
+        splices_a_row *= _NUMERIC_SPLICES
+        taught_recipe = _decaying(taught_recipe, epochs=_STUDENT_EPOCHS, rate=_NUMERIC_RATE)
     if plan.start_from or not (transfer_set or splices_a_row):
         return on_labels
     taught_rows = plan_distillation(
@@ -73,11 +79,11 @@ def train(
         learner,
         _filled_out(taught_rows, data, recipe),
         data=data,
-        recipe=_without_noise(recipe),
+        recipe=taught_recipe,
         run=run,
         epochs_before=len(history),
     )
-    improved = _lowest_loss(more) < _lowest_loss(history)
+    improved = _kept_loss(more, taught_recipe) < _kept_loss(history, recipe)
     return Trained(learner.finished(labels) if improved else on_labels.network, history + more)
 
 
@@ -97,16 +103,8 @@ def train_student(
 ) -> Trained:
     """Train afresh on rows that teachers labelled, for a set time, with no need to validate."""
     epochs = max(_BRIEF_EPOCHS if briefly else _STUDENT_EPOCHS, _STUDENT_ROWS // len(rows))
-    recipe = _without_noise(recipe).with_training(
-        epochs=min(epochs, recipe.training.epochs),
-        learning_rate=_STUDENT_RATE * recipe.training.learning_rate,
-        decay=True,
-        averaging=0.0,
-        token_dropout=0.1,
-        weight_decay=0.1,
-        typos=0.0,
-        label_names=False,
-    )
+    recipe = _decaying(_without_noise(recipe), epochs=epochs, rate=_STUDENT_RATE)
+    recipe = recipe.with_training(weight_decay=0.1, typos=0.0, label_names=False)
     learner = _first_learner(data, start=start, transfer_set=None, recipe=recipe, run=run)
     taught_rows = _filled_out(lambda _: rows, data, recipe)
     learner, history = train_epochs(learner, taught_rows, data=data, recipe=recipe, run=run)
@@ -138,8 +136,21 @@ def _first_stage(
     return train_epochs(learner, real_rows, data=data, recipe=recipe, run=run)
 
 
-def _lowest_loss(history: list[Epoch]) -> float:
-    return min(epoch.valid_loss for epoch in history)
+def _kept_loss(history: list[Epoch], recipe: Recipe) -> float:
+    """Return the loss of the epoch whose weights were kept: with a decaying rate, the last."""
+    losses = [epoch.valid_loss for epoch in history]
+    return losses[-1] if recipe.training.decay else min(losses)
+
+
+def _decaying(recipe: Recipe, *, epochs: int, rate: float) -> Recipe:
+    """Train for a set time, from `rate` times the recipe's learning rate down to nothing."""
+    return recipe.with_training(
+        epochs=min(epochs, recipe.training.epochs),
+        learning_rate=rate * recipe.training.learning_rate,
+        decay=True,
+        averaging=0.0,
+        token_dropout=0.1,
+    )
 
 
 def _without_noise(recipe: Recipe) -> Recipe:

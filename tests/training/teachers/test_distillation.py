@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 import torch
 import toy
-from project import ticket_rows
+from project import rated_rows, ticket_rows
 
+from textcnn.examples import Examples
+from textcnn.task import NUMERIC
+from textcnn_training.fit import fit
+from textcnn_training.plan import Plan
+from textcnn_training.run import TrainingRun
 from textcnn_training.teachers import teaching
 from textcnn_training.teachers.teacher import Teacher
 
@@ -115,3 +120,13 @@ def test_good_learns_from_the_n_gram_teacher_where_that_knows_more(tmp_path):
         min(epoch.valid_loss for epoch in stage) for stage in (history[:3], history[3:])
     )
     assert taught < 0.9 * alone
+
+
+def test_a_numeric_student_is_taught_for_a_set_time_and_gains():
+    rows = rated_rows(1200)
+    examples = Examples([row["text"] for row in rows], [(row["label"],) for row in rows], NUMERIC)
+    recipe = toy.recipe(distillation={"spliced": 1.0}).with_training(epochs=7, learning_rate=1e-4)
+    manifest = fit(examples, Plan(recipe), run=TrainingRun(0)).checkpoint.manifest
+    losses = [epoch.valid_loss for epoch in manifest.history]
+    assert len(losses) == 7 + 6
+    assert losses[-1] < 0.5 * min(losses[:7])
