@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# Modules compile as they are first used. Without a cache, each process would compile them anew.
+unexport PYTHONDONTWRITEBYTECODE
 SOURCES := pyproject.toml hatch_build.py artifacts/sentiment.textcnn $(shell \
 	find runtime/kernel runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
 C_FILES := $(shell find runtime/kernel tests/kernel -name '*.[ch]')
