@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from textcnn.model_file.provenance import Epoch
-from textcnn.task import NUMERIC
+from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn_training.data.augment import gibberish, with_markers, without_markers
 from textcnn_training.data.dataset import Dataset, EpochSampler, TransferSet
 from textcnn_training.data.tokenized import TokenizedSplit
@@ -33,6 +33,8 @@ _STUDENT_ROWS = 40_000  # at least, over all epochs
 _STUDENT_RATE = 3  # times the recipe's, since it decays
 # A splice tells a numeric student only one number, and a constant rate leaves that unsteady.
 _NUMERIC_SPLICES, _NUMERIC_RATE = 3, 2  # times the recipe's
+# One of several labels often rests on one word, and a slip there leaves the row wrongly labelled.
+_MULTI_LABEL_TYPOS = 0.4  # times the recipe's
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,10 @@ def _filled_out(sample_epoch: EpochSampler, data: TokenizedSplit, recipe: Recipe
     labels = data.train.label_count
     real = without_markers(data.train.sequences, markers)
     names = _names_of_rare_labels(data) if recipe.training.label_names else None
-    misspeller = Misspeller(data.tokenizer) if recipe.training.typos else None
+    typos = recipe.training.typos
+    if data.objective.task == MULTI_LABEL:
+        typos *= _MULTI_LABEL_TYPOS
+    misspeller = Misspeller(data.tokenizer) if typos else None
 
     def sample_filled_out(random: np.random.Generator) -> Dataset:
         rows = sample_epoch(random) + names if names else sample_epoch(random)
@@ -203,7 +208,7 @@ def _filled_out(sample_epoch: EpochSampler, data: TokenizedSplit, recipe: Recipe
             repeats = -(-_FEWEST_ROWS_AN_EPOCH // len(rows))
             rows = rows.take(np.tile(np.arange(len(rows)), repeats))
         if misspeller:
-            misspelt = misspeller.misspelt(rows.sequences, recipe.training.typos, random)
+            misspelt = misspeller.misspelt(rows.sequences, typos, random)
             rows = replace(rows, sequences=misspelt)
         if count := int(recipe.training.gibberish * len(rows)):
             noise = with_markers(gibberish(real, count, tokens, random), markers)

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
-from project import TYPED, ticket_rows
+from project import TYPED, tag_rows, ticket_rows
 
 from textcnn.engine import load_engine
 from textcnn.tokenizing.native import fastest_tokenizer
@@ -53,3 +54,16 @@ def test_a_network_that_met_typos_is_surer_of_misspelt_words():
         return float(-toy.scores(checkpoint, texts)[range(len(texts)), truth].log().mean())
 
     assert loss(typos=0.8) < 0.5 * loss(typos=0.0)
+
+
+@pytest.mark.parametrize(("rows", "share"), [(ticket_rows, 0.5), (tag_rows, 0.2)])
+def test_fewer_rows_are_misspelt_where_a_row_has_several_labels(rows, share, monkeypatch):
+    shares, misspelt = set(), Misspeller.misspelt
+
+    def noting_the_share(misspeller, sequences, share, random):
+        shares.add(share)
+        return misspelt(misspeller, sequences, share, random)
+
+    monkeypatch.setattr(Misspeller, "misspelt", noting_the_share)
+    toy.fitted(rows(1100), toy.recipe().with_training(typos=0.5, epochs=1))
+    assert shares == {share}
