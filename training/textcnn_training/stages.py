@@ -34,6 +34,7 @@ _STUDENT_RATE = 3  # times the recipe's, since it decays
 # A splice tells a numeric student only one number, and a constant rate leaves that unsteady.
 _NUMERIC_SPLICES, _NUMERIC_RATE = 3, 2  # times the recipe's
 # One of several labels often rests on one word, and a slip there leaves the row wrongly labelled.
+# A network that starts from scratch gains more from the noise than it loses.
 _MULTI_LABEL_TYPOS = 0.4  # times the recipe's
 
 
@@ -198,7 +199,7 @@ def _filled_out(sample_epoch: EpochSampler, data: TokenizedSplit, recipe: Recipe
     real = without_markers(data.train.sequences, markers)
     names = _names_of_rare_labels(data) if recipe.training.label_names else None
     typos = recipe.training.typos
-    if data.objective.task == MULTI_LABEL:
+    if data.objective.task == MULTI_LABEL and recipe.embedding.start == "encoder":
         typos *= _MULTI_LABEL_TYPOS
     misspeller = Misspeller(data.tokenizer) if typos else None
 

@@ -56,8 +56,11 @@ def test_a_network_that_met_typos_is_surer_of_misspelt_words():
     assert loss(typos=0.8) < 0.5 * loss(typos=0.0)
 
 
-@pytest.mark.parametrize(("rows", "share"), [(ticket_rows, 0.5), (tag_rows, 0.2)])
-def test_fewer_rows_are_misspelt_where_a_row_has_several_labels(rows, share, monkeypatch):
+@pytest.mark.parametrize(
+    ("rows", "quality", "share"),
+    [(ticket_rows, "good", 0.8), (tag_rows, "good", 0.32), (tag_rows, "fast", 0.5)],
+)
+def test_the_share_of_misspelt_rows_follows_the_task(rows, quality, share, tmp_path, monkeypatch):
     shares, misspelt = set(), Misspeller.misspelt
 
     def noting_the_share(misspeller, sequences, share, random):
@@ -65,5 +68,7 @@ def test_fewer_rows_are_misspelt_where_a_row_has_several_labels(rows, share, mon
         return misspelt(misspeller, sequences, share, random)
 
     monkeypatch.setattr(Misspeller, "misspelt", noting_the_share)
-    toy.fitted(rows(1100), toy.recipe().with_training(typos=0.5, epochs=1))
-    assert shares == {share}
+    recipe = toy.shrunk(quality, epochs=1)
+    encoder = toy.tiny_encoder(tmp_path) if recipe.needs_encoder else None
+    toy.fitted(rows(1100), recipe, encoder=encoder)
+    assert list(shares) == pytest.approx([share])
