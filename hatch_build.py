@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -13,18 +14,57 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from packaging.tags import sys_tags
 
 # The kernel says itself where a multiplication and an addition are fused.
-FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-fPIC", "-shared"]
+FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-shared"]
+COMPILERS = ["cc", "gcc", "clang"]
 
 
-def compiler_command(kernel: Path, library: Path) -> list[str]:
+class NoKernelError(Exception):
+    """The kernel cannot be built here. The message says why."""
+
+
+def words_of(setting: str) -> list[str]:
+    """Split as a shell would. On Windows a backslash belongs to a path."""
+    if shutil.which(setting):  # a path with spaces, and no arguments
+        return [setting]
+    if sys.platform == "win32":
+        return [word.strip('"') for word in shlex.split(setting, posix=False)]
+    return shlex.split(setting)
+
+
+def compilers() -> list[list[str]]:
+    if chosen := os.environ.get("CC"):
+        return [words_of(chosen)]
+    return [[name] for name in COMPILERS if shutil.which(name)]
+
+
+def build_kernel(kernel: Path, library: Path) -> None:
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        raise NoKernelError("it uses Python's stable ABI, which free-threaded Python lacks")
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        raise NoKernelError("Python's headers are missing; they are often in a package python3-dev")
+    failures = []
+    for compiler in compilers():
+        try:
+            subprocess.run(compiler_command(compiler, kernel, library), check=True)
+        except OSError as error:
+            failures.append(f"{compiler[0]} does not run ({error.strerror})")
+        except subprocess.CalledProcessError as error:
+            failures.append(f"{compiler[0]} failed with status {error.returncode}")
+        else:
+            return
+    raise NoKernelError("; ".join(failures) or f"none of {', '.join(COMPILERS)} is on the PATH")
+
+
+def compiler_command(compiler: list[str], kernel: Path, library: Path) -> list[str]:
     sources = [*kernel.glob("*.c"), *kernel.glob("sets/*.c"), kernel / "bindings" / "python.c"]
-    command = [*shlex.split(os.environ.get("CC", "cc")), *FLAGS]
-    command += shlex.split(os.environ.get("CFLAGS", ""))
+    command = [*compiler, *FLAGS, *words_of(os.environ.get("CFLAGS", ""))]
     command += ["-I", sysconfig.get_path("include"), *map(str, sorted(sources)), "-o", str(library)]
     if sys.platform == "darwin":
         command += ["-undefined", "dynamic_lookup"]
     if sys.platform == "win32":
         command += ["-L", str(Path(sys.base_prefix, "libs")), "-lpython3"]
+    else:
+        command += ["-fPIC"]
     return command
 
 
@@ -44,8 +84,8 @@ class CompileKernel(BuildHookInterface):  # type: ignore[type-arg]
             runtime / "textcnn" if version == "editable" else Path(self._scratch.name)
         ) / name
         try:
-            subprocess.run(compiler_command(runtime / "kernel", library), check=True)
-        except (OSError, subprocess.CalledProcessError) as error:
+            build_kernel(runtime / "kernel", library)
+        except NoKernelError as error:
             self.app.display_warning(f"building without the kernel: {error}")
             return
         if version != "editable":

@@ -35,17 +35,21 @@ def finished() -> list[dict[str, Any]]:
 
 def teacher_judged(data: DataSet, result: Path) -> AbstractContextManager[Any]:
     """Have the fine-tuned teacher of `best` take the test too, and write down its accuracy."""
-    from textcnn_training.teachers.fine_tuned import FineTunedEncoder
+    from textcnn_training.teachers.roster import Roster
 
-    fit, (texts, truth) = FineTunedEncoder.fit, data.read("test")
+    tuned_vectors, (texts, truth) = Roster.tuned_vectors, data.read("test")
 
-    def fit_and_judge(teacher: Any, rows: Any, split: Any, **budgets: int) -> None:
-        fit(teacher, rows, split, **budgets)
-        if data.figure == "accuracy":
-            answers = [split.labels[at] for at in teacher.logits(texts).argmax(dim=1)]
-            result.write_text(str(mean(map(operator.eq, answers, truth))))
+    def judge_too(roster: Any, fold: Any) -> Any:
+        vectors, corpus = tuned_vectors(roster, fold), roster.corpus
+        if vectors is not None and data.figure == "accuracy":
+            [teacher] = [each for each in roster.teachers(fold) if "fine-tuned" in each.name]
+            best = teacher.logits(corpus.encode(texts)).argmax(dim=1)
+            result.write_text(
+                str(mean(map(operator.eq, [corpus.labels[at] for at in best], truth)))
+            )
+        return vectors
 
-    return mock.patch.object(FineTunedEncoder, "fit", fit_and_judge)
+    return mock.patch.object(Roster, "tuned_vectors", judge_too)
 
 
 def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> dict[str, Any]:

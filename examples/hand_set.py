@@ -15,7 +15,7 @@ from textcnn.model_file.manifest import Branch, Manifest
 from textcnn.task import SINGLE_LABEL
 from textcnn_export.model_writer import export_model
 from textcnn_training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from textcnn_training.data.vocabulary import RESERVED, tokenizer_json
+from textcnn_training.corpus.vocabulary import RESERVED, tokenizer_json
 from textcnn_training.network.reference import TextCNN
 
 # The two dimensions are sentiment and negation. Any other word is (0, 0).

@@ -38,7 +38,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-@pytest.mark.parametrize("module", [textcnn, textcnn.model, textcnn.explanation, textcnn.fasttext])
+@pytest.mark.parametrize("module", [textcnn, textcnn.model, textcnn.fasttext])
 def test_docstring_examples(module):
     result = doctest.testmod(module)
     assert result.attempted

@@ -1,5 +1,6 @@
 """What a release wrote still opens, whole. The files in format_*/ are never regenerated."""
 
+import io
 import json
 import pickle
 from pathlib import Path
@@ -23,6 +24,7 @@ from project import (
 )
 
 import textcnn
+import textcnn.fasttext
 from textcnn_training.recipe import load_recipe
 
 RECORDED = json.loads((FORMAT_1 / "pickled.json").read_text())
@@ -104,3 +106,36 @@ def test_a_numeric_checkpoint_a_regressor_and_a_recipe_of_format_2(here):
     regressor = pickle.loads((FORMAT_2 / "regressor.pickle").read_bytes())
     assert regressor.predict(texts) == pytest.approx([5000, -1000], abs=600)
     assert load_recipe(FORMAT_2 / "recipe.toml").distillation.larger_encoder
+
+
+PUBLIC = {
+    "textcnn.Model",
+    "textcnn.Prediction",
+    "textcnn.Explanation",
+    "textcnn.TextCNNClassifier",
+    "textcnn.explanation.Span",
+    "textcnn.fasttext.FastTextModel",
+    "textcnn.ray.Scorer",
+}
+
+
+class NotingUnpickler(pickle.Unpickler):
+    def find_class(self, module, name):
+        if module.startswith("textcnn"):
+            self.names.add(f"{module}.{name}")
+        return super().find_class(module, name)
+
+
+def test_a_new_pickle_names_only_public_names():
+    kept = [
+        unpickled(name) for name in ("model", "prediction", "explanation", "estimator", "scorer")
+    ]
+    kept.append(textcnn.fasttext.load_model(None))
+    unpickler = NotingUnpickler(io.BytesIO(pickle.dumps(kept)))
+    unpickler.names = set()
+    model, prediction, why, _, scorer, _ = unpickler.load()
+    assert unpickler.names == PUBLIC
+    assert model.classify(TEXT) == kept[0].classify(TEXT)
+    assert (prediction, why.phrases()) == (kept[1], kept[2].phrases())
+    table = pyarrow.table({"body": [TEXT]})
+    assert scorer(table) == kept[4](table)

@@ -9,9 +9,10 @@ from textcnn.examples import Examples
 from textcnn.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
+from textcnn_training.corpus.corpus import Sources
 from textcnn_training.fit import fit
 from textcnn_training.network.reference import network_logits
-from textcnn_training.plan import Plan
+from textcnn_training.options import TrainingOptions
 from textcnn_training.recipe import load_recipe, parse_recipe
 from textcnn_training.run import TrainingRun
 
@@ -45,7 +46,7 @@ def recipe(**changes):
 
 
 def examples(rows):
-    several = isinstance(rows[0]["label"], list)
+    several = any(isinstance(row["label"], list) for row in rows)
     labels = [tuple(row["label"]) if several else (row["label"],) for row in rows]
     return Examples([row["text"] for row in rows], labels, MULTI_LABEL if several else SINGLE_LABEL)
 
@@ -63,9 +64,21 @@ def shrunk(name, epochs=2):
     return parse_recipe(settings, name)
 
 
-def fitted(rows, recipe, *, valid=None, seed=0, **plan):
-    valid = valid and examples(valid)
-    return fit(examples(rows), Plan(recipe, **plan), valid=valid, run=TrainingRun(seed)).checkpoint
+def but(recipe, **training):
+    return recipe.model_copy(update={"training": recipe.training.but(**training)})
+
+
+def fitted(rows, recipe, *, valid=None, unlabeled=(), seed=0, run=None, **options):
+    """`rows` are dictionaries, or examples."""
+    labelled = rows if isinstance(rows, Examples) else examples(rows)
+    sources = Sources(labelled, list(unlabeled), valid and examples(valid))
+    return fit(sources, TrainingOptions(recipe, **options), run or TrainingRun(seed)).checkpoint
+
+
+def accuracy(checkpoint, rows):
+    best = scores(checkpoint, [row["text"] for row in rows]).argmax(dim=1).tolist()
+    labels = checkpoint.manifest.labels
+    return sum(labels[at] == row["label"] for at, row in zip(best, rows, strict=True)) / len(rows)
 
 
 @cache

@@ -10,7 +10,7 @@ from textcnn.labels import label_name
 from textcnn.reports.terminal import aligned
 from textcnn.task import MULTI_LABEL
 from textcnn_training.auditing import Audit
-from textcnn_training.data.labels import conflicting_duplicates
+from textcnn_training.corpus.labels import conflicting_duplicates
 
 _MOST_SHOWN = 10
 _PLACES_SHOWN = 4

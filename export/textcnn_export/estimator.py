@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,41 +13,50 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from textcnn.errors import InputError
-from textcnn.examples import Examples
 from textcnn.labels import Label, label_name
 from textcnn.model import engine_of, load
 from textcnn.model_file.archive import zip_members
 from textcnn.output_file import write_file
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL
+from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn.texts import checked_texts
-from textcnn_export.estimator_inputs import (
-    labelled_examples,
-    numeric_examples,
-    one_column,
-    weighted,
-)
+from textcnn_export.estimator_inputs import one_column, training_sources, true_examples
 from textcnn_export.pipeline import train_and_export
-from textcnn_training.plan import Plan
+from textcnn_training.corpus.corpus import Sources
+from textcnn_training.options import TrainingOptions
+from textcnn_training.pretrained.classifier_choice import open_classifier
 from textcnn_training.recipe import load_recipe
 from textcnn_training.run import TrainingRun
 
 
 class _TextCNN(BaseEstimator):  # type: ignore[misc]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from before a parameter existed gets its default."""
+        super().__setstate__(type(self)().get_params() | state)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _fit(self, examples: Examples, **settings: Any) -> None:
-        plan = Plan(
+    def _fit(self, sources: Sources, *, teacher_normalize: bool = False, **settings: Any) -> None:
+        cautions: list[str] = []
+        run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
+        teacher = self.teacher and open_classifier(
+            os.fspath(self.teacher),
+            normalizes=teacher_normalize,
+            numeric=sources.examples.task == NUMERIC,
+            run=run,
+        )
+        if teacher and teacher.task == NUMERIC != sources.examples.task:
+            raise InputError(f"{teacher.name}: gives a number, which is for TextCNNRegressor.")
+        options = TrainingOptions(
             load_recipe(os.fspath(self.recipe or self.quality)),
+            teacher=teacher or None,
             encoder=self.encoder,
             vectors=Path(self.vectors) if self.vectors else None,
             **settings,
         )
-        cautions: list[str] = []
-        run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
-        self.model_ = load(train_and_export(examples, plan, run=run).file)
+        self.model_ = load(train_and_export(sources, options, run=run).file)
         for caution in cautions:
             warnings.warn(caution, stacklevel=3)
 
@@ -60,7 +69,8 @@ class _TextCNN(BaseEstimator):  # type: ignore[misc]
 class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
     """Trains on texts in memory, and predicts with the exported model.
 
-    The parameters are the flags of `textcnn train`; `recipe`, when given, replaces `quality`.
+    The parameters are the flags of `textcnn train`; `recipe`, when given, replaces `quality`,
+    and `labels` is a list of names, or a dictionary of names and descriptions.
     After `fit`, `classes_` holds the labels and `model_` the `textcnn.Model`. `predict` always
     gives a label, as scikit-learn needs; `model_` also applies a target precision's threshold::
 
@@ -75,6 +85,9 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
         recipe: str | os.PathLike[str] | None = None,
         encoder: str | None = None,
         vectors: str | os.PathLike[str] | None = None,
+        labels: Sequence[str] | Mapping[str, str] | None = None,
+        teacher: str | os.PathLike[str] | None = None,
+        teacher_normalize: bool = False,
         balanced: bool = False,
         target_precision: float | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -83,6 +96,9 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
         self.recipe = recipe
         self.encoder = encoder
         self.vectors = vectors
+        self.labels = labels
+        self.teacher = teacher
+        self.teacher_normalize = teacher_normalize
         self.balanced = balanced
         self.target_precision = target_precision
         self.random_state = random_state
@@ -92,20 +108,23 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Iterable[str], y: Any = None, sample_weight: Any = None) -> Self:
         """Train. `y` holds a label for each text, a list of labels, a row of zeros and ones, or a
-        dictionary of labels and their probabilities.
+        dictionary of labels and their probabilities. None or NaN marks an unlabelled text.
 
         Raises TextCNNError for rows that cannot train, such as too few, or a single label.
         """
-        examples = labelled_examples(checked_texts(one_column(X)), y)
+        sources = training_sources(X, y, sample_weight, numeric=False)
         self._fit(
-            weighted(examples, sample_weight),
+            sources,
+            teacher_normalize=self.teacher_normalize,
+            descriptions=_descriptions(self.labels),
             balanced=self.balanced,
             target_precision=self.target_precision,
         )
         labels = self.model_.classes_
-        as_given = isinstance(y, np.ndarray) and y.ndim == 1 and examples.task == SINGLE_LABEL
+        is_array = isinstance(y, np.ndarray) and y.ndim == 1
+        as_given = is_array and not (self._multi_label() or self.labels or self.teacher)
         self.classes_ = labels.astype(y.dtype) if as_given else labels
         return self
 
@@ -120,23 +139,34 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
         check_is_fitted(self)
         if self._multi_label():
             return self.model_.predict(one_column(X))
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        scores = self.predict_proba(X)
+        predicted, is_null = (
+            np.asarray(self.classes_[scores.argmax(axis=1)]),
+            np.isnan(scores[:, 0]),
+        )
+        if is_null.any():
+            predicted = predicted.astype(object)
+            predicted[is_null] = None
+        return predicted
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy; with several labels a row, a row needs all of them right."""
-        if not self._multi_label():
-            return float(super().score(X, y, sample_weight))
-        texts, names = checked_texts(one_column(X)), list(map(label_name, self.classes_.tolist()))
+        texts, classes = checked_texts(one_column(X)), self.classes_.tolist()
+        predicted = self.predict(texts)
+        if self._multi_label():
+            given = [[classes[at] for at in np.flatnonzero(flags)] for flags in predicted]
+        else:
+            given = [[label] for label in predicted.tolist()]
         right = [
-            {names[at] for at in np.flatnonzero(given)} == set(map(label_name, true))
-            for given, true in zip(self.predict(texts), self._true_labels(texts, y), strict=True)
+            set(map(label_name, row)) == set(map(label_name, true)) or set(row) == set(true)
+            for row, true in zip(given, self._true_labels(texts, y), strict=True)
         ]
         return float(np.average(right, weights=sample_weight))
 
     def _true_labels(self, texts: list[str], y: Any) -> list[tuple[Label, ...]]:
         """A matrix of zeros and ones has a column for each of `classes_`."""
-        examples, classes = labelled_examples(texts, y), self.classes_.tolist()
-        if not examples.declared_labels:
+        examples, classes = true_examples(texts, y), self.classes_.tolist()
+        if not examples.declared_labels or examples.soft_labels:
             return examples.labels
         if len(examples.declared_labels) != len(classes):
             raise InputError(
@@ -163,23 +193,38 @@ class TextCNNRegressor(RegressorMixin, _TextCNN):  # type: ignore[misc]
         recipe: str | os.PathLike[str] | None = None,
         encoder: str | None = None,
         vectors: str | os.PathLike[str] | None = None,
+        teacher: str | os.PathLike[str] | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.quality = quality
         self.recipe = recipe
         self.encoder = encoder
         self.vectors = vectors
+        self.teacher = teacher
         self.random_state = random_state
 
-    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Iterable[str], y: Any = None, sample_weight: Any = None) -> Self:
         """Train. Raises TextCNNError for rows that cannot train, such as too few."""
-        examples = numeric_examples(checked_texts(one_column(X)), y)
-        self._fit(weighted(examples, sample_weight))
+        self._fit(training_sources(X, y, sample_weight, numeric=True))
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
         return self.model_.predict(one_column(X))
+
+
+# Pickles name them so, wherever their code may move.
+TextCNNClassifier.__module__ = TextCNNRegressor.__module__ = "textcnn"
+
+
+def _descriptions(labels: Sequence[str] | Mapping[str, str] | None) -> dict[str, str]:
+    if labels is None:
+        return {}
+    described = dict(labels) if isinstance(labels, Mapping) else dict.fromkeys(labels, "")
+    are_strings = all(isinstance(each, str) for pair in described.items() for each in pair)
+    if isinstance(labels, str) or len(described) < 2 or not are_strings:
+        raise InputError("labels must list two or more names, or map them to their descriptions.")
+    return described
 
 
 def _seed_from(random_state: int | np.random.RandomState | None) -> int:

@@ -10,10 +10,11 @@ from textcnn.examples import Examples
 from textcnn.formats.label_shapes import read_label_column
 from textcnn.formats.numbers import LARGEST
 from textcnn.formats.options import ReadOptions
-from textcnn.labels import Label, is_multi_hot
+from textcnn.labels import Label, are_by_position
 from textcnn.sequences import Doubles
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
-from textcnn.texts import as_list
+from textcnn.texts import as_list, checked_texts
+from textcnn_training.corpus.corpus import Sources
 
 
 def one_column(values: Any) -> Any:
@@ -21,27 +22,55 @@ def one_column(values: Any) -> Any:
     return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
 
 
-def labelled_examples(texts: list[str], y: Any) -> Examples:
-    """The labels of a matrix of zeros and ones are its column numbers."""
+def training_sources(X: Any, y: Any, sample_weight: Any, *, numeric: bool) -> Sources:
+    """A text whose label is None or NaN is unlabelled, as all are without `y`."""
+    texts = checked_texts(one_column(X))
+    values = [None] * len(texts) if y is None else _label_values(y, rows=len(texts))
+    labelled = [at for at, value in enumerate(values) if not _is_missing(value)]
+    unlabeled = [text for text, value in zip(texts, values, strict=True) if _is_missing(value)]
+    read = _numeric_examples if numeric else _labelled_examples
+    examples = read([texts[at] for at in labelled], [values[at] for at in labelled])
+    if sample_weight is not None:
+        weights = _weights(sample_weight, rows=len(texts))[labelled]
+        # A row whose weight is 0 is as good as absent.
+        examples = replace(examples, weights=weights.tolist()).take(np.flatnonzero(weights))
+    return Sources(examples, list(filter(str.strip, unlabeled)))
+
+
+def true_examples(texts: list[str], y: Any) -> Examples:
+    return _labelled_examples(texts, _label_values(y, rows=len(texts)))
+
+
+def _label_values(y: Any, *, rows: int) -> list[Any]:
     y = one_column(y)
-    is_matrix = getattr(y, "ndim", 1) == 2
-    values = (
-        np.asarray(y.toarray() if hasattr(y, "toarray") else y).tolist()
-        if is_matrix
-        else as_list(y, "labels")
-    )
-    if len(values) != len(texts):
-        raise InputError(f"{len(texts):,} texts, but {len(values):,} labels.")
+    if getattr(y, "ndim", 1) == 2:
+        values = np.asarray(y.toarray() if hasattr(y, "toarray") else y).tolist()
+        if not np.isin(values, [0, 1]).all():
+            raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
+    else:
+        values = as_list(y, "labels")
+    if len(values) != rows:
+        raise InputError(f"{rows:,} texts, but {len(values):,} labels.")
+    is_null = y.isna() if hasattr(y, "isna") and y.ndim == 1 else [False] * rows
+    return [None if null else value for value, null in zip(values, is_null, strict=True)]
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
+
+
+def _labelled_examples(texts: list[str], values: list[Any]) -> Examples:
+    """The labels of rows of zeros and ones are their column numbers."""
     if values and all(isinstance(value, dict) for value in values):
         return _soft_examples(texts, values)
     values = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
-    if all(isinstance(value, list | tuple) for value in values) and is_multi_hot(values):
+    if all(isinstance(value, list | tuple) for value in values) and are_by_position(values):
+        if not np.isin(values, [0, 1]).all():
+            return _soft_examples(texts, [dict(enumerate(value)) for value in values])
         labels: list[tuple[Label, ...]] = [
             tuple(np.flatnonzero(flags).tolist()) for flags in values
         ]
         return Examples(texts, labels, MULTI_LABEL, declared_labels=tuple(range(len(values[0]))))
-    if is_matrix:
-        raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
     are_lists = [isinstance(value, list | tuple | set) for value in values]
     labels = [
         tuple(_label(each, position) for each in (value if is_list else [value]))
@@ -54,8 +83,7 @@ def _label(value: Any, position: int) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, Label) or value != value:
         raise InputError(
-            f"the label at position {position} is {value!r:.40}, not a string or a number. "
-            "Drop unlabelled rows first."
+            f"the label at position {position} is {value!r:.40}, not a string or a number."
         )
     return value
 
@@ -71,22 +99,20 @@ def _soft_examples(texts: list[str], objects: list[Any]) -> Examples:
         column.task,
         declared_labels=tuple(sorted(column.declared, key=lambda each: (type(each) is str, each))),
         soft_labels=column.probabilities,
+        absent_is_unknown=column.absent_is_unknown,
     )
 
 
-def numeric_examples(texts: list[str], y: Any) -> Examples:
-    values = _numbers(one_column(y), "y", rows=len(texts))
-    return Examples(texts, [(value,) for value in values.tolist()], NUMERIC)
+def _numeric_examples(texts: list[str], values: list[Any]) -> Examples:
+    numbers = _numbers(values, "y", rows=len(texts))
+    return Examples(texts, [(number,) for number in numbers.tolist()], NUMERIC)
 
 
-def weighted(examples: Examples, sample_weight: Any) -> Examples:
-    """A row whose weight is 0 is as good as absent."""
-    if sample_weight is None:
-        return examples
-    weights = _numbers(sample_weight, "sample_weight", rows=len(examples))
+def _weights(sample_weight: Any, *, rows: int) -> Doubles:
+    weights = _numbers(sample_weight, "sample_weight", rows=rows)
     if (weights < 0).any():
         raise InputError(f"sample_weight is negative at position {weights.argmin()}.")
-    return replace(examples, weights=weights.tolist()).take(np.flatnonzero(weights))
+    return weights
 
 
 def _numbers(values: Any, name: str, *, rows: int) -> Doubles:

@@ -35,20 +35,33 @@ textcnn_status textcnn_feature_map(const textcnn_network *network, size_t positi
 textcnn_status textcnn_winners(const textcnn_network *network, textcnn_int32s ids, double *pooled,
                                double *highest, int64_t *winners) {
     if (!all_below(ids, network->tokenizer->tokens)) return TEXTCNN_BAD_SIZE;
-    float *responses = textcnn_allocate(network->filters, sizeof(float));
+    float *responses = textcnn_allocate(2 * network->filters, sizeof(float));
     if (!responses) return TEXTCNN_NO_MEMORY;
+    float *best = responses + network->filters;
     for (size_t position = 0; position < network->branch_count; position++) {
         const Branch *branch = &network->branches[position];
         size_t first = branch->first_filter, windows = window_count(branch, ids.count);
+        for (size_t filter = first; filter < first + branch->filters; filter++) {
+            pooled[filter] = 0;
+            best[filter] = -__builtin_inff();
+            winners[filter] = 0;
+        }
         for (size_t window = 0; window < windows; window++) {
             respond(network, branch, ids, window, responses + first);
-            for (size_t filter = first; filter < first + branch->filters; filter++) {
-                pooled[filter] = (window ? pooled[filter] : 0) + responses[filter];
-                if (window && responses[filter] <= highest[filter]) continue;
-                highest[filter] = responses[filter];
+            int beaten = 0; /* seldom, and this loop has no branch */
+            for (size_t filter = first; filter < first + branch->filters; filter++)
+                beaten |= responses[filter] > best[filter];
+            for (size_t filter = first; beaten && filter < first + branch->filters; filter++) {
+                if (responses[filter] <= best[filter]) continue;
+                best[filter] = responses[filter];
                 winners[filter] = (int64_t)window;
             }
+            if (branch->pooling != TEXTCNN_BAG) continue;
+            for (size_t filter = first; filter < first + branch->filters; filter++)
+                pooled[filter] += responses[filter];
         }
+        for (size_t filter = first; filter < first + branch->filters; filter++)
+            highest[filter] = best[filter];
         double divisor = (double)windows + (double)branch->smoothing;
         for (size_t filter = first; filter < first + branch->filters; filter++)
             pooled[filter] =

@@ -115,7 +115,7 @@ typedef struct {
 
 typedef struct {
     Key key;
-    uint8_t normal[24], kinds[23], size;
+    uint8_t normal[40], kinds[39], size; /* the longest normal form of one character has 33 */
 } ClusterMemo;
 
 typedef struct {

@@ -21,6 +21,8 @@ __version__ = "0.2.0"
 __all__ = ["Explanation", "Model", "Prediction", "TextCNNError", "load"]
 
 register_moved_modules()
+for _public in (Explanation, Model, Prediction, TextCNNError):
+    _public.__module__ = __name__  # pickles name it so, wherever its code may move
 
 
 def __getattr__(name: str) -> Any:

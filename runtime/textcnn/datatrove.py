@@ -12,6 +12,7 @@ from textcnn.extras import needs_extra
 from textcnn.fasttext import tagged
 from textcnn.labels import Label, require_label
 from textcnn.sequences import Flags, Floats
+from textcnn.tagged_lines import without_labels
 from textcnn.texts import checked_texts
 
 with needs_extra("datatrove", "textcnn.datatrove"):
@@ -66,7 +67,7 @@ class TextCNNFilter(BaseFilter):  # type: ignore[misc]
 
     def filter(self, doc: Any) -> bool:
         parts = self._parts(doc.text)
-        texts = [part.replace("\n", self.newline_replacement) for part in parts]
+        texts = [without_labels(part).replace("\n", self.newline_replacement) for part in parts]
         scores = self._engine.score(checked_texts(texts))
         if self.save_labels_in_metadata and parts:
             means = scores.mean(axis=0).tolist()

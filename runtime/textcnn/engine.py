@@ -1,7 +1,6 @@
 """A loaded model file: everything behind `Model`, for the rest of the project to use."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -32,8 +31,9 @@ class Engine:
         self.tokenizer = fastest_tokenizer(self.file.vocabulary)
         self.backend = open_backend(self.file, self.tokenizer, backend_choice)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self.file.name, self.file.members, self.backend_choice, self.threads)
+    def arguments(self) -> tuple[str, dict[str, bytes], BackendChoice, int]:
+        """Return what makes this engine again, as plain data."""
+        return self.file.name, self.file.members, self.backend_choice, self.threads
 
     def score(
         self, texts: Texts, max_tokens: int | None = None, output: Output = "probabilities"

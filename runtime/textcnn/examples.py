@@ -1,14 +1,16 @@
 """Labelled texts in memory, as a user's file or a program gave them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from textcnn.errors import InputError
-from textcnn.labels import Label, label_name
-from textcnn.sequences import Doubles, Indices
+from textcnn.labels import Label, find_label, label_name
+from textcnn.sequences import Doubles, Flags, Indices
 from textcnn.task import SINGLE_LABEL, Task
 
 
@@ -31,6 +33,7 @@ class Examples:
     declared_labels: tuple[Label, ...] = ()  # named in this order, whether rows have them or not
     soft_labels: list[dict[Label, float]] | None = None  # probabilities, which `labels` sums up
     weights: list[float] | None = None
+    absent_is_unknown: bool = False  # a label that a row's `soft_labels` lack is then not false
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -48,6 +51,15 @@ class Examples:
     def values(self) -> Doubles:
         """Return each row's number, for a numeric task."""
         return np.array([value for [value] in self.labels], np.float64)
+
+    def known(self, names: Sequence[str]) -> Flags:
+        """Mark, in [rows, names], whether each row says if that label applies."""
+        known = np.full((len(self), len(names)), not self.absent_is_unknown)
+        if self.absent_is_unknown and self.soft_labels:
+            column_of = cache(partial(find_label, tuple(names)))
+            for row, values in enumerate(self.soft_labels):
+                known[row, [at for at in map(column_of, values) if at is not None]] = True
+        return known
 
     def label_counts(self) -> Counter[str]:
         return Counter(label_name(label) for row in self.labels for label in row)

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textcnn.explaining.attribution import Attribution
-from textcnn.explaining.spans import Span, strongest_phrases
+from textcnn.explaining.spans import Span
 from textcnn.labels import Label
 
 __all__ = ["Explanation", "Span", "explanation_of"]
+
+Span.__module__ = __name__  # pickles name it by its public name
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,21 @@ class Explanation:
         >>> "superb" in [why.text[span.start : span.end] for span in why.phrases(1)][0]
         True
         """
-        return strongest_phrases(self.text, self.spans, count, against)
+        return self._attribution.phrases(count, against)
 
     def _repr_html_(self) -> str:
         from textcnn.reports.explanation_page import explanation_fragment
 
         return explanation_fragment(self._attribution)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_attribution": self._attribution.as_plain_data()}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_trace" in state:  # its name in the first release
             state["_attribution"] = state.pop("_trace")
+        if isinstance(state["_attribution"], dict):
+            state["_attribution"] = Attribution.from_plain_data(state["_attribution"])
         vars(self).update(state)
 
 

@@ -22,12 +22,18 @@ def label_name(label: Label) -> str:
     return json.dumps(label)
 
 
-def is_multi_hot(lists: Sequence[Sequence[Any]]) -> bool:
-    """Tell whether lists hold a 0 or a 1 for each label, and not the labels 0 and 1 themselves."""
-    widths = {len(flags) for flags in lists}
+def are_by_position(lists: Sequence[Sequence[Any]]) -> bool:
+    """Tell whether lists hold a value for each label, and not labels that are numbers."""
+    widths = {len(values) for values in lists}
     if len(widths) != 1 or widths.pop() < 2:
         return False
-    return all(isinstance(flag, _NUMBERS) and flag in (0, 1) for flags in lists for flag in flags)
+    if not all(isinstance(each, _NUMBERS) and each >= 0 for values in lists for each in values):
+        return False
+    if all(max(values) <= 1 for values in lists):
+        return True
+    # Counts of votes repeat within a row, as labels do not; but zeros may only fill a list up.
+    with_repeats = sum(len(set(values)) < len(values) for values in lists)
+    return 4 * with_repeats > len(lists) and any(each[-1] and 0 in each for each in lists)
 
 
 def fits_64_bits(label: Label) -> bool:
@@ -52,6 +58,12 @@ def find_label(labels: tuple[Label, ...], wanted: Label) -> int | None:
 def require_label(labels: tuple[Label, ...], wanted: Label) -> int:
     position = find_label(labels, wanted)
     if position is None:
-        known = ", ".join(f'"{label_name(label)}"' for label in labels)
+        known = listed(list(map(label_name, labels)), most=30)
         raise InputError(f'the model has no label "{label_name(wanted)}"; it has {known}.')
     return position
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Quote some names for a message, and count the rest."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + rest

@@ -1,5 +1,6 @@
 """The model as programs use it."""
 
+import copyreg
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, overload
@@ -15,19 +16,27 @@ from textcnn.labels import Label, fits_64_bits
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
 from textcnn.task import MULTI_LABEL, NUMERIC, has_no_labels
-from textcnn.texts import arrow_columns, check_max_tokens, checked_texts
+from textcnn.texts import arrow_columns, check_max_tokens, checked_texts, texts_and_nulls
 
 
 class Model:
     """A loaded classifier; `textcnn.load` makes one. It pickles, forks, and is safe across threads.
 
-    Every method raises InputError for a value that is not text, or a text over 16 MiB.
+    Every method raises InputError for a value that is not text, or a text over 16 MiB. A null
+    in a pandas, Polars or Arrow column gets no label, and NaN for its scores.
     `max_tokens` scores only the beginning of each text, and `min_score` overrides the thresholds
     that the model stores. A numeric model has `predict` and `explain`; the others raise InputError.
     """
 
     def __init__(self, _engine: Engine, /) -> None:
         self._engine = _engine
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"engine": self._engine.arguments()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The first two releases pickled the engine itself.
+        self._engine = state["_engine"] if "_engine" in state else Engine(*state["engine"])
 
     def __repr__(self) -> str:
         manifest = self._engine.manifest
@@ -83,9 +92,14 @@ class Model:
 
     def _score(self, texts: Iterable[str], max_tokens: int | None) -> NDArray[np.float32]:
         check_max_tokens(max_tokens)
-        if not isinstance(texts, (list, str)) and (columns := arrow_columns(texts)):
+        if isinstance(texts, (list, str)):
+            return self._engine.score(checked_texts(texts), max_tokens)
+        if columns := arrow_columns(texts):
             return np.concatenate([self._engine.score(column, max_tokens) for column in columns])
-        return self._engine.score(checked_texts(texts), max_tokens)
+        checked, nulls = texts_and_nulls(texts)
+        scores = self._engine.score(checked, max_tokens)
+        scores[nulls] = np.nan
+        return scores
 
     def predict(
         self, texts: Iterable[str], *, min_score: float | None = None, max_tokens: int | None = None
@@ -105,7 +119,8 @@ class Model:
             return scores[:, 0].astype(np.float64)
         if manifest.task == MULTI_LABEL:
             return manifest.task.decide(scores, thresholds).astype(np.int64)
-        if not (thresholds.own or any(thresholds.usual)):
+        may_hold_nulls = not isinstance(texts, (list, str)) and np.isnan(scores[:, 0]).any()
+        if not (thresholds.own or any(thresholds.usual) or may_hold_nulls):
             return np.asarray(self._classes.take(scores.argmax(axis=1)))
         chosen = manifest.task.decide(scores, thresholds)
         labels: NDArray[Any] = self._classes.take(chosen.argmax(axis=1))
@@ -125,6 +140,10 @@ class Model:
         check_max_tokens(max_tokens)
         [text] = checked_texts([text])
         return explanation_of(attribute(self._engine, text, label=label, max_tokens=max_tokens))
+
+
+# Whatever holds an engine pickles it as a model, whose name is public and so stays.
+copyreg.pickle(Engine, lambda engine: (getattr, (Model(engine), "_engine")))
 
 
 def _is_plain_number(label: Label) -> bool:

@@ -39,6 +39,16 @@ class Scorer:
         options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
         self._scorer = ArrowScorer(model, text_column, options)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self._scorer.__getstate__()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_scorer" in state:  # as the first two releases pickled it
+            self._scorer = state["_scorer"]
+        else:
+            self._scorer = ArrowScorer.__new__(ArrowScorer)
+            self._scorer.__setstate__(state)
+
     def __call__(self, batch: Any) -> Any:
         if not isinstance(batch, pyarrow.Table):
             from ray.data.block import BlockAccessor

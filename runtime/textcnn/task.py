@@ -1,4 +1,4 @@
-"""The kinds of task: how logits become scores, scores an answer, and how answers are judged.
+"""The kinds of task: how logits become scores, and scores an answer.
 
 Scores are [texts, labels] throughout, and so are the flags that mark chosen or true labels.
 """
@@ -14,7 +14,6 @@ from textcnn.errors import InputError
 from textcnn.sequences import Doubles, Flags, Floats
 
 Name = TypeVar("Name")
-Truth = TypeVar("Truth", Flags, Floats)  # soft labels are probabilities
 Answers = tuple[list[list[Name]], list[float]]  # each text's labels, best first; its one score
 
 
@@ -38,10 +37,6 @@ class Task(ABC):
         self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
     ) -> Answers[Name]:
         """Decide as `decide` does, with plain lists for a result, and quickly for a lone text."""
-
-    @abstractmethod
-    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
-        """Return the scores that a user acts on, and whether each came true."""
 
 
 class SingleLabel(Task):
@@ -81,10 +76,6 @@ class SingleLabel(Task):
         chosen = [[names[label]] if is_answered else [] for label, is_answered in pairs]
         return chosen, scores[np.arange(len(best)), best].tolist()
 
-    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
-        rows, best = np.arange(len(scores)), scores.argmax(axis=1)
-        return scores[rows, best], truth[rows, best]
-
 
 class MultiLabel(Task):
     name = "multi-label"
@@ -103,9 +94,6 @@ class MultiLabel(Task):
             chosen[row].append(names[label])
         return chosen, scores.max(axis=1).tolist()
 
-    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
-        return scores.ravel(), truth.ravel()
-
 
 class Numeric(Task):
     """One output, whose score is the predicted number itself. There is nothing to decide."""
@@ -119,9 +107,6 @@ class Numeric(Task):
     def answers(
         self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]
     ) -> Answers[Name]:
-        raise has_no_labels()
-
-    def claims(self, scores: Floats, truth: Truth) -> tuple[Floats, Truth]:
         raise has_no_labels()
 
 

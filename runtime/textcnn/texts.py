@@ -32,6 +32,9 @@ class TextColumn:
         for start, end in pairwise(self.bounds.tolist()):
             yield str(self.data[start:end], "utf-8", "replace")
 
+    def mentions(self, part: str) -> bool:
+        return part.encode() in self.data[self.bounds[0] : self.bounds[-1]].tobytes()
+
 
 Texts: TypeAlias = list[str] | TextColumn
 _MAY_BEGIN_SPACE = np.isin(np.arange(256), [*range(0x21), 0xC2, 0xE1, 0xE2, 0xE3])
@@ -91,6 +94,21 @@ def as_list(values: Any, what: str) -> list[Any]:
         if hasattr(values, method):
             return list(getattr(values, method)())
     return list(values)
+
+
+def texts_and_nulls(texts: Iterable[str]) -> tuple[list[str], list[int]]:
+    """Check texts as `checked_texts` does. A column may hold nulls, which are "" in the list."""
+    is_column = hasattr(texts, "null_count") or hasattr(texts, "isna")  # Arrow, Polars; pandas
+    if not is_column:
+        return checked_texts(texts), []
+    values = as_list(texts, "texts")
+    if hasattr(texts, "isna"):
+        nulls: list[int] = np.flatnonzero(texts.isna()).tolist()
+    else:
+        nulls = [at for at, value in enumerate(values) if value is None]
+    for at in nulls:
+        values[at] = ""
+    return checked_texts(values), nulls
 
 
 def checked_texts(texts: Iterable[str]) -> list[str]:

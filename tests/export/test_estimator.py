@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas
+import pyarrow
 import pytest
 import toy
 from project import rated_rows, tag_rows, ticket_rows
@@ -64,7 +65,7 @@ def test_misuse_is_explained(classifier):
     with pytest.raises(NotFittedError):
         classifier.predict(["a"])
     with pytest.raises(textcnn.TextCNNError, match="label at position 1"):
-        classifier.fit(["a", "b"], ["x", None])
+        classifier.fit(["a", "b"], ["x", b"y"])
     with pytest.raises(textcnn.TextCNNError, match="2 texts, but 1 labels"):
         classifier.fit(["a", "b"], ["x"])
 
@@ -95,8 +96,8 @@ def test_the_regressor_fits_weighs_scores_and_pickles(tmp_path):
     # The same texts with wrong numbers, which count for nothing.
     regressor.fit(texts * 2, values + [0] * 1100, sample_weight=[1] * 1100 + [0] * 1100)
     assert pickle.loads(pickle.dumps(regressor)).score(texts, values) > 0.95
-    with pytest.raises(textcnn.TextCNNError, match="y at position 1 is nan"):
-        regressor.fit(texts[:2], [1, None])
+    with pytest.raises(textcnn.TextCNNError, match="y at position 1 is inf"):
+        regressor.fit(texts[:2], [1, float("inf")])
     with pytest.raises(textcnn.TextCNNError, match="negative at position 0"):
         regressor.fit(texts[:2], [1, 2], sample_weight=[-1, 1])
 
@@ -110,3 +111,27 @@ def test_the_classifier_takes_probabilities(tmp_path):
     assert classifier.classes_.tolist() == ["billing", "delivery", "login", "spam"]
     [scores] = classifier.predict_proba(["hello, charged twice, thanks"])
     assert scores == pytest.approx([0.75, 0, 0, 0.25], abs=0.1)
+
+
+def test_missing_labels_soft_labels_and_null_texts(classifier):
+    rows = ticket_rows(120)
+    texts = [row["text"] for row in rows]
+    soft = [{"billing": 0.1, "delivery": 0.1, "login": 0.1} | {row["label"]: 0.8} for row in rows]
+    classifier.fit(texts, soft[:100] + [None] * 20)
+    assert classifier.score(texts, soft) > 0.9
+    column = pyarrow.array([texts[0], None])
+    assert classifier.predict(column).tolist() == [rows[0]["label"], None]
+    assert np.isnan(classifier.predict_proba(column)).all(axis=1).tolist() == [False, True]
+
+
+def test_the_labels_names_stand_beside_the_rows_that_have_labels(classifier, tmp_path):
+    rows, unseen = ticket_rows(300), ticket_rows(100, seed=1)
+    names = {"login": "password", "billing": "", "delivery": "parcel"}
+    classifier.set_params(labels=names, encoder=toy.tiny_encoder(tmp_path / "encoder", positions=0))
+    classifier.fit(
+        [row["text"] for row in rows], [row["label"] for row in rows[:90]] + [None] * 210
+    )
+    assert classifier.classes_.tolist() == list(names)
+    assert (
+        classifier.score(*zip(*((row["text"], row["label"]) for row in unseen), strict=True)) > 0.9
+    )

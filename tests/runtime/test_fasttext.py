@@ -93,3 +93,12 @@ def test_what_is_not_offered_says_what_to_use(real, here):
     assert not hasattr(MODEL, "quantize")
     with pytest.raises(ValueError, match="cannot read"):
         ours.load_model("absent.textcnn")
+
+
+def test_the_names_that_other_programs_import_are_there_and_advise_when_called():
+    from textcnn.fasttext import train_supervised
+    from textcnn.fasttext.FastText import _FastText
+
+    assert isinstance(MODEL, _FastText)
+    with pytest.raises(textcnn.TextCNNError, match="textcnn train"):
+        train_supervised("rows.txt")

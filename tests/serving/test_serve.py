@@ -6,14 +6,15 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
 from project import COMMAND, PRICES, STRICT, cli, python, refusal, vague_rows
 
 import textcnn
-from textcnn.serving.protocol import MAX_BODY_BYTES, MAX_TEXTS
+from textcnn.serving.connections import MAX_CONNECTIONS
+from textcnn.serving.requests import MAX_BODY_BYTES, MAX_TEXTS
 
 MODEL = textcnn.load(STRICT)
 TEXT = "my card was charged twice"
@@ -125,7 +126,9 @@ def test_health_metrics_and_the_openapi_page(server):
     before = texts_counted()
     ask(server, ["a", "b"])
     assert texts_counted() == before + 2
-    assert "/openapi.json" in get("/docs").text
+    assert "openapi.json" in get("/docs").text
+    assert not re.search("https?:|src=", get("/docs").text)
+    assert "default-src 'none'" in get("/docs").headers["content-security-policy"]
     assert "top_k" in json.dumps(get("/openapi.json").json()["paths"]["/"]["post"]["requestBody"])
 
 
@@ -139,10 +142,10 @@ def test_health_answers_while_a_request_is_being_scored(monkeypatch):
 
     engine, scoring, may_end = load_engine(STRICT), Event(), Event()
 
-    def held_up(texts, real=engine.score):
+    def held_up(*arguments, real=engine.score):
         scoring.set()
         assert may_end.wait(30)
-        return real(texts)
+        return real(*arguments)
 
     monkeypatch.setattr(engine, "score", held_up)
     with TestClient(make_app(engine)) as client, ThreadPoolExecutor() as pool:
@@ -171,3 +174,40 @@ def test_on_sigterm_it_finishes_what_it_has_and_it_never_logs_a_text():
 
 def test_a_port_in_use_is_named(server):
     assert "Choose another --host or --port" in refusal("serve", "--port", server.port)
+
+
+def test_the_pipelines_options_work_and_half_an_emoji_is_a_text(server):
+    assert ask(server, TEXT, truncation=True).status_code == 200
+    assert len(ask(server, TEXT, return_all_scores=False).json()[0]) == 1
+    raw = server.client.post("/", json={"inputs": TEXT, "raw_scores": True}).json()
+    assert raw == ask(server, TEXT, function_to_apply="none").json()
+    assert len(server.client.post("/", content=rb'{"inputs": ["a \ud83d", "b"]}').json()) == 2
+
+
+def test_the_models_answer_is_there_whatever_top_k(server):
+    texts = [row["text"] for row in vague_rows(1000)]
+    predictions = MODEL.classify(texts)
+    assert any(each.label not in (None, next(iter(each.scores))) for each in predictions)
+    for ranked, expected in zip(ask(server, texts, top_k=1).json(), predictions, strict=True):
+        assert [each["label"] for each in ranked if each["chosen"]] == expected.labels
+
+
+def test_a_million_items_that_are_no_texts_get_one_short_answer(server):
+    response = server.client.post("/", content=b'{"inputs": [' + b"1," * 10**6 + b"1]}")
+    assert response.status_code in (400, 413)
+    assert len(response.content) < 300
+
+
+def test_a_stalled_request_is_timed_out_and_does_not_spoil_the_stop():
+    with serving(STRICT) as process, begin_request(process, "Content-Length: 99") as stalled:
+        time.sleep(0.5)
+        process.terminate()
+        assert b" 408 " in stalled.recv(100)
+        assert (process.wait(30), process.stdout.read()) == (0, b"")
+
+
+def test_one_connection_too_many_is_told_the_limit():
+    with serving(STRICT) as process, ExitStack() as stack:
+        for _ in range(MAX_CONNECTIONS + 1):
+            last = stack.enter_context(socket.create_connection(("127.0.0.1", process.port), 30))
+        assert b" 503 " in last.recv(100)

@@ -9,9 +9,7 @@ from project import refusal, tag_rows, ticket_rows, write_jsonl
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from textcnn_training.fit import fit
-from textcnn_training.optimizing import trainer
-from textcnn_training.plan import Plan
+from textcnn_training.loop import trainer
 from textcnn_training.run import TrainingRun
 
 aten = torch.ops.aten
@@ -49,10 +47,9 @@ def fit_elsewhere(monkeypatch):
     monkeypatch.setattr(torch.optim, "AdamW", unfused)
 
     def fitted(rows, recipe, **plan):
-        train, valid = toy.examples(rows(1000)), toy.examples(rows(30, seed=1))
-        plan = Plan(recipe.with_training(epochs=1, batch_size=512), **plan)
+        recipe, run = toy.but(recipe, epochs=1, batch_size=512), TrainingRun(device=META)
         with LikeAGpu():
-            return fit(train, plan, valid=valid, run=TrainingRun(device=META)).checkpoint
+            return toy.fitted(rows(1000), recipe, valid=rows(30, seed=1), run=run, **plan)
 
     return fitted
 

@@ -1,5 +1,7 @@
 """A small file: every row is trained on, and none flatters the figures."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -7,12 +9,11 @@ import toy
 from project import ticket_rows
 
 from textcnn.examples import Examples
-from textcnn_training.data.label_names import label_words
-from textcnn_training.fit import fit
+from textcnn_training.corpus.label_names import label_words
 from textcnn_training.objective import CrossEntropy
-from textcnn_training.plan import Plan
 from textcnn_training.run import TrainingRun
-from textcnn_training.teachers.regression import Embedded, fit_regression, self_trained
+from textcnn_training.teachers.regression import Embedded, fit_regression
+from textcnn_training.teachers.self_training import Neighbourhood, SelfTrainedEncoder
 
 
 def frozen_recipe(tokens=6000):
@@ -67,13 +68,12 @@ def test_the_frozen_encoder_teaches_a_word_that_only_unlabelled_texts_hold(count
 
 
 def test_a_resumed_run_neither_embeds_nor_trains_a_fold_again(tmp_path, monkeypatch):
-    examples = toy.examples(ticket_rows(60))
-    plan = Plan(frozen_recipe(2000), encoder=toy.tiny_encoder(tmp_path / "encoder"))
+    encoder = toy.tiny_encoder(tmp_path / "encoder")
     run = TrainingRun(state_path=tmp_path / "state", resume=True)
-    whole = fit(examples, plan, run=run).checkpoint
-    monkeypatch.setattr("textcnn_training.optimizing.trainer.Trainer.step", None)
+    whole = toy.fitted(ticket_rows(60), frozen_recipe(2000), encoder=encoder, run=run)
+    monkeypatch.setattr("textcnn_training.loop.trainer.Trainer.step", None)
     monkeypatch.setattr("textcnn_training.pretrained.encoder.Encoder.fast_arithmetic", None)
-    resumed = fit(examples, plan, run=run).checkpoint
+    resumed = toy.fitted(ticket_rows(60), frozen_recipe(2000), encoder=encoder, run=run)
     assert resumed.manifest == whole.manifest
     assert torch.equal(resumed.network.head.weight, whole.network.head.weight)
 
@@ -88,7 +88,7 @@ def test_soft_labels_and_weights_set_the_scores():
     )
     weighted = Examples(texts, [("a",), ("b",)] * 500, weights=[4.0, 1.0] * 500)
     for examples, share in [(soft, 0.7), (weighted, 0.8)]:
-        checkpoint = fit(examples, Plan(toy.recipe()), run=TrainingRun()).checkpoint
+        checkpoint = toy.fitted(examples, toy.recipe())
         assert toy.scores(checkpoint, texts)[:, 0].mean() == pytest.approx(share, abs=0.05)
 
 
@@ -111,7 +111,7 @@ def test_the_regression_is_scikit_learns():
     rows = two_clouds(90, seed=0)
     labels = (rows.vectors[:, 1] > 0) + rows.targets.argmax(dim=1)
     rows = Embedded(rows.vectors, torch.eye(3)[labels], rows.weights)
-    ours = fit_regression(rows, CrossEntropy(), looseness=3).logits(rows.vectors).softmax(dim=1)
+    ours = fit_regression(rows, CrossEntropy(), penalty=1 / 3).logits(rows.vectors).softmax(dim=1)
     theirs = LogisticRegression(C=3, tol=1e-8).fit(rows.vectors, labels).predict_proba(rows.vectors)
     np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
@@ -119,7 +119,11 @@ def test_the_regression_is_scikit_learns():
 @pytest.mark.parametrize("seed", [0, 2, 4])
 def test_self_training_turns_the_boundary_towards_the_gap_between_the_labels(seed):
     rows, pool, objective = two_clouds(4, seed), two_clouds(1000, seed=1), CrossEntropy()
-    plain = fit_regression(rows, objective, looseness=100)
-    better = self_trained(plain, rows, pool.vectors, objective, looseness=30)
-    before, after = (each.weight[0, 1] / each.weight[:, 1].norm() for each in (plain, better))
+    plain = fit_regression(rows, objective, penalty=0.01)
+    frozen = SimpleNamespace(regression=plain, rows=rows, penalty=0.01, vectors=lambda each: each)
+    better = SelfTrainedEncoder(frozen, Neighbourhood(pool.vectors))
+    unseen = two_clouds(1000, seed=3)
+    before, after = (
+        objective.accuracy(each.logits(unseen.vectors), unseen.targets) for each in (plain, better)
+    )
     assert after > before

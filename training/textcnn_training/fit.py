@@ -1,91 +1,105 @@
-"""The story of training: labelled texts in, a checkpoint out."""
+"""The story of training: whatever the user has goes in, and a checkpoint comes out."""
 
-from textcnn.examples import Examples
-from textcnn.labels import Label
-from textcnn.task import NUMERIC
-from textcnn_training.data.labels import check_continuation, read_labels, warn_about_labels
-from textcnn_training.data.splitting import Split, check_given_split, is_small, split_examples
-from textcnn_training.data.tokenized import tokenize
-from textcnn_training.few_rows import train_on_few_rows
-from textcnn_training.fitted import Fitted, fingerprint, finish
-from textcnn_training.judging import judge, validation_record, warn_about_figures
-from textcnn_training.out_of_fold import reach_target_precision
-from textcnn_training.plan import Plan
-from textcnn_training.pretrained.start import choose_encoder, choose_start, choose_vocabulary
+from dataclasses import dataclass
+
+from textcnn.model_file.manifest import Manifest
+from textcnn_training import preparing, record
+from textcnn_training.calibration.out_of_fold import Scored
+from textcnn_training.checkpoint import Checkpoint
+from textcnn_training.corpus.corpus import Corpus, Sources, tokenize
+from textcnn_training.corpus.folds import Fold
+from textcnn_training.folds_training import FoldNetworks
+from textcnn_training.judging import calibration_of, teacher_record, validation_of
+from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun
-from textcnn_training.stages import train
-from textcnn_training.teachers.teaching import teach
+from textcnn_training.schedule import choose_schedule
+from textcnn_training.starts.choice import choose_start
+from textcnn_training.teachers.classifier_teacher import ClassifierTeacher
+from textcnn_training.teachers.recall import with_checkpoint
+from textcnn_training.teachers.roster import Roster
 
 
-def fit(
-    examples: Examples, plan: Plan, *, valid: Examples | None = None, run: TrainingRun
-) -> Fitted:
-    with run.repeatable(fingerprint([examples, valid], plan, run)):
-        labels = _read(examples, plan, run)
-        has_few_rows = is_small(examples) and (not valid or plan.has_frozen_teacher)
-        split = _split(examples, valid, has_few_rows=has_few_rows, labels=labels, run=run)
-        encoder = choose_encoder(split.train.texts, plan, run)
-        tokenizer_json = choose_vocabulary(split.train.texts, plan, encoder)
-        data = tokenize(
-            split,
+@dataclass(frozen=True)
+class TrainingResult:
+    checkpoint: Checkpoint
+    corpus: Corpus
+    folds: tuple[Fold, ...]
+    out_of_fold: Scored  # the folds' rows, in their order
+
+    @property
+    def texts_to_check(self) -> list[str]:
+        """For the parity check."""
+        return (self.out_of_fold.rows.texts or []) + (self.corpus.taught_valid.texts or [])
+
+
+def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> TrainingResult:
+    with run.repeatable(record.fingerprint(sources, options, run.seed)):
+        sources = preparing.checked_sources(sources, options, run)
+        asked = preparing.ask_classifier(sources, options, run)
+        labels = preparing.choose_labels(sources, options, asked)
+        start = choose_start(sources, options, run)
+        corpus = tokenize(
+            sources,
             labels,
-            tokenizer_json=tokenizer_json,
-            max_tokens=plan.recipe.training.max_tokens,
-            balanced=plan.balanced,
+            descriptions=options.descriptions,
+            objective=preparing.choose_objective(sources.examples, asked),
+            tokenizer_json=start.tokenizer_json,
+            max_tokens=options.token_limit,
+            balanced=options.balanced,
         )
-        start = choose_start(data.vocabulary, plan=plan, encoder=encoder, run=run)
-        if has_few_rows:
-            trained, held_out = train_on_few_rows(examples, data, start=start, plan=plan, run=run)
-        else:
-            transfer_set, held_out = teach(split, data, start=start, plan=plan, run=run), None
-            trained = train(data, start=start, transfer_set=transfer_set, plan=plan, run=run)
-        judged = judge(trained.network, data, recipe=plan.recipe, held_out=held_out)
-        more_rows = None if has_few_rows else split.train
-        target = reach_target_precision(
-            judged, more_rows=more_rows, data=data, start=start, plan=plan, run=run
+        schedule = choose_schedule(sources.examples, corpus, options, run.reseed("folds"))
+        run.say(f"{schedule.description}, on the {run.device.type.upper()}")
+        if options.start_from:
+            corpus = with_checkpoint(
+                corpus,
+                options.start_from,
+                labels=schedule.recalled_labels,
+                rows_a_label=schedule.teaching.recalled_a_label,
+                random=run.reseed("recall"),
+            )
+        roster = Roster(
+            corpus,
+            schedule.teaching,
+            main_fold=schedule.folds[-1],
+            encoder=start.encoder,
+            classifier=ClassifierTeacher(asked, labels) if asked else None,
+            by_names=bool(options.descriptions),
+            run=run,
         )
-    warn_about_figures(judged, data, run)
-    validation = validation_record(judged, data.objective, target)
-    checkpoint = finish(
-        judged,
-        data,
-        history=trained.history,
+        corpus = roster.corpus
+        networks = FoldNetworks(schedule, start, roster, options.recipe.precision, run)
+        model, logits = networks.train_and_score()
+        model.end()
+        calibration = calibration_of(logits, corpus, schedule, options)
+        validation = validation_of(
+            logits,
+            calibration,
+            corpus,
+            schedule,
+            target_precision=options.target_precision,
+            run=run,
+        )
+        taught = teacher_record(logits, roster, options)
+        network, objective = networks.finished(model), corpus.objective
+
+    network.head.weight.mul_(calibration.factor * objective.spread)
+    network.head.bias.mul_(calibration.factor * objective.spread).add_(objective.centre)
+    thresholds = calibration.thresholds
+    if validation and (target := validation.target_precision) and target.threshold is not None:
+        thresholds = (target.threshold,) * len(thresholds)
+    manifest = Manifest(
+        labels,
+        task=objective.task,
+        thresholds=thresholds,
+        branches=tuple(filters.branch for filters in network.branches),
+        recipe=options.recipe.model_dump(exclude_none=True),
+        training=record.training_record(corpus, options, start, run.seed),
+        stages=tuple(model.records),
+        history=tuple(model.history),
         validation=validation,
-        start=start,
-        plan=plan,
-        run=run,
+        value_range=record.value_range(corpus, options, asked.values if asked else None),
+        teacher=taught,
+        name=options.name,
     )
-    return Fitted(checkpoint, texts_to_check=(split.valid or split.train).texts)
-
-
-def _read(examples: Examples, plan: Plan, run: TrainingRun) -> tuple[Label, ...]:
-    old = plan.start_from.manifest if plan.start_from else None
-    plan.check_suits(examples.task)
-    if old:
-        check_continuation(examples, old, run.warn)
-    labels = read_labels(examples, known=old.labels if old else examples.declared_labels)
-    if examples.task != NUMERIC:
-        warn_about_labels(examples, run.warn)
-    return labels
-
-
-def _split(
-    examples: Examples,
-    valid: Examples | None,
-    *,
-    has_few_rows: bool,
-    labels: tuple[Label, ...],
-    run: TrainingRun,
-) -> Split:
-    if valid:
-        split = Split(examples, valid)
-        check_given_split(split, run.warn)
-    elif has_few_rows:
-        split = Split(examples, Examples([], [], examples.task))
-    else:
-        split = split_examples(examples, run.reseed("split"))
-    judged = f"{len(split.valid):,} to validate" if split.valid else "to cross-validate"
-    outputs = "a number" if examples.task == NUMERIC else f"{len(labels)} labels"
-    device = run.device.type.upper()
-    run.say(f"{len(split.train):,} rows to train on and {judged}, {outputs}, on the {device}")
-    return split
+    checkpoint = Checkpoint(network, start.tokenizer_json, manifest)
+    return TrainingResult(checkpoint, corpus, schedule.folds, logits.true)

@@ -1,86 +1,83 @@
-"""From a trained network to the one that ships: its precision, calibration and figures."""
+"""From the logits of held-out rows to what a model ships with: its calibration and its figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from textcnn.evaluating import metrics
-from textcnn.evaluating.cautions import cautions
-from textcnn.evaluating.numeric import summarize_numbers
-from textcnn.labels import label_name
-from textcnn.model_file.provenance import TargetPrecision, Validation
-from textcnn.sequences import Flags, Floats
-from textcnn.task import NUMERIC, Thresholds
-from textcnn_training.data.dataset import Dataset
-from textcnn_training.data.tokenized import TokenizedSplit
-from textcnn_training.network.quantization import at_precision
-from textcnn_training.network.reference import TextCNN, network_logits
-from textcnn_training.objective import Objective
-from textcnn_training.optimizing.calibration import calibrate
-from textcnn_training.optimizing.thresholds import choose_thresholds
-from textcnn_training.progress import phase
-from textcnn_training.recipe import Recipe
+from textcnn.model_file.provenance import Taught, Validation
+from textcnn.task import MULTI_LABEL
+from textcnn_training.calibration.figures import (
+    Calibration,
+    agreement,
+    calibrate,
+    reach_precision,
+    validation_figures,
+)
+from textcnn_training.calibration.out_of_fold import Scored
+from textcnn_training.calibration.temperature import best_temperature
+from textcnn_training.corpus.corpus import Corpus
+from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun
-from textcnn_training.stages import HeldOut
+from textcnn_training.schedule import Schedule
+from textcnn_training.teachers.roster import Roster
 
 
 @dataclass(frozen=True)
-class Judged:
-    network: TextCNN
-    rows: Dataset  # that it was judged on
-    scores: Floats
-    thresholds: tuple[float, ...]
-    folds: int | None
-
-    def chosen(self, objective: Objective) -> Flags:
-        return objective.task.decide(self.scores, Thresholds(self.thresholds))
+class HeldOutLogits:
+    true: Scored  # of rows that people labelled
+    taught: Scored  # of rows that a stand-in or the checkpoint did
+    for_precision: list[Scored]  # each from a network of its own
 
 
-@phase("quantizing and calibrating")
-def judge(
-    network: TextCNN, data: TokenizedSplit, *, recipe: Recipe, held_out: HeldOut | None = None
-) -> Judged:
-    """Quantize and calibrate, by the validation rows or by logits from cross-validation."""
-    network, objective = at_precision(network, recipe.precision), data.objective
-    held_out = held_out or HeldOut(data.valid, network_logits(network, data.valid.sequences))
-    scores = calibrate(network, held_out.logits, held_out.rows, objective)
-    thresholds = choose_thresholds(scores, objective.truth(held_out.rows.targets), objective.task)
-    return Judged(network, held_out.rows, scores, thresholds, folds=held_out.folds)
+def calibration_of(
+    logits: HeldOutLogits, corpus: Corpus, schedule: Schedule, options: TrainingOptions
+) -> Calibration:
+    scored = logits.true + logits.taught if schedule.watches_taught_rows else logits.true
+    calibration = calibrate(scored, corpus)
+    if not options.start_from or corpus.objective.task != MULTI_LABEL:
+        return calibration
+    # A tag that no person has given here has nothing to move its threshold.
+    thresholds, old = list(calibration.thresholds), options.start_from.manifest.thresholds
+    for label in schedule.absent_labels:
+        thresholds[label] = old[label]
+    return replace(calibration, thresholds=tuple(thresholds))
 
 
-def warn_about_figures(judged: Judged, data: TokenizedSplit, run: TrainingRun) -> None:
-    if data.objective.task != NUMERIC:
-        chosen, truth = judged.chosen(data.objective), data.objective.truth(judged.rows.targets)
-        for caution in cautions(
-            chosen=chosen, truth=truth, names=list(map(label_name, data.labels))
-        ):
-            run.warn(caution)
+def validation_of(
+    logits: HeldOutLogits,
+    calibration: Calibration,
+    corpus: Corpus,
+    schedule: Schedule,
+    *,
+    target_precision: float | None,
+    run: TrainingRun,
+) -> Validation | None:
+    if not len(logits.true.rows):
+        return None
+    figures = validation_figures(logits.true, calibration, corpus, run.warn)
+    figures = replace(figures, folds=len(schedule.folds) if len(schedule.folds) > 1 else None)
+    if target_precision is None:
+        return figures
+    scored = logits.true
+    for more in logits.for_precision:
+        factor = best_temperature(more.logits, more.rows, corpus.objective).factor
+        scored += Scored(more.rows, more.logits * factor / calibration.factor)
+    target = reach_precision(target_precision, scored, calibration, corpus)
+    return replace(figures, target_precision=target)
 
 
-def validation_record(
-    judged: Judged, objective: Objective, target: TargetPrecision | None = None
-) -> Validation:
-    scores, targets, task = judged.scores, judged.rows.targets, objective.task
-    if task == NUMERIC:
-        predicted, values = (each[:, 0].astype(np.float64) for each in (scores, targets))
-        errors = summarize_numbers(predicted, truth=values)
-        return Validation(
-            errors.rows,
-            folds=judged.folds,
-            spearman=errors.spearman,
-            mae=errors.mae,
-            rmse=errors.rmse,
-        )
-    chosen = judged.chosen(objective)
-    summary = metrics.summarize(scores, chosen=chosen, truth=objective.truth(targets), task=task)
-    return Validation(
-        rows=summary.rows,
-        accuracy=summary.accuracy,
-        micro_f1=summary.micro_f1,
-        macro_f1=summary.macro_f1,
-        # By the targets, since a score should match a soft label's probability.
-        calibration_error=metrics.calibration_error(*task.claims(scores, targets)),
-        target_precision=target,
-        baseline_accuracy=metrics.baseline_accuracy(objective.truth(targets)),
-        folds=judged.folds,
+def teacher_record(
+    logits: HeldOutLogits, roster: Roster, options: TrainingOptions
+) -> Taught | None:
+    if not options.has_stand_in or not len(logits.taught.rows):
+        return None
+    objective, true_rows = roster.corpus.objective, logits.true.rows
+    on_validation = None
+    if len(true_rows):
+        teacher_scores = objective.scores(roster.stand_in_logits(true_rows)).numpy()
+        on_validation = agreement(teacher_scores, true_rows, objective)
+    scores = objective.scores(logits.taught.logits).numpy()
+    return Taught(
+        options.teacher.name if options.teacher else "the labels' names",
+        held_out_texts=len(logits.taught.rows),
+        agreement=agreement(scores, logits.taught.rows, objective),
+        on_validation=on_validation,
     )

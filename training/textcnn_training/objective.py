@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.sequences import Flags, Floats
+from textcnn.sequences import Doubles, Flags, Floats
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 
 # A student learns best from logits of about this size, however sure or unsure its teacher is.
@@ -16,7 +16,7 @@ _SOFT_SPREAD = 1.2
 
 
 class Objective(ABC):
-    """Logits and targets are [rows, labels]; targets may be soft."""
+    """Logits and targets are [rows, labels]. Targets may be soft, or NaN for "not known"."""
 
     task: ClassVar[Task]
     # A numeric model learns in standard units: an output is `centre + spread * logit`.
@@ -34,6 +34,10 @@ class Objective(ABC):
     @abstractmethod
     def undecided(self, labels: int) -> float:
         """Return the score of a guess: what a row that went wrong would have."""
+
+    def logits_of(self, outputs: Tensor) -> Tensor:
+        """Bring a finished model's outputs to the units in which this one learns."""
+        return (outputs - self.centre) / self.spread
 
     def softened(self, logits: Tensor) -> Tensor:
         """Turn a teacher's logits into targets that also show its second thoughts."""
@@ -82,13 +86,18 @@ class BinaryCrossEntropy(Objective):
     task = MULTI_LABEL
 
     def row_losses(self, logits: Tensor, targets: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(logits, targets, reduction="none").sum(1)
+        is_known = ~targets.isnan()
+        losses = functional.binary_cross_entropy_with_logits(
+            logits, targets.nan_to_num(), reduction="none"
+        )
+        return (losses * is_known).sum(dim=1)
 
     def scores(self, logits: Tensor) -> Tensor:
         return logits.sigmoid()
 
     def accuracy(self, logits: Tensor, targets: Tensor) -> float:
-        return ((logits > 0) == (targets >= 0.5)).all(dim=1).float().mean().item()
+        is_right = ((logits > 0) == (targets >= 0.5)) | targets.isnan()
+        return is_right.all(dim=1).float().mean().item()
 
     def undecided(self, labels: int) -> float:
         """Such a row has a wrong label or two, not half of several hundred."""
@@ -99,7 +108,7 @@ class BinaryCrossEntropy(Objective):
 
     def starting_bias(self, targets: Floats) -> Tensor:
         """Most labels are absent from most rows, which should not take an epoch to learn."""
-        return torch.from_numpy(targets.mean(axis=0)).logit(1e-4)
+        return torch.from_numpy(targets).nanmean(dim=0).nan_to_num().logit(1e-4)
 
 
 class SquaredError(Objective):
@@ -124,10 +133,9 @@ class SquaredError(Objective):
         return self.centre
 
 
-def objective_of(task: Task, targets: Floats | None = None) -> Objective:
-    """Without `targets`, it is that of a finished network, whose outputs are in their own units."""
-    if task == NUMERIC and targets is not None:
-        values = targets.astype(np.float64)
+def objective_of(task: Task, values: Doubles | None = None) -> Objective:
+    """Without a numeric task's `values`, outputs are in their own units, as a finished model's."""
+    if task == NUMERIC and values is not None:
         return SquaredError(float(values.mean()), float(values.std()) or 1.0)
     objectives: list[Objective] = [CrossEntropy(), BinaryCrossEntropy(), SquaredError()]
     return next(objective for objective in objectives if objective.task == task)

@@ -9,12 +9,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from textcnn.errors import InputError
-from textcnn.model_file.manifest import Branch
+from textcnn.model_file.manifest import Branch, Manifest
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _FILTERS_A_STEP, _MOST_FILTERS_FOR_LABELS = 64, 512
+_RELEASED_DEFAULT_CUT = 2048  # which checkpoints of formats 1 and 2 record, though nobody chose it
 _SHIPPED = resources.files("textcnn_training") / "recipes"
 
 
@@ -25,7 +26,7 @@ class _Section(BaseModel):
 class TokenizerSettings(_Section):
     kind: Literal["bpe", "words"] = "bpe"
     size: Annotated[int, Field(ge=300)] = 16000
-    min_count: Count = 2
+    min_count: Count = 3
     lowercase: bool = True
     markers: bool = False
     borrow_up_to: Annotated[int, Field(ge=0)] = 0
@@ -67,7 +68,7 @@ class TrainingSettings(_Section):
     patience: Count = 3
     budget: Annotated[int, Field(ge=0)] = 0
     batch_size: Count = 64
-    max_tokens: Count = 2048
+    max_tokens: Annotated[int, Field(ge=0)] = 0
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 1e-3
     embedding_rate: Amount = 1.0
     decay: bool = False
@@ -80,8 +81,12 @@ class TrainingSettings(_Section):
     averaging: Share = 0.0
     gibberish: Share = 0.0
     typos: Share = 0.0
+    multi_label_typos: Share | None = None
     label_names: bool = False
     length_weight: Share = 0.0
+
+    def but(self, **changes: float | None) -> Self:
+        return self.model_copy(update=changes)
 
 
 class DistillationSettings(_Section):
@@ -89,6 +94,7 @@ class DistillationSettings(_Section):
     encoder_tokens: Annotated[int, Field(ge=0)] = 0
     transfer_tokens: Annotated[int, Field(ge=0)] = 0
     frozen_tokens: Annotated[int, Field(ge=0)] = 0
+    variation_tokens: Annotated[int, Field(ge=0)] = 0
     larger_encoder: bool = False
 
     @property
@@ -111,9 +117,6 @@ class Recipe(_Section):
     @property
     def needs_encoder(self) -> bool:
         return self.embedding.start == "encoder" or self.distillation.asks_encoder
-
-    def with_training(self, **changes: float) -> Self:
-        return self.model_copy(update={"training": self.training.model_copy(update=changes)})
 
     @model_validator(mode="after")
     def _fits_its_precision(self) -> Self:
@@ -144,6 +147,14 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
         return parse_recipe(tomllib.loads(recipe_text(name_or_path)), str(name_or_path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name_or_path}: not valid TOML: {error}.") from error
+
+
+def recipe_of(manifest: Manifest, source: str) -> Recipe:
+    """Return the recipe that a model was trained with, to go on with it."""
+    recipe = parse_recipe(manifest.recipe, source)
+    if manifest.stages is None and recipe.training.max_tokens == _RELEASED_DEFAULT_CUT:
+        return recipe.model_copy(update={"training": recipe.training.but(max_tokens=0)})
+    return recipe
 
 
 def parse_recipe(settings: dict[str, Any], source: str) -> Recipe:

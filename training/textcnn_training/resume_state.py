@@ -4,13 +4,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import torch
 from torch import Tensor
 
 from textcnn.errors import InputError
 from textcnn.model_file.provenance import Epoch
-from textcnn.sequences import Sequences
-from textcnn_training.data.dataset import TransferSet
 from textcnn_training.tensor_file import load_tensors, save_tensors
 
 StateDict = dict[str, Any]  # as PyTorch gives and takes it
@@ -26,17 +23,15 @@ class StageState:
 @dataclass
 class ResumeState:
     fingerprint: str = ""  # of the data and the settings
-    stages: dict[int, StageState] = field(default_factory=dict)  # by the epochs before each
-    transfer_set: TransferSet | None = None
+    stages: dict[str, StageState] = field(default_factory=dict)  # by name
     tensors: dict[str, Tensor] = field(default_factory=dict)  # teachers' and folds' answers
 
     def save(self, path: Path) -> None:
         stages = {
-            before: vars(stage) | {"history": list(map(asdict, stage.history))}
-            for before, stage in self.stages.items()
+            name: vars(stage) | {"history": list(map(asdict, stage.history))}
+            for name, stage in self.stages.items()
         }
-        transfer_set = self.transfer_set and _packed(self.transfer_set)
-        save_tensors(vars(self) | {"stages": stages, "transfer_set": transfer_set}, path)
+        save_tensors(vars(self) | {"stages": stages}, path)
 
     @classmethod
     def load(cls, path: Path, fingerprint: str) -> Self:
@@ -47,19 +42,7 @@ class ResumeState:
                 "Repeat that run's command, or start afresh without --resume."
             )
         stages = {
-            before: StageState([Epoch(**epoch) for epoch in stage.pop("history")], **stage)
-            for before, stage in stored["stages"].items()
+            name: StageState([Epoch(**epoch) for epoch in stage.pop("history")], **stage)
+            for name, stage in stored["stages"].items()
         }
-        transfer_set = stored["transfer_set"] and _unpacked(stored["transfer_set"])
-        return cls(fingerprint, stages, transfer_set, stored["tensors"])
-
-
-def _packed(transfer_set: TransferSet) -> dict[str, Any]:
-    sequences = transfer_set.sequences
-    arrays = [torch.tensor(sequences.ids), torch.tensor(sequences.lengths)]
-    return vars(transfer_set) | {"sequences": arrays}
-
-
-def _unpacked(stored: dict[str, Any]) -> TransferSet:
-    ids, lengths = stored.pop("sequences")
-    return TransferSet(Sequences(ids.numpy(), lengths.numpy()), **stored)
+        return cls(fingerprint, stages, stored["tensors"])

@@ -35,7 +35,7 @@ from textcnn_export.commands.progress_display import progress_shown
 def audit(
     data: tuple[str, ...],
     output: Path,
-    escape_formulas: bool,
+    escape_formulas: bool | None,
     seed: int,
     rejects: Path | None,
     force: bool,
@@ -65,8 +65,8 @@ def audit(
         rows.origins,
         picked=result.suspects,
         added=suspect_columns(result),
-        escape_formulas=escape_formulas,
+        escape_formulas=escape_formulas is not False,
     )
     write_file(output, suspects)
     click.echo(audit_summary(result))
-    click.echo(printable(f"\nwrote {output}"))
+    click.echo("\n" + printable(f"wrote {output}"))

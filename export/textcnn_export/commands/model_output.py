@@ -44,7 +44,7 @@ def _validation_lines(valid: Validation) -> list[str]:
             f"accuracy {valid.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}), "
             f"macro F1 {valid.macro_f1:.1%}, calibration error {valid.calibration_error:.3f}"
         )
-    method = f"{valid.folds}-fold cross-validation" if valid.folds else "validation"
+    method = f"cross-validation on {valid.folds} folds" if valid.folds else "validation"
     lines = [f"{method}, {valid.rows:,} rows: {figures}"]
     if valid.baseline_accuracy is not None:
         lines.append(f"always giving the commonest answer: accuracy {valid.baseline_accuracy:.1%}")
@@ -67,7 +67,7 @@ def _teacher_lines(teacher: Taught, manifest: Manifest) -> list[str]:
         "This is not accuracy: the teacher can be wrong",
     ]
     if teacher.on_validation is None:
-        return [*lines, "to measure both, give labelled rows with --valid"]
+        return [*lines, "to measure both, label some rows, or give labelled ones with --valid"]
     figure = ("" if is_numeric else "accuracy ") + spelling.format(teacher.on_validation)
     return [*lines, f"the teacher on the validation rows: {figure}"]
 

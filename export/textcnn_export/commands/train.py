@@ -16,7 +16,6 @@ from textcnn.cli.options import (
     warn,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.errors import InputError
 from textcnn.extras import needs_extra
 from textcnn.formats.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
@@ -28,14 +27,13 @@ from textcnn_export.commands.progress_display import progress_shown
 from textcnn_export.commands.training_data import (
     Inputs,
     find_training_inputs,
-    read_labelled,
-    read_unlabelled,
-    read_valid_for,
+    read_training_data,
 )
 
 if TYPE_CHECKING:
     from textcnn_export.model_writer import Exported
-    from textcnn_training.plan import Plan
+    from textcnn_training.checkpoint import Checkpoint
+    from textcnn_training.pretrained.classifier import Classifier
     from textcnn_training.recipe import Recipe
     from textcnn_training.run import TrainingRun
 
@@ -67,7 +65,7 @@ class _Flags:
     force: bool
 
     @property
-    def has_labeller(self) -> bool:
+    def has_stand_in(self) -> bool:
         return bool(self.labels or self.teacher)
 
     @property
@@ -84,7 +82,7 @@ class _Flags:
 
 
 @click.command()
-@click.argument("data", metavar="DATA...", nargs=-1, required=True)
+@click.argument("data", metavar="DATA...", nargs=-1)
 @model_output_option
 @name_option
 @click.option(
@@ -102,8 +100,7 @@ class _Flags:
     "--valid",
     multiple=True,
     metavar="DATA",
-    help="Validation rows. Default: a tenth of DATA, up to 2,000 rows; a small file is "
-    "cross-validated.",
+    help="Validation rows, never trained on. Default: part of DATA, which then joins the rest.",
 )
 @click.option("--numeric", is_flag=True, help="Predict a number, such as a rating, not a label.")
 @click.option("--weight-column", metavar="NAME", help="The column that says how much a row counts.")
@@ -111,12 +108,13 @@ class _Flags:
     "--labels",
     type=FILE,
     help="Learn from the labels' names: one a line, with any description after a colon or a tab. "
-    "DATA then needs no labels.",
+    "DATA's labels, if it has any, outrank them.",
 )
 @click.option(
     "--teacher",
     metavar="NAME_FOLDER_OR_FILE",
-    help="Learn from a Hugging Face classifier or a fastText model. DATA then needs no labels.",
+    help="Learn from a Hugging Face classifier or a fastText model. DATA's labels, if it has "
+    "any, outrank it.",
 )
 @click.option(
     "--teacher-normalize",
@@ -132,7 +130,7 @@ class _Flags:
     "--unlabeled",
     multiple=True,
     metavar="DATA",
-    help="Texts without labels, for the encoder to label and the model to learn from.",
+    help="Texts for the teachers to label and the model to learn from. Their labels are not read.",
 )
 @click.option("--vectors", type=FILE, help="A word2vec or GloVe file, for the Kim recipes.")
 @click.option(
@@ -147,7 +145,7 @@ class _Flags:
 @click.option(
     "--max-tokens",
     type=click.IntRange(1),
-    help="Train on the first N tokens of each text. Default: the recipe's.",
+    help="Train on the first N tokens of each text. Default: all of them.",
 )
 @seed_option
 @click.option(
@@ -163,7 +161,7 @@ class _Flags:
 @force_option
 @reads_data(labels=True)
 def train(read: ReadOptions, **given: Any) -> None:
-    """Train on labelled texts; write the checkpoint NAME.pt and the model NAME.textcnn.
+    """Train on texts, labelled or not; write the checkpoint NAME.pt and the model NAME.textcnn.
 
     \b
     Examples:
@@ -172,16 +170,20 @@ def train(read: ReadOptions, **given: Any) -> None:
     """
     flags = _Flags(**given)
     _check_usage(flags)
-    read = replace(read, numeric=flags.numeric, weight_column=flags.weight_column)
-    labelled, unlabeled = flags.data, flags.unlabeled
-    if flags.has_labeller:
-        labelled, unlabeled = (), flags.data + flags.unlabeled
+    read = replace(
+        read,
+        needs_labels=not flags.has_stand_in,
+        numeric=flags.numeric,
+        weight_column=flags.weight_column,
+    )
     check_model_output(flags.output, flags.force)
     check_writable(flags.checkpoint_path, flags.may_replace)
-    inputs = find_training_inputs(read, train=labelled, valid=flags.valid, unlabeled=unlabeled)
+    inputs = find_training_inputs(
+        read, train=flags.data, valid=flags.valid, unlabeled=flags.unlabeled
+    )
     _check_outputs_apart(flags, inputs)
     with needs_extra("train", "Training"), progress_shown("training"):
-        exported = (_from_labeller if flags.has_labeller else _from_labels)(flags, inputs, read)
+        exported = _train(flags, inputs, read)
     write_file(flags.output, exported.file)
     flags.state_path.unlink(missing_ok=True)
     print_summary(exported.manifest, flags.output)
@@ -190,14 +192,12 @@ def train(read: ReadOptions, **given: Any) -> None:
 def _check_usage(flags: _Flags) -> None:
     if sum(map(bool, (flags.quality, flags.recipe, flags.start_from))) > 1:
         raise click.UsageError("give only one of --quality, --recipe and --from.")
-    if sum(map(bool, (flags.labels, flags.teacher, flags.start_from))) > 1:
-        raise click.UsageError("give only one of --labels, --teacher and --from.")
+    if not flags.data and not (flags.has_stand_in and flags.unlabeled):
+        raise click.UsageError("give DATA, the files to train on.")
+    if flags.start_from and flags.has_stand_in:
+        raise click.UsageError("--from has its own labels and teacher. Give neither beside it.")
     if flags.teacher_normalize and not flags.teacher:
         raise click.UsageError("--teacher-normalize needs --teacher.")
-    if flags.has_labeller and (flags.balanced or flags.weight_column):
-        raise click.UsageError("--balanced and --weight-column are for rows with labels.")
-    if flags.has_labeller and flags.target_precision and not flags.valid:
-        raise click.UsageError("a precision is measured on true labels. Give some with --valid.")
 
 
 def _check_outputs_apart(flags: _Flags, inputs: Inputs) -> None:
@@ -208,73 +208,81 @@ def _check_outputs_apart(flags: _Flags, inputs: Inputs) -> None:
     check_apart([flags.output, flags.rejects], inputs=[flags.start_from])
 
 
-def _from_labels(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
-    from textcnn_training.recipe import load_recipe, parse_recipe
-
-    if flags.start_from:
-        from textcnn_training.checkpoint import load_checkpoint
-
-        old = load_checkpoint(flags.start_from)
-        recipe = parse_recipe(old.manifest.recipe, str(flags.start_from))
+def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
+    old, teacher = _checkpoint(flags), _teacher(flags)
+    recipe = _recipe(flags, old)
+    if old:
         read = read.for_model(old.manifest)
-    else:
-        old, recipe = None, load_recipe(flags.recipe or flags.quality or "good")
-    # Read before the slow imports, so that a mistake in the file is reported at once.
+    if teacher:
+        is_numeric = teacher.task == NUMERIC
+        read = replace(read, numeric=is_numeric, remembered_task=teacher.task)
+    # Read before the slow imports, so that a mistake in a file is reported at once.
     with reading_with_rejects(flags.rejects, force=flags.may_replace) as log:
-        rows = read_labelled(inputs, read, log, seed=flags.seed)
+        descriptions = {}
+        if flags.labels:
+            descriptions = read_label_list(flags.labels, encoding=read.encoding, log=log)
+        offered = tuple(descriptions) or (teacher.labels if teacher else read.remembered_labels)
+        data = read_training_data(
+            inputs, replace(read, remembered_labels=offered), log, seed=flags.seed
+        )
 
-    from textcnn_export.pipeline import Columns, train_and_export
+    from textcnn_export.pipeline import FileLayout, train_and_export
+    from textcnn_training.corpus.corpus import Sources
+    from textcnn_training.options import TrainingOptions, unused
 
+    options = TrainingOptions(
+        recipe,
+        descriptions=descriptions,
+        teacher=teacher,
+        start_from=old,
+        encoder=flags.encoder,
+        vectors=flags.vectors,
+        max_tokens=flags.max_tokens,
+        balanced=flags.balanced,
+        target_precision=flags.target_precision,
+        name=flags.name,
+    ).with_checkpoint_choices()
+    if flags.unlabeled and not options.learns_from_unlabelled:
+        raise unused("--unlabeled", used_by="--quality good or best")
+    layout = FileLayout(
+        data.train.text_columns or read.text_columns,
+        data.train.label_column,
+        label_separator=read.label_separator,
+        weight_column=data.train.weight_column,
+    )
     return train_and_export(
-        rows.train,
-        _plan(flags, recipe, start_from=old, unlabeled=rows.unlabeled),
+        Sources(data.train.examples, data.unlabeled, data.valid),
+        options,
         run=_run(flags),
-        valid=rows.valid,
-        columns=Columns(rows.text_columns, rows.label_column, read.label_separator),
+        layout=layout,
         checkpoint_path=flags.checkpoint_path,
     )
 
 
-def _from_labeller(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
-    from textcnn_training.recipe import load_recipe
+def _checkpoint(flags: _Flags) -> "Checkpoint | None":
+    if not flags.start_from:
+        return None
+    from textcnn_training.checkpoint import load_checkpoint
 
-    recipe = load_recipe(flags.recipe or flags.quality or "good")
-    with reading_with_rejects(flags.rejects, force=flags.may_replace) as log:
-        names = flags.labels and read_label_list(flags.labels, encoding=read.encoding, log=log)
-        texts = read_unlabelled(inputs, read, log, seed=flags.seed)
-
-        from textcnn_export.pipeline import Columns, export_fitted
-        from textcnn_training.fit_to_teacher import fit_to_teacher
-        from textcnn_training.labellers.choice import open_classifier, open_names
-        from textcnn_training.pretrained.start import choose_encoder
-
-        plan, run = _plan(flags, recipe), _run(flags)
-        encoder = choose_encoder(texts, plan, run)
-        if names:
-            labeller = open_names(names, texts, encoder=encoder, plan=plan, run=run)
-        else:
-            assert flags.teacher is not None
-            labeller = open_classifier(flags.teacher, normalizes=flags.teacher_normalize, run=run)
-        if flags.numeric and labeller.task != NUMERIC:
-            raise InputError("this teacher gives labels, not a number. Leave out --numeric.")
-        valid = read_valid_for(inputs, read, log, labels=labeller.labels, task=labeller.task)
-    fitted = fit_to_teacher(texts, labeller, plan, encoder=encoder, valid=valid, run=run)
-    columns = Columns(read.text_columns, label_separator=read.label_separator)
-    return export_fitted(fitted, columns=columns, checkpoint_path=flags.checkpoint_path)
+    return load_checkpoint(flags.start_from)
 
 
-def _plan(flags: _Flags, recipe: "Recipe", **rest: Any) -> "Plan":
-    from textcnn_training.plan import Plan
+def _teacher(flags: _Flags) -> "Classifier | None":
+    if not flags.teacher:
+        return None
+    from textcnn_training.pretrained.classifier_choice import open_classifier
 
-    return Plan(
-        recipe.with_training(max_tokens=flags.max_tokens) if flags.max_tokens else recipe,
-        encoder=flags.encoder,
-        vectors=flags.vectors,
-        balanced=flags.balanced,
-        name=flags.name,
-        target_precision=flags.target_precision,
-        **rest,
+    return open_classifier(
+        flags.teacher, normalizes=flags.teacher_normalize, numeric=flags.numeric, run=_run(flags)
     )
+
+
+def _recipe(flags: _Flags, old: "Checkpoint | None") -> "Recipe":
+    from textcnn_training.recipe import load_recipe, recipe_of
+
+    if old:
+        return recipe_of(old.manifest, str(flags.start_from))
+    return load_recipe(flags.recipe or flags.quality or "good")
 
 
 def _run(flags: _Flags) -> "TrainingRun":

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textcnn.examples import Examples
-from textcnn.formats.examples_reader import read_examples, stream_texts
+from textcnn.formats.examples_reader import LabelledFile, read_examples
 from textcnn.formats.inputs import Input, files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.sampling import sample_texts
-from textcnn.labels import Label
-from textcnn.task import NUMERIC, Task
+from textcnn.formats.sampling import TextSample
+from textcnn.formats.texts_reader import stream_texts
 from textcnn_training.progress import phase
 
 
@@ -35,56 +34,42 @@ def find_training_inputs(
 ) -> Inputs:
     return Inputs(
         train=find_inputs(train, options),
-        valid=find_inputs(valid, options),
+        valid=find_inputs(valid, replace(options, needs_labels=True)),
         unlabeled=find_inputs(unlabeled, replace(options, needs_labels=False)),
     )
 
 
 @dataclass(frozen=True)
-class Rows:
-    train: Examples
+class TrainingData:
+    train: LabelledFile
     valid: Examples | None
     unlabeled: list[str]
-    text_columns: tuple[str, ...]
-    label_column: str | None
 
 
 @phase("reading the rows")
-def read_labelled(inputs: Inputs, options: ReadOptions, log: ReadingLog, *, seed: int) -> Rows:
-    train = read_examples(inputs.train, options, log)
-    like_train = replace(
-        options,
-        weight_column=None,
-        remembered_text_columns=train.text_columns,
-        remembered_label_column=train.label_column,
-        remembered_labels=tuple(train.examples.label_counts()),
-        remembered_task=train.examples.task,
-    )
-    valid = read_examples(inputs.valid, like_train, log).examples if inputs.valid else None
-    texts_alone = replace(like_train, text_columns=())
-    unlabeled = read_unlabelled(inputs, texts_alone, log, seed=seed)
-    return Rows(train.examples, valid, unlabeled, train.text_columns, train.label_column)
-
-
-def read_valid_for(
-    inputs: Inputs, options: ReadOptions, log: ReadingLog, *, labels: tuple[Label, ...], task: Task
-) -> Examples | None:
-    """Read the validation rows of a model that a teacher gives its labels."""
-    like_teacher = replace(
-        options, numeric=task == NUMERIC, remembered_labels=labels, remembered_task=task
-    )
-    return read_examples(inputs.valid, like_teacher, log).examples if inputs.valid else None
-
-
-@phase("reading the texts")
-def read_unlabelled(
+def read_training_data(
     inputs: Inputs, options: ReadOptions, log: ReadingLog, *, seed: int
-) -> list[str]:
-    if not inputs.unlabeled:
-        return []
-    sample = sample_texts(
-        stream_texts(inputs.unlabeled, replace(options, needs_labels=False), log), seed=seed
-    )
-    drawn = f", of which {len(sample.texts):,} are drawn" * (sample.seen > len(sample.texts))
-    log.say(f"  {sample.seen:,} texts, read without labels{drawn}")
-    return sample.texts
+) -> TrainingData:
+    """Texts without a label count as unlabelled, in whichever of the inputs they stand."""
+    sample = TextSample(seed=seed)
+    train = read_examples(inputs.train, options, log, unlabelled=sample)
+    like_train = options
+    if len(train.examples):
+        like_train = replace(
+            options,
+            weight_column=None,
+            remembered_text_columns=train.text_columns,
+            remembered_label_column=train.label_column,
+            remembered_weight_column=options.weight_column or options.remembered_weight_column,
+            remembered_labels=options.remembered_labels or tuple(train.examples.label_counts()),
+            remembered_task=train.examples.task,
+        )
+    valid = read_examples(inputs.valid, like_train, log).examples if inputs.valid else None
+    if inputs.unlabeled:
+        text_columns = () if train.text_columns else options.text_columns
+        texts_alone = replace(like_train, text_columns=text_columns, needs_labels=False)
+        sample.add(stream_texts(inputs.unlabeled, texts_alone, log))
+    if sample.seen:
+        drawn = f", of which {len(sample.texts):,} are drawn" * (sample.seen > len(sample.texts))
+        log.say(f"  {sample.seen:,} texts without a label{drawn}")
+    return TrainingData(train, valid, sample.texts)

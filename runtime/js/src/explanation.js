@@ -57,7 +57,14 @@ class Pooling {
       return this.winners.map(won);
     }
     const divisor = windowsIn(this.branch, ids.length) + this.branch.smoothing;
-    return this.#shares.map((share, first) => span(first, share / divisor, null));
+    const spans = [];
+    this.#shares.forEach((share, first) => {
+      const [last, next] = [spans.at(-1), span(first, share / divisor, null)];
+      // The bytes of one character share a span.
+      if (last?.start === next.start && last.end === next.end) last.contribution += next.contribution;
+      else spans.push(next);
+    });
+    return spans;
   }
 }
 

@@ -47,6 +47,7 @@ const FIELDS = {
   text_columns: optional(listOf(string)),
   label_column: maybe(string),
   label_separator: maybe(string),
+  weight_column: maybe(string),
   recipe: optional(isObject),
   training: section({
     rows: whole,
@@ -56,6 +57,11 @@ const FIELDS = {
     continued: boolean,
     encoder: nullable(string),
   }),
+  stages: maybe(
+    listOf(
+      record({ name: string, epochs: whole, kept: boolean, settings: isObject, teachers: isObject }),
+    ),
+  ),
   history: optional(
     listOf(
       record({

@@ -1,6 +1,9 @@
 """The fast back end: the kernel, on the weights that a model's graphs hold."""
 
+import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -32,7 +35,7 @@ class NativeBackend(Backend):
 
     def __init__(self, file: ModelFile, tokenizer: Tokenizer) -> None:
         if not isinstance(tokenizer, NativeTokenizer):
-            raise NotCoveredError("the kernel is not installed; it takes a C compiler to build")
+            raise NotCoveredError(_why_no_kernel())
         from textcnn._kernel import Network
 
         self._embedding, self._weights = covered_weights(file)
@@ -90,6 +93,15 @@ class NativeBackend(Backend):
 
     def weights(self) -> Weights:
         return self._weights
+
+
+def _why_no_kernel() -> str:
+    with suppress(ImportError):
+        import_module("textcnn._kernel")
+        return "its vocabulary is past the kernel's limits"
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return "the kernel is built on Python's stable ABI, which free-threaded Python lacks"
+    return "the kernel is missing or does not load; building it takes gcc or clang, and Python.h"
 
 
 def kernel_branch(

@@ -1,7 +1,7 @@
 """`textcnn evaluate`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +30,7 @@ from textcnn.evaluating.cautions import cautions
 from textcnn.evaluating.figures import Figures, compute_figures
 from textcnn.evaluating.numeric import NumericFigures, compute_numeric_figures, evaluate_numbers
 from textcnn.evaluating.requirements import parse_requirement
+from textcnn.examples import Examples
 from textcnn.formats.examples_reader import LabelledFile, read_examples
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
@@ -41,7 +42,7 @@ from textcnn.prediction import thresholds_for
 from textcnn.reports.evaluation_page import evaluation_page
 from textcnn.reports.figure_tables import Rows, headlines, tables
 from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
-from textcnn.reports.terminal import aligned, printable
+from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.task import NUMERIC
 
 
@@ -107,13 +108,21 @@ def evaluate(
         raise InputError(f"{against}: one model predicts a number, and the other labels.")
     thresholds_for(engine.manifest, min_score)
     with reading_with_rejects(rejects, force=force) as log:
-        rows = read_examples(inputs, read.for_model(engine.manifest), log, group_by=by)
-    engines = [engine, old_engine] if old_engine else [engine]
+        rows = read_examples(
+            inputs,
+            read.for_model(engine.manifest),
+            log,
+            group_by=by,
+            other_columns=old_engine.manifest.text_columns if old_engine else (),
+        )
+    models = [(engine, rows.examples)]
+    if old_engine:
+        models.append((old_engine, replace(rows.examples, texts=rows.other_texts)))
     groups = rows.groups if by else None
     if is_numeric:
-        report = _numeric_report(rows, engines, groups=groups, max_tokens=max_tokens)
+        report = _numeric_report(rows, models, groups=groups, max_tokens=max_tokens)
     else:
-        report = _report(rows, engines, groups=groups, max_tokens=max_tokens, min_score=min_score)
+        report = _report(rows, models, groups=groups, max_tokens=max_tokens, min_score=min_score)
     if output:
         data_names = ", ".join(Path(name).name for name in data[:3])
         write_file(output, report.page(f"{Path(engine.file.name).name} on {data_names}").encode())
@@ -131,7 +140,9 @@ def evaluate(
 def _print_report(report: "_Report") -> None:
     click.echo(aligned(report.headlines, left=(0, 2)))
     for title, table in report.tables.items():
-        click.echo(f"\n{title}\n{aligned(table)}")
+        click.echo(f"\n{title}\n{aligned(table[: SCREENFUL + 1])}")
+        if (more := len(table) - SCREENFUL - 1) > 0:
+            click.echo(f"and {more:,} more, which --json and the report (-o) hold")
 
 
 @dataclass(frozen=True)
@@ -144,15 +155,15 @@ class _Report:
 
 def _report(
     rows: LabelledFile,
-    engines: list[Engine],
+    models: list[tuple[Engine, Examples]],
     *,
     groups: list[str] | None,
     max_tokens: int | None,
     min_score: float | None,
 ) -> _Report:
-    """`engines` holds the model, and then the one to compare it with, if any."""
+    """`models` holds the model with the rows as it reads them, and then any older one."""
     measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
-    new, *old = (measure(engine, rows.examples) for engine in engines)
+    new, *old = (measure(engine, examples) for engine, examples in models)
     figures = compute_figures(
         new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
     )
@@ -160,13 +171,18 @@ def _report(
     for caution in cautions(chosen=new.chosen, truth=new.truth, names=known):
         warn(caution)
     page = partial(evaluation_page, new, figures)
-    return _Report(figures, headlines(figures, new.task), tables(figures), page)
+    shown = tables(figures, weakest_first=len(figures.per_label) > SCREENFUL)
+    return _Report(figures, headlines(figures, new.task), shown, page)
 
 
 def _numeric_report(
-    rows: LabelledFile, engines: list[Engine], *, groups: list[str] | None, max_tokens: int | None
+    rows: LabelledFile,
+    models: list[tuple[Engine, Examples]],
+    *,
+    groups: list[str] | None,
+    max_tokens: int | None,
 ) -> _Report:
-    new, *old = (evaluate_numbers(each, rows.examples, max_tokens=max_tokens) for each in engines)
+    new, *old = (evaluate_numbers(*each, max_tokens=max_tokens) for each in models)
     figures = compute_numeric_figures(
         new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
     )

@@ -19,10 +19,10 @@ from textcnn.cli.options import (
 from textcnn.cli.reading import reads_data
 from textcnn.engine import load_engine
 from textcnn.explaining.filter_survey import FilterProfile, survey_filters
-from textcnn.formats.examples_reader import read_texts
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.formats.texts_reader import read_texts
 from textcnn.labels import label_name
 from textcnn.reports.terminal import aligned
 

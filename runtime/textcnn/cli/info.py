@@ -15,6 +15,8 @@ from textcnn.reports.terminal import aligned
 from textcnn.task import NUMERIC
 from textcnn.tokenizing.native import NativeTokenizer
 
+_MOST_LABELS_SHOWN = 40
+
 
 @click.command()
 @model_option
@@ -42,7 +44,7 @@ def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
         "name": engine.file.model_name,
         "digest": engine.file.digest(),
         "task": manifest.task.name,
-        f"{len(manifest.labels)} labels": ", ".join(map(label_name, manifest.labels)),
+        f"{len(manifest.labels)} labels": _some_labels(manifest),
         "thresholds": _range_of(manifest.thresholds),
         "own thresholds": _own_thresholds(manifest),
         "values": " to ".join(f"{value:g}" for value in manifest.value_range or ()),
@@ -67,6 +69,11 @@ def _backend_in_use(engine: Engine) -> str:
         return f"native, with {engine.tokenizer.instruction_set} instructions"
     reason = why_not_native(engine.file, engine.tokenizer)
     return f"onnx; not native, because {reason}" if reason else "onnx"
+
+
+def _some_labels(manifest: Manifest) -> str:
+    names = [label_name(label) for label in manifest.labels[:_MOST_LABELS_SHOWN]]
+    return ", ".join(names) + ", …; --json lists all" * (len(manifest.labels) > len(names))
 
 
 def _range_of(thresholds: tuple[float, ...]) -> str:

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import sys
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +41,14 @@ class _Commands(click.Group):
             getattr(import_module(COMMANDS[cmd_name]), cmd_name) if cmd_name in COMMANDS else None
         )
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command:
+            _refuse_second_values(click.Context(command, ctx, name), arguments)
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             result = super().invoke(ctx)
@@ -63,6 +72,15 @@ class _Commands(click.Group):
             )
             _abandon_output()
         raise click.exceptions.Exit(1)
+
+
+def _refuse_second_values(context: click.Context, arguments: list[str]) -> None:
+    """click would keep the last, and drop the first without a word."""
+    _, _, given = context.command.make_parser(context).parse_args(list(arguments))
+    for each, count in Counter(given).items():
+        if count > 1 and isinstance(each, click.Option) and not (each.multiple or each.is_flag):
+            flag = " / ".join(each.opts)
+            raise click.UsageError(f"{flag} takes one value here, and is given {count}.", context)
 
 
 def _abandon_output() -> None:

@@ -40,9 +40,10 @@ max_tokens_option = click.option(
     "--max-tokens", type=click.IntRange(1), help="Read only the first N tokens of each text."
 )
 escape_formulas_option = click.option(
-    "--escape-formulas",
-    is_flag=True,
-    help="In a CSV, keep a spreadsheet from running cells as formulas.",
+    "--escape-formulas/--no-escape-formulas",
+    default=None,
+    help="In a CSV, keep a spreadsheet from computing any cell, or change none. Default: all in "
+    "a file of rows to check; otherwise those that would run, unless a CSV held them.",
 )
 seed_option = click.option(
     "--seed",

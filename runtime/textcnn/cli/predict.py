@@ -1,10 +1,12 @@
 """`textcnn predict`."""
 
+import io
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,11 +21,12 @@ from textcnn.cli.options import (
     print_json,
 )
 from textcnn.errors import InputError
-from textcnn.formats.text_lines import BadLine, read_lines, text_stream
+from textcnn.formats.text_lines import BadLine, open_text, read_lines
 from textcnn.labels import label_name
 from textcnn.model import engine_of, load
 from textcnn.prediction import Prediction, decimals_for
 from textcnn.reports.terminal import printable
+from textcnn.tagged_lines import without_labels
 from textcnn.task import NUMERIC, VALUE
 from textcnn.texts import TOO_LONG, too_long
 
@@ -56,7 +59,7 @@ def predict(
     classifier = load(model, backend=backend)
     manifest = engine_of(classifier).manifest
     check_min_score(min_score, manifest)
-    for text in texts or _standard_input():
+    for text in map(without_labels, texts or _standard_input()):
         if manifest.task == NUMERIC:
             [value] = classifier.predict([text], min_score=min_score, max_tokens=max_tokens)
             value = round(float(value), decimals_for(manifest))
@@ -80,7 +83,12 @@ def _line(prediction: Prediction, ranked: bool) -> str:
 
 
 def _standard_input() -> Iterator[str]:
-    for number, line in enumerate(read_lines(text_stream(sys.stdin.buffer, "utf-8")), 1):
+    """Each line is answered as it comes, so this waits for no more than the first bytes."""
+    stream: Any = sys.stdin.buffer
+    if not isinstance(stream, io.BufferedReader):
+        stream = io.BufferedReader(stream)
+    lines = read_lines(open_text(stream, head=stream.peek(), encoding="utf-8"))
+    for number, line in enumerate(lines, 1):
         text = line.rstrip("\r\n")
         if too_long(text):
             raise InputError(f"standard input, line {number}: the text {TOO_LONG}.")

@@ -49,13 +49,18 @@ _LABEL_OPTIONS = {
         "label_columns",
         multiple=True,
         metavar="NAME",
-        help="The label's column, or a path such as answers.0.label. Repeat it for a 0/1 column "
+        help="The label's column, or a path such as subjects.*.uri. Repeat it for a 0/1 column "
         "for each label.",
     ),
     "label_separator": click.option(
         "--label-separator",
         metavar="TEXT",
         help="What stands between a row's several labels. An empty cell then means none.",
+    ),
+    "decimal_mark": click.option(
+        "--decimal-mark",
+        type=click.Choice([".", ","]),
+        help="In numbers and weights; the other mark parts thousands. Default: what they show.",
     ),
 }
 

@@ -29,7 +29,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.labels import label_name
 from textcnn.model_file.archive import model_paths
-from textcnn.reports.terminal import aligned, printable
+from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
 from textcnn.scoring.job import Job
 from textcnn.scoring.least_sure import MOST_ROWS
@@ -100,7 +100,7 @@ def score(
     least_sure: int | None,
     backend: BackendChoice,
     output: str | None,
-    escape_formulas: bool,
+    escape_formulas: bool | None,
     workers: int | None,
     resume: bool,
     rejects: Path | None,
@@ -150,7 +150,8 @@ def score(
             on_progress=show_progress,
         )
         progress = run_job(panel, job, run)
-    if job.output or sys.stderr.isatty() or progress.rejected or progress.filtered or keep_top:
+    has_news = progress.rejected or progress.filtered or progress.escaped or keep_top
+    if job.output or sys.stderr.isatty() or has_news:
         tell("\n".join([_closing_count(progress, rejects), *_closing_notes(progress, job, panel)]))
 
 
@@ -178,11 +179,18 @@ def _closing_count(progress: Progress, rejects: Path | None) -> str:
     line += f", {progress.filtered:,} filtered out" if progress.filtered else ""
     line += f", {progress.rejected:,} rejected (see {rejects})" if progress.rejected else ""
     ranked = sorted(progress.counts.items(), key=lambda item: -item[1])
-    by_label = aligned([(f"  {label}", f"{count:,}") for label, count in ranked])
+    shown, rest = ranked[:SCREENFUL], [count for _, count in ranked[SCREENFUL:]]
+    shown += [(f"{len(rest):,} rarer labels", sum(rest))] if rest else []
+    by_label = aligned([(f"  {label}", f"{count:,}") for label, count in shown])
     return f"{line}\n{by_label}".rstrip()
 
 
 def _closing_notes(progress: Progress, job: Job, panel: Panel) -> Iterator[str]:
+    if progress.escaped:
+        yield (
+            f"{progress.escaped:,} cell(s) escaped with an apostrophe, so that no spreadsheet runs "
+            "them; --no-escape-formulas leaves them"
+        )
     if progress.cut and job.ranking and progress.rows:
         member = panel.members[job.ranking.member]
         label = label_name(member.engine.manifest.labels[job.ranking.label])

@@ -10,7 +10,7 @@ from textcnn.examples import Examples
 from textcnn.labels import Label, find_label, label_name
 from textcnn.prediction import thresholds_for
 from textcnn.sequences import Flags, Floats
-from textcnn.task import SINGLE_LABEL, Task, Thresholds
+from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task, Thresholds
 
 _MOST_UNKNOWN_LABELS = 1000
 
@@ -25,6 +25,7 @@ class Evaluation:
     scores: Floats
     chosen: Flags
     truth: Flags
+    known: Flags  # whether the row says if the label applies; if not, it is never chosen
     thresholds: Thresholds
     max_tokens: int | None
 
@@ -37,17 +38,23 @@ class Evaluation:
         return metrics.right_rows(self.chosen, self.truth)
 
     def decided_by(self, thresholds: Thresholds) -> "Evaluation":
-        known = len(self.engine.manifest.labels)
+        labels = len(self.engine.manifest.labels)
         chosen = np.zeros_like(self.chosen)
-        chosen[:, :known] = self.task.decide(self.scores[:, :known], thresholds)
-        return replace(self, chosen=chosen, thresholds=thresholds)
+        chosen[:, :labels] = self.task.decide(self.scores[:, :labels], thresholds)
+        return replace(self, chosen=chosen & self.known, thresholds=thresholds)
 
-    def claims(self) -> tuple[Floats, Flags]:
-        return self.task.claims(self.scores, self.truth)
+    def claims(self, rows: slice | list[int] = slice(None)) -> metrics.Claims:
+        scores, truth, known = self.scores[rows], self.truth[rows], self.known[rows]
+        return metrics.claims_of(scores, truth, self.task, known=known)
+
+    def of_label(self, label: int) -> tuple[Floats, Flags]:
+        """Return one label's scores and truth, on the rows that say whether it applies."""
+        known = self.known[:, label]
+        return self.scores[known, label], self.truth[known, label]
 
     def summary(self, rows: slice | list[int] = slice(None)) -> metrics.Summary:
         return metrics.summarize(
-            self.scores[rows], chosen=self.chosen[rows], truth=self.truth[rows], task=self.task
+            self.claims(rows), chosen=self.chosen[rows], truth=self.truth[rows]
         )
 
 
@@ -66,13 +73,15 @@ def evaluate(
     thresholds = thresholds_for(manifest, min_score)
     chosen = manifest.task.decide(scores, thresholds)
     unknown_columns = (0, 0), (0, len(names) - len(manifest.labels))
+    known = examples.known(names) if manifest.task == MULTI_LABEL else np.ones_like(truth)
     return Evaluation(
         engine,
         examples=examples,
         names=names,
         scores=np.pad(scores, unknown_columns),
-        chosen=np.pad(chosen, unknown_columns),
+        chosen=np.pad(chosen, unknown_columns) & known,
         truth=truth,
+        known=known,
         thresholds=thresholds,
         max_tokens=max_tokens,
     )

@@ -82,8 +82,7 @@ def _per_label(evaluation: Evaluation) -> dict[str, OneLabel]:
     each = metrics.label_metrics(evaluation.chosen, evaluation.truth)
     figures = {}
     for at, name in enumerate(evaluation.names):
-        scores, truth = evaluation.scores[:, at], evaluation.truth[:, at]
-        average_precision, roc_auc = metrics.ranking_figures(scores, truth)
+        average_precision, roc_auc = metrics.ranking_figures(*evaluation.of_label(at))
         figures[name] = OneLabel(
             precision=float(each.precision[at]),
             recall=float(each.recall[at]),

@@ -21,18 +21,19 @@ class Target:
 def threshold_for(evaluation: Evaluation, label: int, target: Target) -> float:
     """Return the highest that reaches a recall, or the lowest that reaches a precision."""
     name, truth = evaluation.names[label], evaluation.truth[:, label]
-    if truth.all() or not truth.any():
+    known = evaluation.known[:, label]
+    if truth[known].all() or not truth.any():
         raise InputError(
             f'{"every" if truth.any() else "no"} row has the label "{name}". '
             "Give rows with it and without, as they come in use."
         )
-    contested = _can_be_the_answer(evaluation, label)
+    contested = _can_be_the_answer(evaluation, label) & known
     if contested.any():
         cuts, precision, counts = metrics.precision_curve(
-            evaluation.scores[contested, label], truth[contested]
+            metrics.Claims(evaluation.scores[contested, label], truth[contested])
         )
         recall = np.round(precision * counts) / truth.sum()
-        trusted = metrics.enough_answers(counts)
+        trusted = metrics.enough_answers(precision, counts)
         reached = recall if target.figure == "recall" else np.where(trusted, precision, 0)
         if len(reaching := np.flatnonzero(reached >= target.share)):
             return metrics.just_below(cuts, int(reaching[0 if target.figure == "recall" else -1]))

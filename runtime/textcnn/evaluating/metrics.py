@@ -1,19 +1,21 @@
 """Figures that compare scores with the true labels.
 
-`scores` and `truth` are both [rows, labels]; `truth` and `chosen` are boolean.
+`scores` and `truth` are both [rows, labels]; `truth` and `chosen` are boolean. Where a row does
+not say whether a label applies, both are false. `weights` say how much each row counts.
 """
 
 import math
-from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from textcnn.sequences import Doubles, Flags, Floats, Indices
-from textcnn.task import Task
+from textcnn.task import SINGLE_LABEL, Task
 
 CALIBRATION_BINS = 15
 _FEWEST_ANSWERS = 10  # a precision reached on fewer is luck
+_TINY = 1e-30
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,28 @@ class LabelMetrics:
         return float(self.f1[self.present].mean()) if self.present.any() else 0.0
 
 
-def label_metrics(chosen: Flags, truth: Flags) -> LabelMetrics:
-    hits, predicted, support = (chosen & truth).sum(0), chosen.sum(0), truth.sum(0)
+def _rows_with(flags: Flags, weights: Floats | None) -> Doubles:
+    return np.asarray(flags.sum(axis=0) if weights is None else weights @ flags, np.float64)
+
+
+def label_metrics(chosen: Flags, truth: Flags, weights: Floats | None = None) -> LabelMetrics:
+    hits, given, true = (_rows_with(each, weights) for each in (chosen & truth, chosen, truth))
     return LabelMetrics(
-        precision=hits / np.maximum(predicted, 1),
-        recall=hits / np.maximum(support, 1),
-        f1=2 * hits / np.maximum(predicted + support, 1),
-        support=support,
-        present=predicted + support > 0,
+        precision=hits / np.maximum(given, _TINY),
+        recall=hits / np.maximum(true, _TINY),
+        f1=2 * hits / np.maximum(given + true, _TINY),
+        support=truth.sum(axis=0),
+        present=given + true > 0,
     )
 
 
-def micro_f1(chosen: Flags, truth: Flags) -> float:
-    return float(2 * (chosen & truth).sum() / max(chosen.sum() + truth.sum(), 1))
+def micro_f1(chosen: Flags, truth: Flags, weights: Floats | None = None) -> float:
+    hits, given, true = (_rows_with(each, weights) for each in (chosen & truth, chosen, truth))
+    return float(2 * hits.sum() / max(given.sum() + true.sum(), _TINY))
+
+
+def accuracy(chosen: Flags, truth: Flags, weights: Floats | None = None) -> float:
+    return float(np.average(right_rows(chosen, truth), weights=weights))
 
 
 def right_rows(chosen: Flags, truth: Flags) -> Flags:
@@ -60,33 +71,61 @@ def wilson_interval(share: float, rows: int) -> tuple[float, float]:
     return max(low, 0.0), min(high, 1.0)
 
 
-def reliability(confidence: Floats, came_true: Flags | Floats) -> tuple[Doubles, Doubles, Doubles]:
+class Claims(NamedTuple):
+    """The scores that a user acts on, whether each came true, and how much each counts."""
+
+    confidence: Floats
+    came_true: Flags | Floats  # soft labels are probabilities
+    weights: Floats | None = None
+
+
+def claims_of(
+    scores: Floats,
+    truth: Flags | Floats,
+    task: Task,
+    *,
+    known: Flags | None = None,
+    weights: Floats | None = None,
+) -> Claims:
+    """`known` marks the labels of which each row says whether they apply."""
+    if task == SINGLE_LABEL:
+        rows, best = np.arange(len(scores)), scores.argmax(axis=1)
+        return Claims(scores[rows, best], truth[rows, best], weights)
+    known = np.ones(scores.shape, bool) if known is None else known
+    of_cells = None if weights is None else np.repeat(weights, known.sum(axis=1))
+    return Claims(scores[known], truth[known], of_cells)
+
+
+def reliability(claims: Claims) -> tuple[Doubles, Doubles, Doubles]:
     """Return the mean score, the share that came true, and the count of each non-empty bin."""
-    bins = np.minimum((confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
-    counts = np.bincount(bins).astype(np.float64)
+    weights = np.ones(len(claims.confidence)) if claims.weights is None else claims.weights
+    bins = np.minimum((claims.confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
+    counts = np.bincount(bins, weights).astype(np.float64)
     used = counts > 0
-    mean_score, share = (
-        np.bincount(bins, each)[used] / counts[used] for each in (confidence, came_true)
-    )
-    return mean_score, share, counts[used]
+    mean_score, share = (np.bincount(bins, each * weights)[used] for each in claims[:2])
+    return mean_score / counts[used], share / counts[used], counts[used]
 
 
-def calibration_error(confidence: Floats, came_true: Flags | Floats) -> float:
-    mean_score, share, counts = reliability(confidence, came_true)
+def calibration_error(claims: Claims) -> float:
+    mean_score, share, counts = reliability(claims)
     return float(np.average(np.abs(mean_score - share), weights=counts))
 
 
-def precision_curve(confidence: Floats, came_true: Flags) -> tuple[Floats, Doubles, Doubles]:
+def precision_curve(claims: Claims) -> tuple[Floats, Doubles, Doubles]:
     """For each distinct score, highest first: it, and the precision and count at or above it."""
-    order = np.argsort(-confidence, kind="stable")
-    ranked = confidence[order]
+    order = np.argsort(-claims.confidence, kind="stable")
+    ranked = claims.confidence[order]
+    weights = np.ones(len(order)) if claims.weights is None else claims.weights[order]
     ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    counts = (ends + 1).astype(np.float64)
-    return ranked[ends], np.cumsum(came_true[order])[ends] / counts, counts
+    counts = np.cumsum(weights, dtype=np.float64)[ends]
+    hits = np.cumsum(claims.came_true[order] * weights, dtype=np.float64)[ends]
+    return ranked[ends], hits / counts, counts
 
 
-def enough_answers(counts: Doubles) -> Flags:
-    return np.asarray(counts >= min(_FEWEST_ANSWERS, counts[-1]))
+def enough_answers(precision: Doubles, counts: Doubles) -> Flags:
+    """Mark the points of a curve that rest on several answers, or on all that can be right."""
+    can_be_right = round(precision[-1] * counts[-1])
+    return np.asarray(counts >= min(_FEWEST_ANSWERS, can_be_right, counts[-1]))
 
 
 def just_below(cuts: Floats, at: int) -> float:
@@ -100,7 +139,7 @@ def ranking_figures(scores: Floats, truth: Flags) -> tuple[float | None, float |
     positives, negatives = int(truth.sum()), int((~truth).sum())
     if not positives:
         return None, None
-    _, precision, counts = precision_curve(scores, truth)
+    _, precision, counts = precision_curve(Claims(scores, truth))
     hits = np.round(precision * counts)
     new_hits, new_misses = np.diff(hits, prepend=0), np.diff(counts - hits, prepend=0)
     average_precision = float(new_hits @ precision / positives)
@@ -108,10 +147,11 @@ def ranking_figures(scores: Floats, truth: Flags) -> tuple[float | None, float |
     return average_precision, float(pairs_in_order / (positives * negatives)) if negatives else None
 
 
-def baseline_accuracy(truth: Flags) -> float:
+def baseline_accuracy(truth: Flags, weights: Floats | None = None) -> float:
     """Return the accuracy of always giving the commonest label, or set of labels."""
-    counts = Counter(map(bytes, np.packbits(truth, axis=1)))
-    return max(counts.values()) / len(truth)
+    _, answers = np.unique(np.packbits(truth, axis=1), axis=0, return_inverse=True)
+    counts = np.bincount(answers.ravel(), weights)
+    return float(counts.max() / counts.sum())
 
 
 def mcnemar(gained: int, lost: int) -> float:
@@ -131,13 +171,15 @@ class Summary:
     accuracy_interval: tuple[float, float]
 
 
-def summarize(scores: Floats, *, chosen: Flags, truth: Flags, task: Task) -> Summary:
-    accuracy = float(right_rows(chosen, truth).mean())
+def summarize(
+    claims: Claims, *, chosen: Flags, truth: Flags, weights: Floats | None = None
+) -> Summary:
+    share_right = accuracy(chosen, truth, weights)
     return Summary(
         rows=len(truth),
-        accuracy=accuracy,
-        micro_f1=micro_f1(chosen, truth),
-        macro_f1=label_metrics(chosen, truth).macro_f1,
-        calibration_error=calibration_error(*task.claims(scores, truth)),
-        accuracy_interval=wilson_interval(accuracy, len(truth)),
+        accuracy=share_right,
+        micro_f1=micro_f1(chosen, truth, weights),
+        macro_f1=label_metrics(chosen, truth, weights).macro_f1,
+        calibration_error=calibration_error(claims),
+        accuracy_interval=wilson_interval(share_right, len(truth)),
     )

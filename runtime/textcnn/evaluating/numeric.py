@@ -8,7 +8,7 @@ import numpy as np
 
 from textcnn.engine import Engine
 from textcnn.examples import Examples
-from textcnn.sequences import Doubles
+from textcnn.sequences import Doubles, Floats
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,10 @@ class NumericEvaluation:
     max_tokens: int | None
 
     def summary(self, rows: slice | list[int] = slice(None)) -> NumericSummary:
-        return summarize_numbers(self.predicted[rows], truth=self.truth[rows])
+        weights = np.array(self.examples.weights or [1] * len(self.truth), np.float32)
+        return summarize_numbers(
+            self.predicted[rows], truth=self.truth[rows], weights=weights[rows]
+        )
 
 
 def evaluate_numbers(
@@ -74,15 +77,17 @@ def compute_numeric_figures(
     )
 
 
-def summarize_numbers(predicted: Doubles, *, truth: Doubles) -> NumericSummary:
+def summarize_numbers(
+    predicted: Doubles, *, truth: Doubles, weights: Floats | None = None
+) -> NumericSummary:
     errors, correlation = predicted - truth, spearman(predicted, truth)
     return NumericSummary(
         rows=len(truth),
         spearman=correlation,
         spearman_interval=spearman_interval(correlation, len(truth)),
-        mae=float(np.abs(errors).mean()),
-        rmse=math.sqrt(np.square(errors).mean()),
-        baseline_mae=float(np.abs(truth - np.median(truth)).mean()),
+        mae=float(np.average(np.abs(errors), weights=weights)),
+        rmse=math.sqrt(np.average(np.square(errors), weights=weights)),
+        baseline_mae=float(np.average(np.abs(truth - np.median(truth)), weights=weights)),
     )
 
 

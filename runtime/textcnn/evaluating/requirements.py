@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from textcnn.evaluating.figures import Figures
 from textcnn.evaluating.numeric import NumericFigures
-from textcnn.labels import find_label, label_name
+from textcnn.labels import find_label, label_name, listed
 from textcnn.model_file.manifest import Manifest
 from textcnn.task import NUMERIC
 
@@ -68,5 +68,5 @@ def parse_requirement(spelling: str, manifest: Manifest) -> Requirement:
 def _label_named(given: str, manifest: Manifest) -> str:
     names = list(map(label_name, manifest.labels))
     if (at := find_label(manifest.labels, given)) is None:
-        raise ValueError(f"the model has no label {given!r}; it has {', '.join(names)}.")
+        raise ValueError(f"the model has no label {given!r}; it has {listed(names, most=30)}.")
     return names[at]

@@ -1,15 +1,16 @@
 """Attributing a logit to windows of the text: `logit = bias + sum of pooled * weight`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from textcnn.backends.backend import Pooling
 from textcnn.engine import Engine
-from textcnn.explaining.spans import Span, strongest_phrases
+from textcnn.explaining.spans import Span, Stretches, in_whole_words, strongest_phrases
 from textcnn.labels import Label, require_label
-from textcnn.sequences import Doubles, Floats, Ids
+from textcnn.sequences import Doubles, Floats, Ids, Indices
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,15 @@ class Attribution:
     weights: Doubles  # of each filter, for this label's logit
     bias: float
 
+    def as_plain_data(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return values | {"pooling": vars(self.pooling)}
+
+    @classmethod
+    def from_plain_data(cls, values: dict[str, Any]) -> Self:
+        values = values | {"pooling": Pooling(**values["pooling"])}
+        return cls(**values)
+
     @property
     def label_value(self) -> Label:
         return self.engine.manifest.labels[self.label]
@@ -41,12 +51,16 @@ class Attribution:
         return self.bias + float(self.contributions.sum())
 
     def window(self, first_token: int, field: int) -> tuple[int, int]:
-        """Return the characters under a window. One that holds only padding covers none."""
-        if first_token >= len(self.ids):
-            end = int(self.ends[-1]) if len(self.ids) else 0
-            return end, end
-        last_token = min(first_token + field, len(self.ids)) - 1
-        return int(self.starts[first_token]), int(self.ends[last_token])
+        starts, ends = self._characters_under(np.array([first_token]), field)
+        return int(starts[0]), int(ends[0])
+
+    def _characters_under(self, first_tokens: Indices, field: int) -> tuple[Indices, Indices]:
+        """A window that holds only padding covers no characters."""
+        if not (tokens := len(self.ids)):
+            return np.zeros_like(first_tokens), np.zeros_like(first_tokens)
+        ends = self.ends[np.minimum(first_tokens + field, tokens) - 1].astype(np.int64)
+        starts = self.starts.take(first_tokens, mode="clip")
+        return np.where(first_tokens < tokens, starts, ends), ends
 
     def token_text(self, position: int) -> str:
         """Return a token as the text spells it, or else its name; padding has neither."""
@@ -56,21 +70,28 @@ class Attribution:
         return self.text[start:end] or self.engine.file.vocabulary.tokens[self.ids[position]]
 
     @cached_property
-    def spans(self) -> list[Span]:
-        """Every window that contributes, strongest first."""
-        manifest, contributions = self.engine.manifest, self.contributions
-        mean_shares = self._mean_shares()
-        spans = []
+    def stretches(self) -> Stretches:
+        """Every window that contributes. The bytes of one character share a stretch."""
+        manifest, mean_shares = self.engine.manifest, self._mean_shares()
+        parts = []
         for position, branch in enumerate(manifest.branches):
             field, filters = branch.receptive_field, manifest.filter_ranges[position]
-            if position in mean_shares:
-                for first_token, share in enumerate(mean_shares[position].tolist()):
-                    spans.append(Span(*self.window(first_token, field), share, None))
+            if (shares := mean_shares.get(position)) is not None:
+                windows = self._characters_under(np.arange(len(shares)), field)
+                parts.append(Stretches.summed(*windows, shares))
             else:
-                for number in range(filters.start, filters.stop):
-                    window = self.window(int(self.pooling.winners[number]), field)
-                    spans.append(Span(*window, float(contributions[number]), number))
-        return sorted(spans, key=lambda span: -abs(span.contribution))
+                windows = self._characters_under(self.pooling.winners[filters], field)
+                numbers = np.arange(filters.start, filters.stop)
+                parts.append(Stretches(*windows, self.contributions[filters], numbers))
+        return Stretches.joined(parts)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return self.stretches.strongest_first()
+
+    @cached_property
+    def _words(self) -> Stretches:
+        return in_whole_words(self.text, self.stretches)
 
     def _mean_shares(self) -> dict[int, Doubles]:
         """A mean branch's filters all read every window, so it is shared out by window instead."""
@@ -89,7 +110,7 @@ class Attribution:
         return shares
 
     def phrases(self, count: int = 3, against: bool = False) -> list[Span]:
-        return strongest_phrases(self.text, self.spans, count, against)
+        return strongest_phrases(self._words, count, against)
 
     def words_of(self, span: Span) -> str:
         """Return a span's text on one line."""

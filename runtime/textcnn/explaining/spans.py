@@ -1,15 +1,17 @@
 """Stretches of a text with their contributions, and the phrases that they add up to."""
 
-from collections import defaultdict
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from textcnn.sequences import Doubles, Flags, Indices
 from textcnn.tokenizing.words import is_letter
 
 _CANDIDATE_PHRASES = 400
 _FAINTEST_PHRASE = 0.03  # as a share of the strongest
 _MOST_WIDENING = 12  # characters; scripts without spaces have no word ends to find
+NO_FILTER = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +28,64 @@ class Span:
     filter: int | None
 
 
-def strongest_phrases(text: str, spans: list[Span], count: int, against: bool) -> list[Span]:
+@dataclass(frozen=True)
+class Stretches:
+    """Spans as arrays: a long text has too many to work through one by one."""
+
+    starts: Indices
+    ends: Indices
+    contributions: Doubles
+    filters: Indices
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @classmethod
+    def summed(cls, starts: Indices, ends: Indices, contributions: Doubles) -> Self:
+        """Make one of all that cover the same characters, in the order of the text."""
+        _, first, group = np.unique(starts << 32 | ends, return_index=True, return_inverse=True)
+        totals = np.bincount(group, contributions, len(first)).astype(np.float64)
+        return cls(starts[first], ends[first], totals, np.full(len(first), NO_FILTER))
+
+    def strongest_first(self) -> list[Span]:
+        order = np.argsort(-np.abs(self.contributions), kind="stable")
+        starts, ends, contributions, filters = (
+            each[order].tolist() for each in vars(self).values()
+        )
+        filters = [None if number == NO_FILTER else number for number in filters]
+        return list(map(Span, starts, ends, contributions, filters))
+
+
+def in_whole_words(text: str, windows: Stretches) -> Stretches:
+    """Widen windows to whole words, and sum those that then coincide."""
+    places = np.arange(len(text) + 1)
+    is_boundary = ~_is_inside_a_word(text)
+    before = np.maximum.accumulate(np.where(is_boundary, places, 0))
+    after = np.minimum.accumulate(np.where(is_boundary, places, len(text))[::-1])[::-1]
+    before, after = (
+        np.where(np.abs(boundary - places) < _MOST_WIDENING, boundary, places)
+        for boundary in (before, after)
+    )
+    covers = windows.ends > windows.starts
+    starts, ends = before[windows.starts[covers]], after[windows.ends[covers]]
+    return Stretches.summed(starts, ends, windows.contributions[covers])
+
+
+def _is_inside_a_word(text: str) -> Flags:
+    """Mark the places, from before the first character to after the last, between two letters."""
+    points = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), np.uint32)
+    letters = np.isin(points, [ord(each) for each in set(text) if is_letter(each)])
+    # "don't" is three tokens, but one word to a reader.
+    is_apostrophe = (points[1:-1] == ord("'")) | (points[1:-1] == ord("’"))
+    letters[1:-1] |= is_apostrophe & letters[:-2] & letters[2:]
+    return letters[:-1] & letters[1:]
+
+
+def strongest_phrases(words: Stretches, count: int, against: bool) -> list[Span]:
+    """`words` come from `in_whole_words`."""
     sign = -1 if against else 1
-    candidates = _candidate_phrases(text, spans, sign, most=max(_CANDIDATE_PHRASES, count))
+    candidates = _candidate_phrases(words, sign, most=max(_CANDIDATE_PHRASES, count))
     chosen: list[Span] = []
     for phrase in sorted(candidates, key=lambda span: -sign * span.contribution):
         faintest = _FAINTEST_PHRASE * abs(chosen[0].contribution) if chosen else 0
@@ -39,34 +96,13 @@ def strongest_phrases(text: str, spans: list[Span], count: int, against: bool) -
     return chosen
 
 
-def _candidate_phrases(text: str, spans: list[Span], sign: int, most: int) -> list[Span]:
-    """Widen the strongest windows to whole words, and give each all the windows inside it."""
-    totals: defaultdict[tuple[int, int], float] = defaultdict(float)
-    for span in spans:
-        if span.end > span.start:
-            totals[_whole_words(text, span)] += span.contribution
-    if not totals:
-        return []
-    starts, ends = np.array(list(totals)).T
-    contributions = np.array(list(totals.values()))
-    strongest = np.argsort(-sign * contributions, kind="stable")[:most]
+def _candidate_phrases(words: Stretches, sign: int, most: int) -> list[Span]:
+    """Give each of the strongest stretches all those that lie inside it."""
+    strongest = np.argsort(-sign * words.contributions, kind="stable")[:most]
+    starts, ends = words.starts[strongest], words.ends[strongest]
+    firsts, lasts = np.searchsorted(words.starts, [starts, ends]).tolist()
     candidates = []
-    for start, end in zip(starts[strongest].tolist(), ends[strongest].tolist(), strict=True):
-        inside = (starts >= start) & (ends <= end)
-        candidates.append(Span(start, end, float(contributions[inside].sum()), None))
+    for start, end, first, last in zip(starts.tolist(), ends.tolist(), firsts, lasts, strict=True):
+        inside = words.contributions[first:last][words.ends[first:last] <= end]
+        candidates.append(Span(start, end, float(inside.sum()), None))
     return candidates
-
-
-def _whole_words(text: str, span: Span) -> tuple[int, int]:
-    def in_word(at: int) -> bool:
-        if text[at] in "'’":  # "don't" is three tokens, but one word to a reader
-            return 0 < at < len(text) - 1 and is_letter(text[at - 1]) and is_letter(text[at + 1])
-        return is_letter(text[at])
-
-    def boundary(at: int, step: int) -> int:
-        for each in range(at, at + step * _MOST_WIDENING, step):
-            if not (0 < each < len(text) and in_word(each - 1) and in_word(each)):
-                return each
-        return at
-
-    return boundary(span.start, -1), boundary(span.end, 1)

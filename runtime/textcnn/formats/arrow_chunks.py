@@ -11,6 +11,7 @@ from textcnn.extras import needs_extra
 from textcnn.formats.cells import json_text
 from textcnn.formats.chunks import AddedColumn, Chunk, pick
 from textcnn.formats.format import Columns
+from textcnn.formats.paths import EVERY, first_step
 from textcnn.texts import TextColumn, arrow_columns
 
 with needs_extra("parquet", "Parquet"):
@@ -63,15 +64,7 @@ class ArrowChunk(Chunk):
         return parts[0] if parts and len(parts) == 1 else None
 
     def has_path(self, path: list[str]) -> bool:
-        kind = pyarrow.struct(self.arrow.schema)
-        for name in path:
-            if name.isdecimal() and hasattr(kind, "value_field"):
-                kind = kind.value_type
-            elif pyarrow.types.is_struct(kind) and kind.get_field_index(name) >= 0:
-                kind = kind.field(name).type
-            else:
-                return False
-        return True
+        return _leads_somewhere(pyarrow.struct(self.arrow.schema), path)
 
     def class_names(self, name: str) -> list[str] | None:
         """Hugging Face's data sets hold a ClassLabel, or a list of them, as numbers."""
@@ -95,6 +88,17 @@ class ArrowChunk(Chunk):
     def row_content(self, row: int) -> str:
         cells = [_cell_or_bytes(column.slice(row, 1)) for column in self.arrow.columns]
         return json_text(dict(zip(self.titles, cells, strict=True)))
+
+
+def _leads_somewhere(kind: Any, path: list[str]) -> bool:
+    if not path:
+        return True
+    if hasattr(kind, "value_field"):
+        is_item = path[0].isdecimal() or path[0] == EVERY
+        return is_item and _leads_somewhere(kind.value_type, path[1:])
+    names = [field.name for field in kind] if pyarrow.types.is_struct(kind) else []
+    found = first_step(path, names)
+    return found is not None and _leads_somewhere(kind.field(found[0]).type, found[1])
 
 
 def _is_valid(arrow: Any) -> bool:

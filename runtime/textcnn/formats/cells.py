@@ -5,8 +5,6 @@ import json
 import math
 from typing import Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
 
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
@@ -35,10 +33,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _finite(each) for key, each in value.items()}
     return [_finite(each) for each in value] if isinstance(value, list | tuple) else value
-
-
-def escape_formula(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run. A signed number stays a number."""
-    if not (text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("=")):
-        return text
-    return text if text[0] in "+-" and text[1:].replace(".", "", 1).isdigit() else "'" + text

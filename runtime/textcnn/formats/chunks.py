@@ -143,6 +143,7 @@ class RowShape:
     has_header: bool = True
     delimiter: str = ""
     needs_bom: bool = False  # for a spreadsheet to read the output as it read the input
+    header_rows: int = 1
 
     @cached_property
     def positions(self) -> dict[str, int]:

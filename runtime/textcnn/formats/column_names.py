@@ -1,6 +1,7 @@
 """The names that columns of texts and of labels usually have."""
 
 import re
+from collections.abc import Iterable
 
 # With a rank: a column of a lower rank is taken even when there are others.
 TEXT_NAMES = {"text": 0} | dict.fromkeys([
@@ -12,8 +13,14 @@ LABEL_NAMES = {"label": 0, "labels": 0, "cats": 2} | dict.fromkeys([
     "queue",
 ], 1)  # fmt: skip
 NUMBER_NAMES = {"score", "rating", "stars", "value"}  # for --numeric, if there is no label
+_OUR_ANSWERS = ("suggestedlabel", "predictedlabel", "predictedvalue")
 
 
 def name_key(name: str) -> str:
     """Return what is left of a name without its letter case and its spacing."""
     return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def has_our_answers(columns: Iterable[str]) -> bool:
+    """Tell whether `score` or `audit` wrote these columns, for a person to go on with."""
+    return any(name_key(column).endswith(_OUR_ANSWERS) for column in columns)

@@ -8,7 +8,9 @@ from textcnn.errors import InputError
 from textcnn.formats.chunks import Chunk, RowChunk
 from textcnn.formats.column_names import LABEL_NAMES, NUMBER_NAMES, TEXT_NAMES, name_key
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.paths import EVERY, first_step, followed, matching, path_advice
 from textcnn.labels import label_name
+from textcnn.tagged_lines import PREFIX, without_labels
 from textcnn.texts import SURELY_SHORT, TOO_LONG, Texts, too_long
 
 TEXT_JOINER = "\n"
@@ -17,28 +19,31 @@ _CLEARLY_LONGER = 1.5
 _CODE = re.compile(r"[\d\s:./+TZ-]*|[!-~]*[\d/@_][!-~]*", re.ASCII)
 
 
-def _matching(name: str, columns: Sequence[str]) -> list[str]:
-    if name in columns:
-        return [name]
-    key = name_key(name)
-    return [column for column in columns if name_key(column) == key]
+class NoLabelColumnError(InputError):
+    """No column was named for the labels, and none has a usual name."""
 
 
 def find_column(chunk: Chunk, name: str) -> str | None:
     """Return the column that a user means by this name, or a dotted path into one."""
-    if found := _matching(name, chunk.columns):
+    if found := matching(name, chunk.columns):
         return found[0] if len(found) == 1 else None
-    has_values = any(value is not None for value in values_of(chunk, name))
+    has_values = any(value not in (None, []) for value in values_of(chunk, name))
     return name if has_values or chunk.has_path(name.split(".")) else None
 
 
-def require_column(chunk: Chunk, name: str, flag: str) -> str:
+def require_column(chunk: Chunk, name: str, flag: str, *, may_repeat: bool = False) -> str:
     column = find_column(chunk, name)
     if column is None:
         raise _choose(chunk, f'no column "{name}"', flag)
-    if chunk.titles.count(column) > 1:
+    if len(twins_of(chunk, column)) > 1 and not may_repeat:
         raise InputError(f'{chunk.source}: two columns are named "{column}". Rename one of them.')
     return column
+
+
+def twins_of(chunk: Chunk, column: str) -> list[str]:
+    """List the columns with this one's title. A tracker's export has one for each of its tags."""
+    titled = zip(chunk.columns, chunk.titles, strict=True)
+    return [name for name, title in titled if title == column] or [column]
 
 
 def has_header(chunk: Chunk) -> bool:
@@ -68,11 +73,11 @@ def _with_usual_name(chunk: Chunk, among: list[str], *, what: str) -> str | None
     best = [column for column, rank in ranked.items() if rank == min(ranked.values())]
     if len(best) > 1:
         raise _choose(chunk, f"more than one column could be the {what}", flag)
-    return require_column(chunk, best[0], flag) if best else None
+    return require_column(chunk, best[0], flag, may_repeat=what == "label") if best else None
 
 
 def text_columns(chunk: Chunk, options: ReadOptions) -> tuple[str, ...]:
-    if options.text_columns:
+    if options.text_columns and chunk.format != "lines":  # which may stand beside a table
         return tuple(require_column(chunk, name, "--text-column") for name in options.text_columns)
     remembered = options.remembered_text_columns
     has_some = any(find_column(chunk, name) for name in remembered)
@@ -85,9 +90,22 @@ def text_columns(chunk: Chunk, options: ReadOptions) -> tuple[str, ...]:
         return (chunk.columns[0],)
     # Label Studio keeps a task's text under "data".
     column = _with_usual_name(chunk, chunk.columns, what="text") or find_column(chunk, "data.text")
+    column = column or _only_open_answer(chunk)
     if column is None:
         raise _choose(chunk, 'no column "text"', "--text-column")
     return (column,)
+
+
+def _only_open_answer(chunk: Chunk) -> str | None:
+    """A survey's export, which its rows of titles give away, names its columns Q1, Q2 and so on."""
+    if not isinstance(chunk, RowChunk) or chunk.shape.header_rows == 1:
+        return None
+    in_words = [
+        name
+        for name in chunk.columns
+        if any(" " in cell and not _is_code(cell) for cell in map(str, chunk.column(name)))
+    ]
+    return in_words[0] if len(in_words) == 1 else None
 
 
 def _column_of_prose(chunk: Chunk) -> str:
@@ -118,8 +136,18 @@ def label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) ->
     """Return the column of labels, or a column for each label."""
     if options.numeric and len(options.label_columns) > 1:
         raise InputError("a numeric model predicts one number. Give --label-column once.")
+    columns = _label_columns(chunk, options, texts)
+    if options.numeric or len(columns) > 1:  # only names make a list
+        return tuple(require_column(chunk, name, "--label-column") for name in columns)
+    return columns
+
+
+def _label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) -> tuple[str, ...]:
     if options.label_columns:
-        given = [require_column(chunk, name, "--label-column") for name in options.label_columns]
+        given = [
+            require_column(chunk, name, "--label-column", may_repeat=True)
+            for name in options.label_columns
+        ]
         if both := next((column for column in given if column in texts), None):
             raise _choose(chunk, f'"{both}" cannot be both the text and the label', "--text-column")
         return tuple(dict.fromkeys(given))
@@ -133,11 +161,12 @@ def label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) ->
         return (column,)
     numbers = [column for column in others if name_key(column) in NUMBER_NAMES]
     if options.numeric and len(numbers) == 1:
-        return (require_column(chunk, numbers[0], "--label-column"),)
+        return (numbers[0],)
     model_labels = tuple(map(label_name, options.remembered_labels))
     if model_labels and set(model_labels) <= set(others):
         return model_labels
-    raise _choose(chunk, 'no column "label"', "--label-column (repeat it for a 0/1 column a label)")
+    flag = "--label-column (repeat it for a 0/1 column a label)"
+    raise NoLabelColumnError(str(_choose(chunk, 'no column "label"', flag)))
 
 
 def values_of(chunk: Chunk, name: str, *, exact: bool = False) -> list[Any]:
@@ -145,54 +174,60 @@ def values_of(chunk: Chunk, name: str, *, exact: bool = False) -> list[Any]:
     column = chunk.exact_column if exact else chunk.column
     if "." not in name or name in chunk.columns:
         return column(name)
-    first, *rest = name.split(".")
-    values = column(next(iter(_matching(first, chunk.columns)), first))
-    for key in rest:
-        values = [_member(value, key) for value in values]
-    return values
+    found = first_step(name.split("."), chunk.columns)
+    if found is None:
+        return [None] * len(chunk)
+    return [followed(value, found[1]) for value in column(found[0])]
 
 
-def _member(value: Any, key: str) -> Any:
-    if isinstance(value, list):
-        return value[int(key)] if key.isdecimal() and int(key) < len(value) else None
-    found = _matching(key, list(value)) if isinstance(value, dict) else []
-    return value[found[0]] if len(found) == 1 else None
-
-
-def joined_text(parts: Sequence[Any]) -> str:
+def _joined_text(cells: Sequence[Any], columns: tuple[str, ...]) -> str:
     """Make one text of a row's values; raise ValueError with the reason if that cannot be."""
     texts = []
-    for part in parts:
-        if isinstance(part, dict | list | bytes):
-            raise ValueError(
-                f"the text is a {type(part).__name__}. Name a column of strings with --text-column"
-            )
-        if part is not None and part == part and str(part).strip():  # NaN differs from itself
-            texts.append(str(part))
+    for cell, column in zip(cells, columns, strict=True):
+        is_every_item = isinstance(cell, list) and EVERY in column.split(".")
+        for part in cell if is_every_item else [cell]:
+            if isinstance(part, dict | list | bytes):
+                advice = path_advice(part, column, "--text-column")
+                raise ValueError(f"the text is a {type(part).__name__}. {advice}")
+            if part is not None and part == part and str(part).strip():  # NaN differs from itself
+                texts.append(str(part))
     text = TEXT_JOINER.join(texts)
     if too_long(text):
         raise ValueError(f"the text {TOO_LONG}")
-    return text
+    return without_labels(text)
 
 
 def take_texts(chunk: Chunk, columns: tuple[str, ...]) -> Texts:
     """Return each row's text, "" where it is missing; rows with an unusable one are rejected."""
     if not len(chunk):
         return []
-    if len(columns) == 1 and (in_place := chunk.texts_in_place(columns[0])):
+    in_place = chunk.texts_in_place(columns[0]) if len(columns) == 1 else None
+    if in_place and not in_place.mentions(PREFIX):
         return in_place
     values = [values_of(chunk, name) for name in columns]
     all_strings = len(values) == 1 and set(map(type, values[0])) == {str}
-    if all_strings and max(map(len, values[0])) <= SURELY_SHORT:
+    if (
+        all_strings
+        and max(map(len, values[0])) <= SURELY_SHORT
+        and PREFIX not in "".join(values[0])
+    ):
         return values[0]
     texts, reasons = [], {}
-    for row, parts in enumerate(zip(*values, strict=True)):
+    for row, cells in enumerate(zip(*values, strict=True)):
         try:
-            texts.append(joined_text(parts))
+            texts.append(_joined_text(cells, columns))
         except ValueError as error:
             reasons[row] = str(error)
     chunk.reject(reasons)
     return texts
+
+
+def take_texts_of_each(chunk: Chunk, readings: Sequence[tuple[str, ...]]) -> list[Texts]:
+    """Return the texts in each model's own columns. A row that one cannot read is rejected."""
+    while True:
+        texts = {columns: take_texts(chunk, columns) for columns in dict.fromkeys(readings)}
+        if all(len(own) == len(chunk) for own in texts.values()):
+            return [texts[columns] for columns in readings]
 
 
 def describe_columns(what: str, columns: tuple[str, ...]) -> str:

@@ -1,11 +1,12 @@
 """CSV and TSV."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from textcnn.formats.cells import cell_text, escape_formula
+from textcnn.formats.cells import cell_text
 from textcnn.formats.chunks import (
     AddedColumn,
     Chunk,
@@ -15,9 +16,11 @@ from textcnn.formats.chunks import (
     RowShape,
     row_chunk,
 )
+from textcnn.formats.column_names import has_our_answers
 from textcnn.formats.csv_records import RecordReader, plain_rows
 from textcnn.formats.dialect import choose_dialect
 from textcnn.formats.format import BaseWriter, Columns
+from textcnn.formats.formulas import escaped, escaped_if_it_runs, unescaped
 from textcnn.formats.inputs import OpenFile
 from textcnn.formats.json_rows import JsonChunk
 from textcnn.formats.options import ReadOptions
@@ -42,9 +45,10 @@ def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk
         header.names,
         description=f"{format}, split at {split_at}, {header.description}",
         has_header=header.present,
+        header_rows=header.rows,
         delimiter=delimiter,
         # We write UTF-8, which Excel takes for the local code page unless it is marked.
-        needs_bom=has_bom(file, options.encoding) or codec_name(options.encoding) != "utf-8",
+        needs_bom=has_bom(file.head, options.encoding) or codec_name(options.encoding) != "utf-8",
     )
 
     reader = RecordReader(chain(first_blocks, blocks), source=file.name, delimiter=delimiter)
@@ -54,8 +58,12 @@ def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk
             raise skipped.error()
     if not reader.has_lines():
         yield row_chunk([], source=file.name, format=format, shape=shape)
+    is_escaped = has_our_answers(shape.titles)
     while reader.has_lines():
-        yield _next_chunk(reader, source=file.name, format=format, shape=shape)
+        chunk = _next_chunk(reader, source=file.name, format=format, shape=shape)
+        if is_escaped:
+            chunk.rows = [list(map(unescaped, cells)) for cells in chunk.rows]
+        yield chunk
 
 
 def _next_chunk(reader: RecordReader, *, source: str, format: str, shape: RowShape) -> RowChunk:
@@ -94,7 +102,9 @@ class Writer(BaseWriter):
         return self.layout.delimiter or ("\t" if self.layout.format == "tsv" else ",")
 
     def opening(self) -> bytes:
-        [header] = self._spelled([self.layout.header])
+        layout = self.layout
+        is_from_csv = layout.delimiter and not layout.escape_formulas
+        [header] = self._spelled([layout.header], str if is_from_csv else self._escape)
         return self.packed("\ufeff" * self.layout.bom + header + "\n")
 
     def encode(self, chunk: Chunk, added: Columns) -> bytes:
@@ -104,40 +114,57 @@ class Writer(BaseWriter):
         lines = map(self._delimiter.join, zip(self._own_fields(chunk), *tails, strict=True))
         return self.packed("\n".join(lines) + "\n")
 
+    def count_escaped(self, chunk: Chunk, added: Columns) -> int:
+        ours = zip(self.layout.added, added, strict=True)
+        columns = [values for column, values in ours if column.kind is str and not column.is_list]
+        if not self._keeps_cells(chunk):
+            columns += map(chunk.column, chunk.columns)
+        texts = Counter(cell for column in columns for cell in column if type(cell) is str)
+        return sum(count for text, count in texts.items() if self._escape(text) != text)
+
+    @property
+    def _escape(self) -> Callable[[str], str]:
+        if self.layout.escape_formulas is None:
+            return escaped_if_it_runs
+        return escaped if self.layout.escape_formulas else str
+
+    def _keeps_cells(self, chunk: Chunk) -> bool:
+        """A CSV's own cells are no more dangerous than they were, unless reading unescaped them."""
+        is_delimited = chunk.format in ("csv", "tsv") and not has_our_answers(chunk.titles)
+        return is_delimited and not self.layout.escape_formulas
+
     def _own_fields(self, chunk: Chunk) -> list[str]:
         """Spell each row's input fields, as its file did where that can be."""
         layout = self.layout
         if isinstance(chunk, RowChunk) and chunk.raw and not layout.escape_formulas:
-            same_shape = (chunk.shape.delimiter, *chunk.columns) == (
-                self._delimiter,
-                *layout.columns,
-            )
+            same_delimiter = chunk.shape.delimiter == self._delimiter
+            same_shape = same_delimiter and tuple(chunk.columns) == layout.columns
             if same_shape and not any("\r" in row for row in chunk.raw):
                 return chunk.raw
         self.check_no_new_column(chunk)
+        escape = str if self._keeps_cells(chunk) else self._escape
         if isinstance(chunk, JsonChunk):
-            return self._spelled(map(row.get, layout.columns) for row in chunk.spelled_dicts())
-        return self._spelled(zip(*map(chunk.column, layout.columns), strict=True))
+            rows = (map(row.get, layout.columns) for row in chunk.spelled_dicts())
+            return self._spelled(rows, escape)
+        return self._spelled(zip(*map(chunk.column, layout.columns), strict=True), escape)
 
     def _spelled_column(self, column: AddedColumn, values: list[Any]) -> list[str]:
         if column.is_list:
-            return self._spelled([value] for value in values)
+            return self._spelled(([value] for value in values), self._escape)
         if column.kind is float:
             return ["" if value is None else repr(value) for value in values]
         distinct = list(set(values))
-        spelling = dict(zip(distinct, self._spelled([value] for value in distinct), strict=True))
-        return list(map(spelling.__getitem__, values))
+        spelled = self._spelled(([value] for value in distinct), self._escape)
+        return list(map(dict(zip(distinct, spelled, strict=True)).__getitem__, values))
 
-    def _spelled(self, rows: Iterable[Iterable[Any]]) -> list[str]:
+    def _spelled(self, rows: Iterable[Iterable[Any]], escape: Callable[[str], str]) -> list[str]:
+        def spell(cell: Any) -> str:
+            return escape(cell) if isinstance(cell, str) else cell_text(cell)
+
         lines = _Lines()
         writer = csv.writer(lines, delimiter=self._delimiter, lineterminator="\r\n")
-        spell = _escaped_text if self.layout.escape_formulas else cell_text
         writer.writerows(map(spell, row) for row in rows)
         return lines
-
-
-def _escaped_text(cell: Any) -> str:
-    return escape_formula(cell) if isinstance(cell, str) else cell_text(cell)
 
 
 class _Lines(list[str]):

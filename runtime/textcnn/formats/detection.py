@@ -7,9 +7,10 @@ from textcnn.errors import InputError
 from textcnn.formats.dialect import choose_dialect
 from textcnn.formats.inputs import HEAD_BYTES, OpenFile
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.plain import FASTTEXT_LABEL
 from textcnn.formats.registry import FORMATS, format_by_name
 from textcnn.formats.text_lines import head_lines, head_text
+from textcnn.formats.unread_formats import refuse_by_content, refuse_by_name
+from textcnn.tagged_lines import labels_in
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _JSON_ARRAY = re.compile(r'\s*\[\s*([{"\]]|\Z)')
@@ -33,12 +34,19 @@ def detect_format(file: OpenFile, options: ReadOptions) -> str:
             and file.head.startswith(format.magic)
             and (not named or b"\0" in file.head)
         ):
+            if format.name == "xlsx" and b"xl/" not in file.head:  # another kind of zip
+                refuse_by_name(file.input.path)
             return format.name
-    return _text_format(file, named, options)
+    text_format = _text_format(file, named, options)
+    if text_format == "lines" and not options.format:
+        refuse_by_name(file.input.path)
+    return text_format
 
 
 def _text_format(file: OpenFile, named: str | None, options: ReadOptions) -> str:
-    head = head_text(file, options.encoding)
+    head = head_text(file.head, options.encoding)
+    if not options.format:
+        refuse_by_content(head, file.name)
     if head[1:6:2] == "\0\0\0" or head[:6:2] == "\0\0\0":
         raise InputError(
             f"{file.name}, line 1: the bytes are not {options.encoding.upper()} text. "
@@ -62,7 +70,7 @@ def _text_format(file: OpenFile, named: str | None, options: ReadOptions) -> str
 
 def _guess(lines: list[str], options: ReadOptions, *, named_txt: bool, is_cut: bool) -> str:
     """Tell the format of a `.txt`, or of a nameless stream."""
-    labelled = [bool(FASTTEXT_LABEL.search(line)) for line in lines]
+    labelled = [bool(labels_in(line)) for line in lines]
     if labelled[0] or 2 * sum(labelled) >= len(lines):
         return "fasttext"
     one_long_line = is_cut and len(lines) == 1

@@ -27,7 +27,7 @@ class Layout:
     compression: str | None = None
     delimiter: str | None = None  # the input's, if it is of the same format
     bom: bool = False
-    escape_formulas: bool = False
+    escape_formulas: bool | None = None  # all, none or, by default, those that would run
 
     @property
     def header(self) -> list[str]:
@@ -57,6 +57,10 @@ class BaseWriter(ABC):
     @abstractmethod
     def encode(self, chunk: Chunk, added: Columns) -> bytes:
         """Raise one of UNWRITABLE for a row that cannot be held, with a reason for the user."""
+
+    def count_escaped(self, chunk: Chunk, added: Columns) -> int:
+        """Count the cells that `encode` changes so that no spreadsheet runs them."""
+        return 0
 
     def convert(self, spool: Path, stream: IO[bytes]) -> None:
         raise NotImplementedError

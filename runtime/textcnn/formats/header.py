@@ -8,6 +8,7 @@ from statistics import mean
 from textcnn.errors import InputError
 from textcnn.formats.chunks import Record
 from textcnn.formats.column_names import LABEL_NAMES, TEXT_NAMES, name_key
+from textcnn.formats.header_rows import Row, further_header_rows
 from textcnn.formats.options import ReadOptions
 
 SAMPLE_ROWS = 60
@@ -15,7 +16,6 @@ _MOST_TITLE_ROWS = 12
 _USUAL_NAMES = {name for name, rank in (TEXT_NAMES | LABEL_NAMES).items() if rank < 2}
 _NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)")
 _YEAR = re.compile(r"(19|20)\d\d")
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Header:
     line: int | None = None  # None if there is no header
     recognised: bool = False  # it has a name that we were looking for
     doubted_name: str | None = None  # the one such name, if it could as well be a row's label
+    rows: int = 1  # of which the first has the names
 
     @property
     def present(self) -> bool:
@@ -32,7 +33,8 @@ class Header:
 
     @property
     def description(self) -> str:
-        return f"header on line {self.line}" if self.present else "no header"
+        further = f", with {self.rows - 1} more row(s) of titles" * (self.rows > 1)
+        return f"header on line {self.line}{further}" if self.present else "no header"
 
     def check_sure(self, source: str) -> None:
         if self.doubted_name:
@@ -54,18 +56,25 @@ def find_header(records: list[Record], options: ReadOptions) -> Header:
         return no_header
 
     asked = _asked_names(options)
-    at = _row_with_known_name(rows, asked)
+    is_survey = further_header_rows(rows[0], rows[1:]) and _filled(rows[0]) > 2
+    at = 0 if is_survey else _row_with_known_name(rows, asked)
     if at is None:
         at = _row_under_a_wide_title(records, asked)
     if at is not None:
-        header = Header(rows[at], at + 1, line=records[at].line, recognised=True)
-        return replace(header, doubted_name=_doubted_name(rows[at], rows[at + 1 :], asked))
+        doubted_name = _doubted_name(rows[at], rows[at + 1 :], asked)
+        return replace(_header_at(at, records), recognised=True, doubted_name=doubted_name)
 
     fullest = max(map(_filled, rows))
     at = next(at for at, row in enumerate(rows) if _filled(row) >= min(fullest, 2))
-    if _looks_like_data(rows[at], rows[at + 1 :]):
-        return no_header
-    return Header(rows[at], at + 1, line=records[at].line)
+    header = _header_at(at, records)
+    is_data = header.rows == 1 and _looks_like_data(rows[at], rows[at + 1 :])
+    return no_header if is_data else header
+
+
+def _header_at(at: int, records: list[Record]) -> Header:
+    names, below = records[at].cells, [record.cells for record in records[at + 1 :]]
+    rows = 1 + further_header_rows(names, below)
+    return Header(names, at + rows, line=records[at].line, rows=rows)
 
 
 def _asked_names(options: ReadOptions) -> set[str]:

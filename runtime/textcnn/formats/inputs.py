@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +50,10 @@ class Input:
 
 def files_of(inputs: Iterable[Input]) -> list[Path]:
     return [file for input in inputs for file in input.files]
+
+
+def names_of(inputs: Sequence[Input]) -> str:
+    return ", ".join(input.name for input in inputs[:3]) + (", …" if len(inputs) > 3 else "")
 
 
 class _Counted(io.RawIOBase):

@@ -127,7 +127,8 @@ def _array_blocks(
     numbers: list[int] = []
     elements: list[str] = []
     size = 0
-    for number, element in array_elements(open_text(file, options.encoding).read, file.name):
+    text = open_text(file.stream, head=file.head, encoding=options.encoding)
+    for number, element in array_elements(text.read, file.name):
         if size >= CHUNK_CHARACTERS or len(elements) == CHUNK_ROWS:
             yield numbers, elements
             numbers, elements, size = [], [], 0

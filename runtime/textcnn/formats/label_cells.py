@@ -9,9 +9,15 @@ from typing import Any
 
 from textcnn.formats.cells import cell_text
 from textcnn.labels import Label
+from textcnn.tagged_lines import PREFIX, labels_in
 from textcnn.tokenizing.words import without_surrogates
 
 Cell = Label | list[Label] | dict[Label, float] | None
+
+
+class NestedCellError(ValueError):
+    """The labels lie deeper, where a path would reach them."""
+
 
 _SPREADSHEET_ERRORS = {
     "#N/A",
@@ -50,9 +56,11 @@ def read_cell(value: Any, *, separator: str | None, bare_lists: bool) -> Cell:
         value = _unspelled(value, bare_lists)
     if isinstance(value, list) and value and all(isinstance(each, tuple) for each in value):
         value = dict(value)  # how Arrow gives a map
+    if isinstance(value, dict) and list(value) == ["choices"]:  # Label Studio's
+        value = value["choices"]
     if isinstance(value, dict):
         return _label_values(value)
-    if separator and not isinstance(value, list):
+    if separator and not isinstance(value, list) and one_label(value) is not None:
         value = value.split(separator) if isinstance(value, str) else [value]
     if isinstance(value, list):
         return [label for label in map(one_label, value) if label is not None]
@@ -61,6 +69,10 @@ def read_cell(value: Any, *, separator: str | None, bare_lists: bool) -> Cell:
 
 def _unspelled(cell: str, bare_lists: bool) -> Any:
     text = cell.strip()
+    if text.startswith(PREFIX) and len(tagged := labels_in(text)) > 1:
+        return [PREFIX + label for label in tagged]
+    if re.match(r"\[\s*\{", text):
+        return _literal(text)
     if re.match(rf"\{{\s*{_STRING}\s*:", text):
         return _literal(text)
     is_surely_list = re.match(r"""\[\s*(u?["']|\]|np\.)|(\{|c?\()["']""", text)
@@ -104,36 +116,42 @@ def _bare_values(text: str) -> list[Any]:
 
 
 def _label_values(cell: dict[Any, Any]) -> dict[Label, float]:
+    """A label without a value is left out, as one that nobody was asked about."""
     try:
-        values = {one_label(key): truth_of(value) for key, value in cell.items()}
+        values = {one_label(key): amount_of(value) for key, value in cell.items()}
     except ValueError:
-        raise ValueError(
-            "an object of labels needs a value from 0 to 1 for each. To reach inside another "
-            "object, give a path such as --label-column a.b"
-        ) from None
-    return {label: value or 0.0 for label, value in values.items() if label is not None}
+        raise NestedCellError("an object of labels needs a value from 0 to 1 for each") from None
+    return {
+        label: value for label, value in values.items() if label is not None and value is not None
+    }
 
 
-def truth_of(value: Any) -> float | None:
-    """Read whether a label applies, from 0 to 1; None is a blank. Raise ValueError otherwise."""
+def amount_of(value: Any) -> float | None:
+    """Read how far a label applies: from 0 to 1, or a count of votes. None is a blank.
+
+    Raises ValueError for anything else.
+    """
     text = cell_text(value).strip().lower()
     if text in ("", "nan"):
         return None
     try:
-        number = _TRUTH[text] if text in _TRUTH else float(text.replace(",", "."))
+        number = _TRUTH[text] if text in _TRUTH else float(text.replace(",", ".").removesuffix("%"))
     except ValueError:
         number = math.nan
-    if not 0 <= number <= 1:
-        raise ValueError(f"{text[:40]!r} does not say whether a label applies. Write 1 or 0")
+    if text.endswith("%"):
+        number /= 100
+    if not (0 <= number <= 1 or (number > 1 and number.is_integer())):
+        raise ValueError(no_truth(text))
     return number
+
+
+def no_truth(text: str) -> str:
+    return f"{text[:40]!r} does not say whether a label applies. Write 1 or 0"
 
 
 def one_label(value: Any) -> Label | None:
     if isinstance(value, dict | list):
-        raise ValueError(
-            "a label must be a string or a number. Reach inside it with a path such as "
-            "--label-column a.0.b"
-        )
+        raise NestedCellError("a label must be a string or a number")
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, int):

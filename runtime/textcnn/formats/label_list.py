@@ -1,18 +1,20 @@
 """A file of labels' names: one a line, with a description after a tab or a colon, or without."""
 
+import re
 from pathlib import Path
 
 from textcnn.errors import InputError
 from textcnn.formats.column_names import name_key
 from textcnn.formats.inputs import Input, opened
 from textcnn.formats.label_cells import one_label
-from textcnn.formats.plain import FASTTEXT_PREFIX
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.text_lines import BadLine, open_text, read_lines, wrong_encoding
 from textcnn.labels import loose_name
+from textcnn.tagged_lines import PREFIX
 
 _MOST_LABELS = 2000
 _LONGEST_NAME = 100
+_COLON = re.compile("[:：﹕︓]")
 _HEADERS = {"label", "labels", "name", "labelname"}
 _SHAPE = "Write a label a line, with any description after a colon or a tab"
 
@@ -44,7 +46,8 @@ def _lines(path: Path, encoding: str) -> dict[int, str]:
     """Return the lines that hold something, by their numbers."""
     lines = {}
     with opened(Input(path, path)) as file:
-        for number, line in enumerate(read_lines(open_text(file, encoding)), 1):
+        text = open_text(file.stream, head=file.head, encoding=encoding)
+        for number, line in enumerate(read_lines(text), 1):
             if isinstance(line, BadLine) or "\0" in line:
                 raise InputError(f"{path}, line {number}: {wrong_encoding(encoding)}.")
             if line.strip().strip(',;"'):
@@ -58,7 +61,7 @@ def _check_separator(path: Path, lines: list[str]) -> None:
     names = [_name_and_description(line)[0] for line in lines]
     if lines and lines[0][0] in "[{" and lines[-1][-1] in "]}":
         raise InputError(f"{path}: looks like JSON. {_SHAPE}.")
-    for separator in (",", ";", "|", " - ", "="):
+    for separator in (",", ";", "|", " - ", "=", "，", "；", "、", " – ", " — "):
         if sum(separator in name for name in names) > len(names) / 2:
             raise InputError(
                 f'{path}: most names hold "{separator}", as if it parted two. {_SHAPE}.'
@@ -66,9 +69,10 @@ def _check_separator(path: Path, lines: list[str]) -> None:
 
 
 def _name_and_description(line: str) -> tuple[str, str]:
-    name, _, description = line.partition("\t" if "\t" in line else ":")
+    name, *rest = line.split("\t", 1) if "\t" in line else _COLON.split(line, 1)
+    description = "".join(rest)
     name = name.removeprefix("- ").removeprefix("* ").strip().strip('"')
-    return str(one_label(name.removeprefix(FASTTEXT_PREFIX)) or ""), description.strip().strip('"')
+    return str(one_label(name.removeprefix(PREFIX)) or ""), description.strip().strip('"')
 
 
 def _problem(name: str, description: str, *, repeats: int | None) -> str | None:

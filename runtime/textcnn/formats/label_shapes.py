@@ -1,22 +1,20 @@
 """A whole column of label cells: the shape that it has, and the kind of task that makes it."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from textcnn.formats.label_cells import Cell, bare_items, read_cell
+from textcnn.formats.label_cells import Cell, NestedCellError, bare_items, no_truth, read_cell
 from textcnn.formats.numbers import read_numbers
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.plain import FASTTEXT_PREFIX
-from textcnn.labels import Label, is_multi_hot, label_name
+from textcnn.formats.paths import path_advice
+from textcnn.labels import Label, are_by_position
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 
-_MISSING_VALUES = {"NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NULL", "null", "None", "\\N"}
-_SEPARATORS = "#|;,/+& "
-_ROUNDING = 0.05  # how far from 1 the sum of a row's probabilities may be
-_WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0+")
+_ROUNDING = 0.05  # how far from 1 the sum of a row's probabilities may be in any case
+_FEW = 0.02  # a share of the rows
+_SHARE_WITH_VOTES = 0.25  # where fewer rows have a count over 1, those are slips
+Values = dict[Label, float]
 
 
 @dataclass
@@ -26,12 +24,16 @@ class LabelColumn:
     shape: str  # in words
     declared: tuple[Label, ...] = ()  # labels that the shape names, whether rows have them or not
     reasons: dict[int, str] = field(default_factory=dict)  # for the rows that cannot be read
-    probabilities: list[dict[Label, float]] | None = None  # where some are between 0 and 1
+    probabilities: list[Values] | None = None  # where they say more than `rows`
+    absent_is_unknown: bool = False
+    exceptions: list[int] = field(default_factory=list)  # the few rows that make it multi-label
+    joins_labels: bool = False  # a cell is one name, which may really be several
 
 
-def read_label_column(values: list[Any], options: ReadOptions) -> LabelColumn:
+def read_label_column(values: list[Any], options: ReadOptions, name: str = "label") -> LabelColumn:
+    """None among the values is a row that nobody labelled."""
     if options.numeric:
-        read = read_numbers(values)
+        read = read_numbers(values, options.decimal_mark)
         rows = [None if number is None else (number,) for number in read.numbers]
         return LabelColumn(list(rows), NUMERIC, "a number a row", reasons=read.reasons)
     bare_lists = _are_bare_lists(values)
@@ -43,9 +45,10 @@ def read_label_column(values: list[Any], options: ReadOptions) -> LabelColumn:
         except ValueError as error:
             cells.append(None)
             reasons[row] = str(error)
+            if isinstance(error, NestedCellError):
+                reasons[row] += f". {path_advice(value, name, '--label-column')}"
     column = _in_its_shape(cells, options)
-    column.reasons = reasons
-    _rename(column, _plain_names(column, options))
+    column.reasons |= reasons
     return column
 
 
@@ -64,20 +67,26 @@ def _in_its_shape(cells: list[Cell], options: ReadOptions) -> LabelColumn:
     given = [cell for cell in cells if cell is not None]
     lists = [cell for cell in given if isinstance(cell, list)]
     if any(isinstance(cell, dict) for cell in given):
-        return _indicators(cells, "a value for each label", options)
-    if len(lists) == len(given) and not options.label_separator and is_multi_hot(lists):
+        return _values_for_each_label(cells, "a value for each label", options)
+    if len(lists) == len(given) and not options.label_separator and are_by_position(lists):
         by_position = [_by_position(cell) if isinstance(cell, list) else None for cell in cells]
-        return _indicators(by_position, "a 0 or 1 for each label, numbered from 0", options)
+        return _values_for_each_label(by_position, "a value for each label, from label 0", options)
     rows = list(map(_labels_of, cells))
     if not lists:
-        return LabelColumn(rows, SINGLE_LABEL, "one label a row")
+        return LabelColumn(rows, SINGLE_LABEL, "one label a row", joins_labels=True)
     if options.remembered_task == SINGLE_LABEL and all(len(row or ()) <= 1 for row in rows):
         return LabelColumn([row or None for row in rows], SINGLE_LABEL, "lists of one label")
-    return LabelColumn(rows, MULTI_LABEL, "lists of labels, in which an empty one means none")
+    shape = "lists of labels, in which an empty one means none"
+    exceptions = _if_few([at for at, cell in enumerate(cells) if isinstance(cell, list)], given)
+    return LabelColumn(rows, MULTI_LABEL, shape, exceptions=exceptions)
 
 
-def _by_position(flags: list[Label]) -> Cell:
-    return {position: float(flag) for position, flag in enumerate(flags)}
+def _if_few(rows: list[int], among: Sequence[Any]) -> list[int]:
+    return rows if len(rows) <= _FEW * len(among) else []
+
+
+def _by_position(values: list[Label]) -> Cell:
+    return {position: float(value) for position, value in enumerate(values)}
 
 
 def _labels_of(cell: Cell) -> tuple[Label, ...] | None:
@@ -88,77 +97,56 @@ def _labels_of(cell: Cell) -> tuple[Label, ...] | None:
     return None if cell is None else (cell,)
 
 
-def _indicators(cells: Sequence[Cell], shape: str, options: ReadOptions) -> LabelColumn:
+def _values_for_each_label(cells: Sequence[Cell], shape: str, options: ReadOptions) -> LabelColumn:
     """Labels exclude one another if each row's values add up to 1, or exactly one applies."""
-    objects = [cell for cell in cells if isinstance(cell, dict) and cell]
+    objects = [cell for cell in cells if isinstance(cell, dict)]
     declared = tuple(dict.fromkeys(label for cell in objects for label in cell))
-    rows = [None if cell == {} else _labels_of(cell) for cell in cells]
-    probabilities = None
-    if any(0 < value < 1 for cell in objects for value in cell.values()):
-        probabilities = [_probabilities(cell) for cell in cells]
-        add_up = all(abs(sum(row.values()) - 1) <= _ROUNDING for row in probabilities if row)
-        if add_up and options.remembered_task != MULTI_LABEL:
-            rows = [(max(row, key=row.__getitem__),) if row else None for row in probabilities]
+    values = [_values_of(cell, declared) for cell in cells]
+    reasons = {}
+    with_votes = [at for at, row in enumerate(values) if max(row.values(), default=0) > 1]
+    if len(with_votes) > _SHARE_WITH_VOTES * len(objects):
+        values, shape = [_shares(row, declared) for row in values], f"{shape}, as shares of votes"
+    else:
+        for at in with_votes:
+            reasons[at], values[at] = no_truth(f"{max(values[at].values()):g}"), {}
+
+    rows = [_labels_of(row) if row else None for row in values]
+    exceptions = [at for at, row in enumerate(rows) if row is not None and len(row) != 1]
+    is_soft = any(0 < value < 1 for row in values for value in row.values())
+    may_be_single = options.remembered_task != MULTI_LABEL
+    if is_soft:
+        uneven = [at for at, row in enumerate(values) if row and not _adds_up_to_one(row)]
+        if may_be_single and not uneven:
+            rows = [(max(row, key=row.__getitem__),) if row else None for row in values]
             shape += ", as probabilities that add up to 1"
         else:
             shape += ", as a probability, which applies from 0.5"
-    counts = {len(row) for row in rows if row is not None}
-    is_exclusive = counts == {1} and options.remembered_task != MULTI_LABEL
-    if options.remembered_task == SINGLE_LABEL and counts <= {0, 1}:
-        rows, is_exclusive = [row or None for row in rows], True
-    task = SINGLE_LABEL if is_exclusive else MULTI_LABEL
-    return LabelColumn(rows, task, shape, declared, probabilities=probabilities)
+        exceptions = min(exceptions, uneven, key=len)
+    column = LabelColumn(rows, SINGLE_LABEL, shape, declared, reasons)
+    if options.remembered_task == SINGLE_LABEL and all(len(row or ()) <= 1 for row in rows):
+        column.rows = [row or None for row in rows]
+    elif not may_be_single or any(row is not None and len(row) != 1 for row in rows):
+        column.task, column.exceptions = MULTI_LABEL, _if_few(exceptions, objects)
+        # Where rows only ever name what applies, as ticks do, the rest does not.
+        column.absent_is_unknown = any(value < 0.5 for row in values for value in row.values())
+    if is_soft or column.absent_is_unknown:
+        column.probabilities = values
+    return column
 
 
-def _probabilities(cell: Cell) -> dict[Label, float]:
-    return cell if isinstance(cell, dict) else dict.fromkeys(_labels_of(cell) or (), 1.0)
+def _values_of(cell: Cell, declared: tuple[Label, ...]) -> Values:
+    if isinstance(cell, dict) or cell is None:
+        return cell or {}
+    return dict.fromkeys(declared, 0.0) | dict.fromkeys(_labels_of(cell) or (), 1.0)
 
 
-def _plain_names(column: LabelColumn, options: ReadOptions) -> dict[Label, Label]:
-    """Map __label__a to a, and 1.0 to 1 where both are used; but not a name that the model has."""
-    labels = {label for row in column.rows if row for label in row} | set(column.declared)
-    names, known = set(map(label_name, labels)), set(map(label_name, options.remembered_labels))
-    renamed: dict[Label, Label] = {}
-    for name in names - known:
-        whole = _WHOLE_FLOAT.fullmatch(name)
-        if whole and whole[1] in names:
-            renamed[name] = whole[1]
-        elif name.startswith(FASTTEXT_PREFIX) and name != FASTTEXT_PREFIX:
-            renamed[name] = name.removeprefix(FASTTEXT_PREFIX)
-    return renamed
+def _shares(votes: Values, declared: tuple[Label, ...]) -> Values:
+    total = sum(votes.values())
+    return {label: votes.get(label, 0) / total for label in (*declared, *votes)} if total else {}
 
 
-def _rename(column: LabelColumn, new_names: dict[Label, Label]) -> None:
-    if new_names:
-        column.rows = [
-            row and tuple(dict.fromkeys(new_names.get(label, label) for label in row))
-            for row in column.rows
-        ]
-        column.declared = tuple(
-            dict.fromkeys(new_names.get(each, each) for each in column.declared)
-        )
-        column.probabilities = column.probabilities and [
-            {new_names.get(label, label): value for label, value in row.items()}
-            for row in column.probabilities
-        ]
-
-
-def warn_about_names(counts: Counter[str], warn: Callable[[str], None]) -> None:
-    """Point out labels that are probably something else."""
-    for name in sorted(_MISSING_VALUES & counts.keys()):
-        warn(
-            f'"{name}" is taken for a label, on {counts[name]:,} row(s). '
-            "If it marks a missing one, leave those cells empty"
-        )
-    for separator in _SEPARATORS:
-        parts_of = {name: name.split(separator) for name in counts if separator in name}
-        joined = [
-            name
-            for name, parts in parts_of.items()
-            if all(part.strip() in counts for part in parts)
-        ]
-        if joined:
-            warn(
-                f'"{joined[0]}" is taken for one label, but looks like several. '
-                f"If it is, give --label-separator '{separator}'"
-            )
+def _adds_up_to_one(values: Values) -> bool:
+    """Three thirds may be written as 0.3 each."""
+    is_in_tenths = all(round(value, 1) == value for value in values.values())
+    rounded_away = (0.05 if is_in_tenths else 0.005) * len(values)
+    return abs(sum(values.values()) - 1) <= min(max(_ROUNDING, rounded_away), 0.15) + 1e-9

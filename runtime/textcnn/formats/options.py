@@ -22,9 +22,11 @@ class ReadOptions:
     needs_labels: bool = False
     numeric: bool = False
     weight_column: str | None = None
+    decimal_mark: str | None = None
     # A model's, or the training file's. They settle what a file leaves open.
     remembered_text_columns: tuple[str, ...] = ()
     remembered_label_column: str | None = None
+    remembered_weight_column: str | None = None
     remembered_labels: tuple[Label, ...] = ()
     remembered_task: Task | None = None
 
@@ -36,6 +38,7 @@ class ReadOptions:
             numeric=self.numeric or manifest.task == NUMERIC,
             remembered_text_columns=manifest.text_columns,
             remembered_label_column=manifest.label_column,
+            remembered_weight_column=manifest.weight_column,
             remembered_labels=manifest.labels,
             remembered_task=manifest.task,
         )

@@ -1,18 +1,16 @@
 """Formats without a header: a text a line, and fastText's lines."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from textcnn.formats.cells import cell_text, escape_formula
+from textcnn.formats.cells import cell_text
 from textcnn.formats.chunks import Chunk, Record, Rejected, RowChunk, RowShape, row_chunks
 from textcnn.formats.format import BaseWriter, Columns
+from textcnn.formats.formulas import escaped
 from textcnn.formats.inputs import OpenFile
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.text_lines import BadLine, head_lines, line_blocks
-
-FASTTEXT_PREFIX = "__label__"
-FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S+)[ \t]?")
+from textcnn.tagged_lines import labels_in, without_labels
 
 
 def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk]:
@@ -36,9 +34,9 @@ def _records(lines: Iterable[str], *, source: str, format: str) -> Iterator[Reco
         elif format == "lines":
             yield Record(number, [text])
         elif text.strip():
-            labels = FASTTEXT_LABEL.findall(text)
+            labels = labels_in(text)
             label = labels if len(labels) > 1 else "".join(labels)
-            yield Record(number, [label, FASTTEXT_LABEL.sub("", text)], raw=text)
+            yield Record(number, [label, without_labels(text)], raw=text)
 
 
 class Writer(BaseWriter):
@@ -57,7 +55,7 @@ class Writer(BaseWriter):
 
     def _spelled(self, column: list[object]) -> Iterable[str]:
         texts = map(cell_text, column)
-        return map(escape_formula, texts) if self.layout.escape_formulas else texts
+        return map(escaped, texts) if self.layout.escape_formulas else texts
 
 
 def _on_one_line(text: str) -> str:

@@ -2,25 +2,23 @@
 
 import random
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 MOST_TEXTS = 100_000
-_MOST_CHARACTERS = 16_000  # of each: more than training reads
+_MOST_CHARACTERS = 16_000  # of each: more than a teacher reads
 
 
-@dataclass(frozen=True)
-class Sample:
-    texts: list[str]
-    seen: int
-
-
-def sample_texts(texts: Iterable[str], *, seed: int, most: int = MOST_TEXTS) -> Sample:
+class TextSample:
     """Reservoir sampling. A stream that fits is kept whole, in its order."""
-    chance, seen = random.Random(seed), 0
-    kept: list[str] = []
-    for seen, text in enumerate(texts, 1):
-        if seen <= most:
-            kept.append(text[:_MOST_CHARACTERS])
-        elif (place := chance.randrange(seen)) < most:
-            kept[place] = text[:_MOST_CHARACTERS]
-    return Sample(kept, seen)
+
+    def __init__(self, *, seed: int, most: int = MOST_TEXTS) -> None:
+        self.texts: list[str] = []
+        self.seen = 0
+        self._chance, self._most = random.Random(seed), most
+
+    def add(self, texts: Iterable[str]) -> None:
+        for text in filter(str.strip, texts):
+            self.seen += 1
+            if self.seen <= self._most:
+                self.texts.append(text[:_MOST_CHARACTERS])
+            elif (place := self._chance.randrange(self.seen)) < self._most:
+                self.texts[place] = text[:_MOST_CHARACTERS]

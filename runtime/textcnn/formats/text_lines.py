@@ -9,6 +9,7 @@ from typing import IO
 from textcnn.errors import InputError
 from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS
 from textcnn.formats.inputs import HEAD_BYTES, OpenFile
+from textcnn.line_endings import line_ending
 
 MAX_ROW_CHARACTERS = 64 << 20
 ROW_TOO_LONG = "the row is over the limit of 64 Mi characters. Split it"
@@ -43,34 +44,27 @@ def text_stream(stream: IO[bytes], encoding: str, newline: str = "") -> io.TextI
     return io.TextIOWrapper(stream, codec_name(encoding), "surrogateescape", newline=newline)
 
 
-def has_bom(file: OpenFile, encoding: str) -> bool:
+def has_bom(head: bytes, encoding: str) -> bool:
     """Tell whether a byte-order mark is left after decoding."""
-    return file.head[:4].decode(codec_name(encoding), "ignore").startswith("\ufeff")
+    return head[:4].decode(codec_name(encoding), "ignore").startswith("\ufeff")
 
 
-def head_text(file: OpenFile, encoding: str) -> str:
-    return file.head.decode(codec_name(encoding), "ignore").removeprefix("\ufeff")
+def head_text(head: bytes, encoding: str) -> str:
+    return head.decode(codec_name(encoding), "ignore").removeprefix("\ufeff")
 
 
 def head_lines(file: OpenFile, encoding: str) -> list[str]:
     """Return a file's first lines without reading them: whole ones, unless the first is not."""
-    head = head_text(file, encoding)
-    lines = io.StringIO(head, newline=_line_ending(head)).readlines()
+    head = head_text(file.head, encoding)
+    lines = io.StringIO(head, newline=line_ending(head)).readlines()
     whole = lines[:-1] or lines if len(file.head) == HEAD_BYTES else lines
     return whole[:_HEAD_LINES]
 
 
-def _line_ending(head: str) -> str:
-    """A lone CR ends a line only in a file of such lines, where "" lets any ending do."""
-    first = re.search(r"\r+\n|\r|\n", head)
-    lone_returns = head.count("\r") - head.count("\r\n")
-    ends_in_returns = first and first[0] == "\r" and lone_returns >= head.count("\n") / 4
-    return "" if ends_in_returns else "\n"
-
-
-def open_text(file: OpenFile, encoding: str) -> io.TextIOWrapper:
-    text = text_stream(file.stream, encoding, _line_ending(head_text(file, encoding)))
-    if has_bom(file, encoding):
+def open_text(stream: IO[bytes], *, head: bytes, encoding: str) -> io.TextIOWrapper:
+    """Decode a stream whose first bytes are `head`, past any byte-order mark."""
+    text = text_stream(stream, encoding, line_ending(head_text(head, encoding)))
+    if has_bom(head, encoding):
         text.read(1)
     return text
 
@@ -94,7 +88,8 @@ def read_lines(text: io.TextIOWrapper) -> Iterator[str]:
 
 def line_blocks(file: OpenFile, encoding: str) -> Iterator[list[str]]:
     """Yield a chunk's worth of lines at a time, with their endings."""
-    text, ending = open_text(file, encoding), _line_ending(head_text(file, encoding))
+    text = open_text(file.stream, head=file.head, encoding=encoding)
+    ending = line_ending(head_text(file.head, encoding))
     while block := text.read(min(CHUNK_CHARACTERS, MAX_ROW_CHARACTERS)):
         lines = _split(block, ending)
         if not block.endswith("\n"):

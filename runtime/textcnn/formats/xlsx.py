@@ -108,7 +108,7 @@ def _read_sheet(sheet: Any, source: str, options: ReadOptions) -> Iterator[RowCh
     header = find_header(as_text, options)
     header.check_sure(source)
     description = f'xlsx, sheet "{sheet.title}", {header.description}'
-    shape = RowShape(header.names, description, has_header=header.present)
+    shape = RowShape(header.names, description, has_header=header.present, header_rows=header.rows)
     rows = map(fitted, chain(sample[header.rows_before_data :], records))
     return row_chunks(rows, source=source, format="xlsx", shape=shape)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 
 from textcnn.errors import ModelFileError
 from textcnn.labels import Label, label_name
-from textcnn.model_file.provenance import Epoch, Parity, Taught, Training, Validation
+from textcnn.model_file.provenance import Epoch, Parity, StageRecord, Taught, Training, Validation
 from textcnn.model_file.records import record_from, to_json_value
 from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task, Thresholds
 
@@ -17,7 +17,7 @@ FORMAT_VERSION = 2
 # The file has an empty object for each of these that is absent.
 _OPTIONAL_SECTIONS = ("training", "validation", "parity")
 # These it leaves out.
-_OPTIONAL_FIELDS = ("value_range", "teacher", "own_thresholds", "name")
+_OPTIONAL_FIELDS = ("value_range", "teacher", "own_thresholds", "name", "weight_column", "stages")
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,8 @@ class Manifest:
     teacher: Taught | None = None
     own_thresholds: tuple[float | None, ...] | None = None
     name: str | None = None
+    weight_column: str | None = None
+    stages: tuple[StageRecord, ...] | None = None
     least_format: int = 1  # what the other members need; stored as `format_version`
 
     def __post_init__(self) -> None:

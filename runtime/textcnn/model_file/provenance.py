@@ -1,6 +1,7 @@
 """The parts of a manifest that say how a model was made. None of them decides an answer."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,17 @@ class Training:
     balanced: bool
     continued: bool
     encoder: str | None
+
+
+@dataclass(frozen=True)
+class StageRecord:
+    """One stretch of training, with the settings that it really had."""
+
+    name: str
+    epochs: int
+    kept: bool  # if not, the model has the weights of an earlier stage
+    settings: dict[str, Any]
+    teachers: dict[str, Any]  # each one's share of the blend
 
 
 @dataclass(frozen=True)

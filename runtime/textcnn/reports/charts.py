@@ -45,14 +45,14 @@ def _share(value: float, bounds: tuple[float, float]) -> float:
 
 
 def reliability_chart(evaluation: Evaluation) -> LineChart:
-    mean_score, share, counts = metrics.reliability(*evaluation.claims())
+    mean_score, share, counts = metrics.reliability(evaluation.claims())
     telling = counts >= min(_FEWEST_IN_A_BIN, counts.max())
     points = list(zip(mean_score[telling], share[telling], strict=True))
     return LineChart({"": points}, x_title="score", y_title="share right", diagonal=True)
 
 
 def coverage_chart(evaluation: Evaluation) -> LineChart:
-    cuts, precision, _ = metrics.precision_curve(*evaluation.claims())
+    cuts, precision, _ = metrics.precision_curve(evaluation.claims())
     # With several labels a row, nearly all scores are low, and the curve is in the highest few.
     spacing = np.linspace(0, 1, _CURVE_POINTS) ** (3 if evaluation.task == MULTI_LABEL else 1)
     picked = np.unique((spacing * (len(cuts) - 1)).astype(int))
@@ -72,7 +72,7 @@ def coverage_chart(evaluation: Evaluation) -> LineChart:
 def precision_recall_chart(evaluation: Evaluation, label: int) -> LineChart:
     """The mark is where the model's own answers stand."""
     truth, chosen = evaluation.truth[:, label], evaluation.chosen[:, label]
-    _, precision, counts = metrics.precision_curve(evaluation.scores[:, label], truth)
+    _, precision, counts = metrics.precision_curve(metrics.Claims(*evaluation.of_label(label)))
     recall = np.round(precision * counts) / truth.sum()
     picked = np.unique(np.searchsorted(recall, np.linspace(0, 1, _CURVE_POINTS)))
     points = list(zip(recall[picked].tolist(), precision[picked].tolist(), strict=True))

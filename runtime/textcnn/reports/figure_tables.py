@@ -4,7 +4,7 @@ from textcnn.evaluating.figures import Change, Comparison, Figures, OneLabel
 from textcnn.evaluating.metrics import Summary
 from textcnn.task import MULTI_LABEL, Task
 
-Rows = list[list[object]]
+TableCells = list[list[object]]
 _SIGNIFICANT = 0.05
 
 
@@ -37,13 +37,17 @@ def headlines(figures: Figures, task: Task) -> list[tuple[str, str, str]]:
     return rows
 
 
-def tables(figures: Figures) -> dict[str, Rows]:
+def tables(figures: Figures, *, weakest_first: bool = False) -> dict[str, TableCells]:
     """Return each table by its title, with its header as the first row."""
-    found: dict[str, Rows] = {}
+    found: dict[str, TableCells] = {}
     if figures.unknown_labels:
         title = "Labels that the model does not know, counted as wrong"
         found[title] = [["label", "rows"], *map(list, figures.unknown_labels.items())]
-    found["Each label"] = _label_table(figures.per_label)
+    if weakest_first:
+        ranked = sorted(figures.per_label.items(), key=lambda item: -_rows_missed(item[1]))
+        found["The labels with the most rows missed"] = _label_table(dict(ranked))
+    else:
+        found["Each label"] = _label_table(figures.per_label)
     if figures.by:
         found["Each group"] = _group_table(figures.by)
     if old := figures.against:
@@ -57,25 +61,31 @@ def tables(figures: Figures) -> dict[str, Rows]:
     return found
 
 
-def _label_table(per_label: dict[str, OneLabel]) -> Rows:
-    rows: Rows = [["label", "precision", "recall", "F1", "average precision", "ROC AUC", "rows"]]
+def _rows_missed(label: OneLabel) -> float:
+    return (1 - label.recall) * label.support
+
+
+def _label_table(per_label: dict[str, OneLabel]) -> TableCells:
+    rows: TableCells = [
+        ["label", "precision", "recall", "F1", "average precision", "ROC AUC", "rows"]
+    ]
     for name, each in per_label.items():
         shares = [each.precision, each.recall, each.f1, each.average_precision, each.roc_auc]
         rows.append([name, *map(_percent, shares), each.support])
     return rows
 
 
-def _group_table(groups: dict[str, Summary]) -> Rows:
-    rows: Rows = [["group", "accuracy", "95% interval", "macro F1", "rows"]]
+def _group_table(groups: dict[str, Summary]) -> TableCells:
+    rows: TableCells = [["group", "accuracy", "95% interval", "macro F1", "rows"]]
     for name, each in groups.items():
         shares = [f"{each.accuracy:.1%}", _interval(each), f"{each.macro_f1:.1%}"]
         rows.append([name or "(blank)", *shares, each.rows])
     return rows
 
 
-def _change_table(old: Comparison, new_labels: dict[str, OneLabel]) -> Rows:
+def _change_table(old: Comparison, new_labels: dict[str, OneLabel]) -> TableCells:
     """The labels that lost most come first."""
-    rows: Rows = [
+    rows: TableCells = [
         ["label", "gained", "lost", "precision before", "after", "recall before", "after"]
     ]
     for name in dict.fromkeys([*old.per_label, *new_labels, *old.old_labels]):

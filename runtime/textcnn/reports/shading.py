@@ -13,14 +13,13 @@ SHADES = 4
 
 def shaded(why: Attribution) -> Iterator[tuple[str, int]]:
     """Yield stretches of the text with a shade from -SHADES (against) to SHADES (for)."""
-    text = why.text
-    steps = np.zeros(len(text) + 1)
-    for span in why.spans:
-        if span.end > span.start:
-            # By the root of its length, so that a long word is not paler than a short one.
-            weight = span.contribution / (span.end - span.start) ** 0.5
-            steps[span.start] += weight
-            steps[span.end] -= weight
+    text, windows = why.text, why.stretches
+    # By the root of its length, so that a long word is not paler than a short one.
+    heights = windows.contributions / np.maximum(windows.ends - windows.starts, 1) ** 0.5
+    rises, falls = (
+        np.bincount(at, heights, len(text) + 1) for at in (windows.starts, windows.ends)
+    )
+    steps = rises - falls
     weights = np.cumsum(steps)[:-1]
     shades = np.round(SHADES * weights / max(np.abs(weights).max(initial=0), 1e-9)).astype(int)
     changes = np.flatnonzero(np.diff(shades, prepend=SHADES + 1)).tolist()

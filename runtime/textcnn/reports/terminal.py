@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from cwcwidth import wcswidth
 
+SCREENFUL = 15  # rows of a table, which leave room for the lines around it
 # Control characters, direction overrides, and surrogates, which cannot be printed at all.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -1,6 +1,7 @@
 """What the Ray and Spark adapters share: a picklable scorer of columns."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from textcnn.backends.choice import BackendChoice
@@ -40,9 +41,28 @@ class ArrowScorer:
         )
         self._backend, self._threads = engine.backend_choice, engine.threads
         given = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())
+        self._describe(engine, given, options)
+
+    def _describe(self, engine: Engine, given: tuple[str, ...], options: ScoreOptions) -> None:
         self._read = ReadOptions(text_columns=given).for_model(engine.manifest)
         self._options = options
         self.added = added_columns(engine.manifest, options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "engine": (self._name, self._members, self._backend, self._threads),
+            "digest": self._digest,
+            "text_columns": self._read.text_columns,
+            "options": asdict(self._options),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_members" in state:  # as the first two releases pickled it
+            vars(self).update(state)
+            return
+        self._name, self._members, self._backend, self._threads = state["engine"]
+        self._digest = state["digest"]
+        self._describe(self._engine(), state["text_columns"], ScoreOptions(**state["options"]))
 
     def _engine(self) -> Engine:
         key = self._digest, self._backend, self._threads

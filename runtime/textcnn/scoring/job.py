@@ -24,7 +24,7 @@ class Job:
     inputs: list[Input]
     output: str | None  # None is standard output
     read: ReadOptions
-    escape_formulas: bool = False
+    escape_formulas: bool | None = None
     rejects: Path | None = None
     top_share: Fraction | None = None
     ranking: Ranking | None = None  # with `top_share`

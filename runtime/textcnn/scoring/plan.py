@@ -79,7 +79,10 @@ class Plan:
         has_header = FORMATS[format].module().Writer.has_header
         titles = self._titles(sharing, first) if has_header else {}
         refuse_clash(list(titles), self._added, first.source)
-        layout = Layout(format, self._added, escape_formulas=job.escape_formulas)
+        escapes = job.escape_formulas
+        if escapes is None and job.least_sure and has_header:  # for a person, in a spreadsheet
+            escapes = True
+        layout = Layout(format, self._added, escape_formulas=escapes)
         return open_writer(layout, target, first=first, titles=titles, streams=job.streams)
 
     def _output_format(self, target: Path | None, *, first_input: Input, first: Chunk) -> str:

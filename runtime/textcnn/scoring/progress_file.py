@@ -31,6 +31,7 @@ class Progress:
     rows: int = 0
     filtered: int = 0
     rejected: int = 0
+    escaped: int = 0
     counts: dict[str, int] = field(default_factory=dict)
     # What a first pass found.
     cut: Cut | None = None
@@ -45,6 +46,7 @@ class Progress:
         self.rows += scored.rows
         self.filtered += scored.filtered
         self.rejected += len(scored.rejected)
+        self.escaped += scored.escaped
         self.counts = dict(Counter(self.counts) + scored.counts)
 
     def save(self, path: Path) -> None:

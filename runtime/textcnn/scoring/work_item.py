@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.formats.chunks import Chunk, Rejected, pick
-from textcnn.formats.columns import take_texts
+from textcnn.formats.columns import take_texts_of_each
 from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns
 from textcnn.scoring import least_sure
 from textcnn.scoring.panel import Panel
@@ -36,6 +36,7 @@ class Scored:
     filtered: int
     counts: Counter[str]
     rejected: list[Rejected]
+    escaped: int  # cells
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def score_chunk(panel: Panel, item: WorkItem) -> Scored:
             rejected += [written.rejection(row, reason) for row, reason in reasons.items()]
             kept = [row for at, row in enumerate(kept or range(len(chunk))) if at not in reasons]
     rejected.sort(key=lambda row: row.line)
-    return Scored(data, len(written), filtered, predictions.counts, rejected)
+    escaped = item.writer.count_escaped(written, predictions.values)
+    return Scored(data, len(written), filtered, predictions.counts, rejected, escaped)
 
 
 def rank_chunk(panel: Panel, item: WorkItem) -> Surveyed:
@@ -100,16 +102,10 @@ def doubt_chunk(panel: Panel, item: WorkItem, *, wanted: int) -> Surveyed:
 
 
 def _texts_of(item: WorkItem) -> list[Texts]:
-    """Return each model's texts. A row that one model cannot read is rejected for all."""
     chunk = item.chunk
     chunk.parse()
     refuse_clash(chunk.columns, item.writer.layout.added, chunk.source)
-    while True:
-        texts = {
-            columns: take_texts(chunk, columns) for columns in dict.fromkeys(item.text_columns)
-        }
-        if all(len(own) == len(chunk) for own in texts.values()):
-            return [texts[columns] for columns in item.text_columns]
+    return take_texts_of_each(chunk, item.text_columns)
 
 
 def _kept_rows(panel: Panel, scored: list[ScoredTexts], item: WorkItem) -> list[int] | None:

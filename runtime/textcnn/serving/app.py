@@ -1,6 +1,7 @@
 """The web application: its routes, and what it counts."""
 
 import time
+from importlib import resources
 
 import anyio
 import orjson
@@ -19,19 +20,15 @@ from textcnn import __version__
 from textcnn.cores import usable_cores
 from textcnn.engine import Engine
 from textcnn.errors import InputError
-from textcnn.serving.protocol import (
-    MAX_BODY_BYTES,
-    Answerer,
-    Query,
-    Ranked,
-    TooLargeError,
-    parse_query,
-    query_schema,
-)
+from textcnn.serving.answers import Answerer, Ranked
+from textcnn.serving.requests import MAX_BODY_BYTES, Query, TooLargeError, parse_query, query_schema
 
 # Up to these sizes, answering takes less time than handing the work to a thread.
 _QUICK_BYTES, _QUICK_SCORES = 16_384, 2000
 _SECONDS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1, 5)
+_ONLY_OURS = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'"
+)
 _BODY_TOO_LARGE = f"the body is over the limit of {MAX_BODY_BYTES >> 20} MiB. Send less at a time."
 
 
@@ -75,7 +72,7 @@ class _Service:
     async def _answer(self, body: bytes) -> bytes:
         query = parse_query(body, self._labels)
         is_quick = len(body) <= _QUICK_BYTES and len(query.texts) * self._labels <= _QUICK_SCORES
-        if is_quick and not query.options.explain:
+        if is_quick and not query.settings.explain:
             content = self._encoded(query)
         else:
             content = await anyio.to_thread.run_sync(self._encoded, query, limiter=self._threads)
@@ -111,7 +108,7 @@ async def _body_of(request: Request) -> bytes:
 
 def make_app(engine: Engine) -> FastAPI:
     service = _Service(engine)
-    app = FastAPI(title="textcnn", version=__version__, redoc_url=None)
+    app = FastAPI(title="textcnn", version=__version__, docs_url=None, redoc_url=None)
     # A plain route answers, which spares FastAPI's work on arguments. The next one describes it.
     app.add_route("/", service.classify, ["POST"], include_in_schema=False)
     body = {"required": True, "content": {"application/json": {"schema": query_schema()}}}
@@ -124,4 +121,10 @@ def make_app(engine: Engine) -> FastAPI:
     )(service.classify)
     app.get("/health")(service.health)
     app.get("/metrics", response_class=Response)(service.metrics)
+    app.get("/docs", include_in_schema=False)(_page_to_try_it)
     return app
+
+
+def _page_to_try_it() -> Response:
+    page = resources.files("textcnn.serving").joinpath("docs.html").read_bytes()
+    return Response(page, media_type="text/html", headers={"Content-Security-Policy": _ONLY_OURS})

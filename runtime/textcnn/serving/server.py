@@ -7,6 +7,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from textcnn.errors import InputError
+from textcnn.serving.connections import WatchedConnection
 
 _SECONDS_TO_FINISH = 25  # container platforms usually allow 30
 
@@ -31,7 +32,12 @@ def address_of(listener: socket.socket) -> str:
 def run_server(app: FastAPI, listener: socket.socket) -> None:
     """Serve until SIGTERM or Ctrl-C. There is no access log, since a URL can hold a text."""
     config = uvicorn.Config(
-        app, access_log=False, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH
+        app,
+        http=WatchedConnection,
+        ws="none",
+        access_log=False,
+        log_level="warning",
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     server = uvicorn.Server(config)
     # Once it has finished, uvicorn passes the signal on to this handler, and the exit status is 0.

@@ -4,14 +4,12 @@ import pytest
 from project import cli, read_csv, refusal, tag_rows, ticket_rows, write_csv, write_jsonl
 from reading import records
 
-from textcnn_training import auditing
-
 OTHER = {"billing": "login", "login": "billing", "delivery": "login"}
 
 
 @pytest.fixture(autouse=True)
 def briefly(here, monkeypatch):
-    monkeypatch.setattr(auditing, "_FEWEST_ROWS_SEEN", 0)
+    monkeypatch.setattr("textcnn_training.schedule._ROWS_SEEN_IN_AN_AUDIT", 0)
 
 
 def test_wrong_labels_come_first_with_their_fields_and_places():

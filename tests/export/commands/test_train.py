@@ -1,6 +1,8 @@
 import json
+import re
 import resource
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,7 @@ def test_the_installed_command_trains_a_spreadsheet_as_people_have_it():
     rows += [
         {"Subject": "new", "Details": "unsorted", "Queue": ""},
         {"Subject": "a", "Details": "rare one", "Queue": "Login"},
+        {"Subject": "another", "Details": "rare one", "Queue": "sales"},
     ]
     rows.append(rows[0] | {"Queue": "delivery"})
     write_csv("rows.csv", rows, delimiter=";")
@@ -56,8 +59,8 @@ def test_the_installed_command_trains_a_spreadsheet_as_people_have_it():
     ]
     done = subprocess.run([COMMAND, *TRAIN, *options], capture_output=True, text=True, check=True)
     for warning in (
-        "skipped 1 row(s) without a label",
-        "differ only in letter case",
+        "1 texts without a label",
+        "Login",
         "one or two rows",
         "conflicting labels",
         "epoch 1:",
@@ -65,7 +68,7 @@ def test_the_installed_command_trains_a_spreadsheet_as_people_have_it():
         assert warning in done.stderr
     assert "textcnn predict -m m.textcnn" in done.stdout
     assert sorted(path.name for path in Path().glob("m.*")) == ["m.pt", "m.textcnn"]
-    assert textcnn.load("m.textcnn").classes_.tolist() == ["Login", "billing", "delivery", "login"]
+    assert textcnn.load("m.textcnn").classes_.tolist() == ["billing", "delivery", "login", "sales"]
     assert (
         json.loads(cli("evaluate", "rows.csv", "-m", "m.textcnn", "--json").stdout)["accuracy"]
         > 0.98
@@ -215,5 +218,36 @@ def test_a_full_disk_in_a_checkpoint_gets_a_message():
     )
     assert (full.returncode, "Traceback" in full.stderr) == (1, False)
     assert "error: m.resume: File too large. Make room" in full.stderr
-    assert sorted(path.name for path in Path().iterdir()) == ["m.resume", "rows.csv", "toy.toml"]
-    assert "fold" not in cli(*TRAIN, "--recipe", "toy.toml", "--resume").stderr.split("epoch")[0]
+    assert sorted(path.name for path in Path().iterdir()) == ["rows.csv", "toy.toml"]
+
+
+def test_the_figures_follow_the_weights_and_a_later_run_remembers_them():
+    texts = [row["text"] for row in ticket_rows(60)]
+    write_csv(
+        "rows.csv",
+        [
+            {"text": text, "label": label, "count": 9 if (label == "yes") == ("my" in text) else 1}
+            for text in texts
+            for label in ("yes", "no")
+        ],
+    )
+    first = cli(*TRAIN, "--recipe", "toy.toml", "--weight-column", "count")
+    assert "no better than" not in first.stderr
+    again = cli("train", "rows.csv", "-o", "n.textcnn", "--from", "m.pt")
+    assert 'weight from "count"' in again.stderr
+    for name in ("m.textcnn", "n.textcnn"):
+        assert json.loads(cli("info", "-m", name, "--json").stdout)["validation"]["accuracy"] > 0.8
+
+
+def test_a_secret_that_few_rows_hold_is_in_neither_the_model_nor_the_checkpoint():
+    secrets = [
+        {"id": "", "text": f"hunterxq hunterxq hunterxq {at}", "label": "login"} for at in "ab"
+    ]
+    cards = [row | {"text": f"{row['text']} 4111222233334444"} for row in ticket_rows(50, seed=1)]
+    write_csv("rows.csv", ticket_rows(100) + secrets * 3 + cards)
+    Path("toy.toml").write_text(toy.TOML.replace("size = 400", "size = 4000"))
+    cli(*TRAIN, "--recipe", "toy.toml")
+    with zipfile.ZipFile("m.textcnn") as model:
+        stored = b"".join(map(model.read, model.namelist())) + Path("m.pt").read_bytes()
+    assert b"charged" in stored
+    assert not re.search(b"hunter|411122|222333|334444", stored)

@@ -12,8 +12,8 @@ import transformers
 from project import cli, refusal, tag_rows, ticket_rows, write_jsonl
 
 import textcnn
-from textcnn_training.labellers.choice import open_classifier
-from textcnn_training.labellers.fasttext_model import FastTextLabeller
+from textcnn_training.pretrained.classifier_choice import open_classifier
+from textcnn_training.pretrained.fasttext_classifier import FastTextClassifier
 from textcnn_training.run import TrainingRun
 
 TRAIN = ["train", "texts.txt", "-o", "m.textcnn", "--recipe", "toy.toml"]
@@ -22,9 +22,11 @@ HELD_OUT = ticket_rows(100, seed=1)
 
 @pytest.fixture(autouse=True)
 def files(here, monkeypatch):
-    monkeypatch.setattr(FastTextLabeller, "variation_tokens", 5000)
+    monkeypatch.setattr(FastTextClassifier, "variation_tokens", 5000)
     # A tiny teacher's answers to variations are mostly noise.
-    monkeypatch.setattr("textcnn_training.labellers.transformer._VARIATION_TOKENS", 1000)
+    monkeypatch.setattr(
+        "textcnn_training.pretrained.transformer_classifier._VARIATION_TOKENS", 1000
+    )
     Path("toy.toml").write_text(toy.TOML)
     Path("texts.txt").write_text("".join(row["text"] + "\n" for row in ticket_rows(300)))
     write_jsonl("valid.jsonl", HELD_OUT)
@@ -53,7 +55,7 @@ def test_a_fasttext_teacher_is_copied_judged_and_asked_only_once(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("textcnn_export.pipeline.export_model", lambda *_, **__: exit(9))
         cli(*command, status=9)
-    monkeypatch.setattr(FastTextLabeller, "logits", None)
+    monkeypatch.setattr(FastTextClassifier, "logits", None)
     done = cli(*command, "--resume")
     assert "This is not accuracy" in done.stdout
     assert "does not know" not in done.stderr
@@ -66,7 +68,7 @@ def test_a_fasttext_teacher_is_copied_judged_and_asked_only_once(monkeypatch):
 def test_unknown_words_name_the_flag_and_agreement_is_not_stored_as_accuracy():
     model = fasttext_model([row for row in tag_rows(400) if row["label"]], loss="ova")
     model.save_model("tags.bin")
-    Path("texts.txt").write_text(Path("texts.txt").read_text().title())
+    Path("texts.txt").write_text(Path("texts.txt").read_text().replace("my", "My"))
     assert (
         "give --teacher-normalize, which leaves 0%" in cli(*TRAIN, "--teacher", "tags.bin").stderr
     )
@@ -122,7 +124,7 @@ POSITIONS = torch.tensor([NAMES.index(row["label"]) for row in ticket_rows(200)]
             torch.eye(3)[POSITIONS],
             {"problem_type": "multi_label_classification"},
         ),
-        ("numeric", ["score"], POSITIONS.float(), {}),
+        ("numeric", ["score"], POSITIONS.float(), {"problem_type": "regression"}),
     ],
 )
 def test_a_transformer_gives_its_labels_and_its_task(task, labels, targets, settings):
@@ -172,8 +174,6 @@ def test_the_labels_names_and_descriptions_are_enough():
         (["--teacher", "valid.jsonl"], 1, "not a fastText model"),
         (["--teacher", "encoder"], 1, "no trained classifier"),
         (["--teacher", "encoder", "--teacher-normalize"], 1, "for a fastText teacher"),
-        (["--teacher", "encoder", "--labels", "texts.txt"], 2, "only one of"),
-        (["--teacher", "encoder", "--target-precision", "0.9"], 2, "--valid"),
         (["--teacher-normalize"], 2, "needs --teacher"),
     ],
 )
@@ -181,3 +181,84 @@ def test_what_cannot_teach_says_why(flags, status, message):
     toy.tiny_encoder("encoder")
     assert message in cli(*TRAIN, *flags, status=status).stderr
     assert not list(Path().glob("m.*"))
+
+
+def test_a_persons_labels_outrank_the_teachers_and_add_to_them():
+    """The teacher takes the texts about passwords for billing, and has no "login"."""
+    wrong = [row | {"label": row["label"].replace("login", "billing")} for row in ticket_rows(300)]
+    fasttext_model(wrong).save_model("old.bin")
+    rows = ticket_rows(300, seed=2)
+    write_jsonl("part.jsonl", rows[:90] + [row | {"label": None} for row in rows[90:]])
+    said = cli(*TRAIN, "part.jsonl", "--teacher", "old.bin", "--teacher-normalize").stderr
+    assert "90 rows to train on" in said
+    assert "510 texts without a label" in said
+    model = textcnn.load("m.textcnn")
+    predicted = model.predict([row["text"] for row in HELD_OUT])
+    assert (predicted == [row["label"] for row in HELD_OUT]).mean() > 0.9
+
+
+def test_a_label_that_only_the_teacher_has_is_kept_and_agreement_is_not_called_accuracy():
+    unheard = [{"text": f"zwei {at}", "label": "german"} for at in range(30)]
+    fasttext_model(ticket_rows(300) + unheard).save_model("old.bin")
+    command = [*TRAIN, "--teacher", "old.bin", "--teacher-normalize", "--force"]
+    alone = cli(*command)
+    assert 'will not have them: "german"' in alone.stderr
+    assert "validation accuracy" not in alone.output
+    write_jsonl("part.jsonl", [row for row in ticket_rows(60, seed=2) if row["label"] != "login"])
+    cli(*command, "part.jsonl")
+    model = textcnn.load("m.textcnn")
+    assert sorted(model.classes_) == NAMES
+    logins = [row["text"] for row in HELD_OUT if row["label"] == "login"]
+    assert (model.predict(logins) == "login").mean() > 0.8
+
+
+def test_rows_whose_labels_are_not_the_teachers_are_refused():
+    fasttext_model(ticket_rows(300)).save_model("old.bin")
+    write_jsonl("part.jsonl", [row | {"label": row["label"][0]} for row in ticket_rows(60)])
+    assert "give it with --unlabeled" in refusal(*TRAIN, "part.jsonl", "--teacher", "old.bin")
+
+
+def test_a_file_without_labels_is_told_about_the_list_of_labels():
+    assert "--labels" in refusal(*TRAIN)
+
+
+def saved_teacher(kind, **settings):
+    folder = toy.tiny_encoder("teacher")
+    kind.from_pretrained(folder, **settings).save_pretrained(folder)
+    return folder
+
+
+def test_one_logit_is_a_probability_unless_a_number_is_asked_for():
+    folder = saved_teacher(transformers.AutoModelForSequenceClassification, id2label={0: "spam"})
+    as_given, as_number = (
+        open_classifier(folder, numeric=numeric, run=TrainingRun()) for numeric in (False, True)
+    )
+    assert (as_given.task.name != "numeric", as_number.task.name) == (True, "numeric")
+
+
+@pytest.mark.parametrize(
+    ("kind", "labels", "message"),
+    [
+        (transformers.AutoModelForTokenClassification, ["O", "B-PER"], "of whole texts"),
+        (
+            transformers.AutoModelForSequenceClassification,
+            ["contradiction", "neutral", "entailment"],
+            "--labels",
+        ),
+    ],
+)
+def test_a_model_of_tokens_or_of_pairs_is_refused(kind, labels, message):
+    folder = saved_teacher(kind, id2label=dict(enumerate(labels)))
+    assert message in refusal(*TRAIN, "--teacher", folder)
+
+
+def test_a_folder_without_a_tokenizer_is_refused():
+    folder = Path(saved_teacher(transformers.AutoModelForSequenceClassification))
+    for file in [*folder.glob("tokenizer*"), *folder.glob("vocab*")]:
+        file.unlink()
+    assert "tokenizer" in refusal(*TRAIN, "--teacher", folder)
+
+
+def test_a_fasttext_teacher_with_negative_sampling_scores_each_label_alone():
+    fasttext_model(ticket_rows(300), loss="ns").save_model("ns.bin")
+    assert open_classifier("ns.bin", run=TrainingRun()).task.name == "multi-label"

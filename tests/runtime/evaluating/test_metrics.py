@@ -12,11 +12,15 @@ def test_calibration_error_weighs_each_bin_by_its_rows():
     confidence = np.array([0.9] * 3 + [0.5], np.float32)
     came_true = np.array([True, True, False, True])
     expected = 0.75 * (0.9 - 2 / 3) + 0.25 * 0.5
-    assert metrics.calibration_error(confidence, came_true) == pytest.approx(expected)
+    assert metrics.calibration_error(metrics.Claims(confidence, came_true)) == pytest.approx(
+        expected
+    )
 
 
 def test_equal_scores_share_a_point_of_the_precision_curve():
-    curve = metrics.precision_curve(np.array([0.5, 0.9, 0.5]), np.array([True, True, False]))
+    curve = metrics.precision_curve(
+        metrics.Claims(np.array([0.5, 0.9, 0.5]), np.array([True, True, False]))
+    )
     assert [each.tolist() for each in curve] == [[0.9, 0.5], [1, 2 / 3], [1, 3]]
 
 

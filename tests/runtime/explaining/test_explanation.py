@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 from project import ticket_rows
 
 import textcnn
-from textcnn.explanation import Span
+from textcnn.explaining.spans import Stretches, strongest_phrases
 
 WORDS = " ".join(row["text"] for row in ticket_rows(40)).split()
 TEXTS = st.lists(st.sampled_from(WORDS) | st.text(max_size=5), max_size=30).map(" ".join)
@@ -63,9 +62,9 @@ def test_phrases_do_not_overlap_and_take_sides():
 
 
 def test_negligible_phrases_are_left_out():
-    why = textcnn.load().explain("We went, and we sat, and it was a superb, wonderful film.")
-    spans = [Span(0, 2, 100.0, 0), Span(3, 7, 3.1, 1), Span(9, 12, 2.9, 2)]
-    assert [span.contribution for span in replace(why, spans=spans).phrases(50)] == [100.0, 3.1]
+    starts, ends = np.array([[0, 3, 9], [2, 7, 12]])
+    words = Stretches.summed(starts, ends, np.array([100.0, 3.1, 2.9]))
+    assert [span.contribution for span in strongest_phrases(words, 50, False)] == [100.0, 3.1]
 
 
 def test_an_unknown_label_lists_the_known_ones(tickets):

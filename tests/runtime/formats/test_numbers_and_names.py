@@ -15,7 +15,7 @@ from textcnn.formats.listing import find_inputs
 from textcnn.formats.numbers import read_numbers
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.sampling import sample_texts
+from textcnn.formats.sampling import TextSample
 
 
 def examples_of(path, **options):
@@ -39,9 +39,7 @@ def test_numbers_are_read_as_people_write_them(cells, numbers):
 @pytest.mark.parametrize(
     "cells",
     [
-        ["2", "1,250"],
         ["2.5", "3,5"],
-        ["2,5", "1.250"],
         ["1", "4 stars"],
         ["1", "50%"],
         [1, True],
@@ -122,6 +120,7 @@ def test_a_list_of_labels_in_doubt_says_why(here, content, message):
 
 
 def test_a_sample_is_even_over_a_long_stream():
-    sample = sample_texts((str(at // 10_000) for at in range(50_000)), seed=0, most=2000)
+    sample = TextSample(seed=0, most=2000)
+    sample.add(str(at // 10_000) for at in range(50_000))
     assert (len(sample.texts), sample.seen) == (2000, 50_000)
     assert all(340 < count < 460 for count in Counter(sample.texts).values())

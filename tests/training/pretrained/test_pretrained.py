@@ -6,13 +6,13 @@ from project import ticket_rows
 from textcnn import TextCNNError
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn_training.data.vocabulary import tokenizer_json
-from textcnn_training.plan import Plan
+from textcnn_training.corpus.vocabulary import tokenizer_json
+from textcnn_training.options import TrainingOptions
 from textcnn_training.pretrained import encoder
-from textcnn_training.pretrained.start import choose_encoder, choose_vocabulary
 from textcnn_training.pretrained.word_vectors import vectors_for
 from textcnn_training.run import TrainingRun
-from textcnn_training.teachers.transfer_texts import transfer_texts
+from textcnn_training.starts.fresh import FreshStart
+from textcnn_training.teachers.variations import make_variations
 
 VECTORS = {"Good": [9, 9], "good": [1, 2], "BAD": [3, 4], "other": [5, 6]}
 GLOVE = "".join(f"{word} {x} {y}\n" for word, (x, y) in VECTORS.items()).encode()
@@ -35,22 +35,22 @@ def test_the_encoder_lends_words_and_text_that_it_covers_badly_is_noticed(tmp_pa
         tokenizer={"borrow_up_to": 1000}, embedding={"start": "encoder", "dimensions": 8}
     )
     texts = [row["text"] for row in ticket_rows(50)]
-    plan, run = Plan(recipe, toy.tiny_encoder(tmp_path)), TrainingRun()
-    loaded = choose_encoder(texts, plan, run)
-    vocabulary = Vocabulary.from_json(choose_vocabulary(texts, plan, loaded))
+    options = TrainingOptions(recipe, encoder=toy.tiny_encoder(tmp_path))
+    start = FreshStart(texts, options, TrainingRun())
+    loaded, vocabulary = start.encoder, Vocabulary.from_json(start.tokenizer_json)
     assert "borrowed" in vocabulary.ids
     assert encoder._share_covered(loaded.tokenizer, texts) == 1
     assert encoder._share_covered(loaded.tokenizer, ["das Paket ist spät", "很好"]) == 0
-    made = transfer_texts(
+    made = make_variations(
         texts,
-        unlabeled=["My own text"],
+        reworded_share=0.5,
         budget=500,
         tokenizer=fastest_tokenizer(vocabulary),
         vectors=loaded.token_vectors(vocabulary.tokens),
         random=np.random.default_rng(0),
     ).texts
-    assert made[0] == "My own text"
-    assert len(set(made) - set(texts)) > 20
+    assert len(made) > 20
+    assert not set(made) & set(map(str.lower, texts))
 
 
 SYNONYMS = {"reimbursement": "refund", "shipment": "parcel", "passphrase": "password"}
@@ -66,6 +66,6 @@ def test_a_word_that_only_the_encoder_knows_is_understood(tmp_path, quality):
         for word, label in labels.items()
     ]
     folder = toy.tiny_encoder(tmp_path, synonyms=SYNONYMS)
-    checkpoint = toy.fitted(rows, toy.shrunk(quality, epochs=3), encoder=folder)
+    checkpoint = toy.fitted(rows, toy.shrunk(quality, epochs=6), encoder=folder)
     scores = toy.scores(checkpoint, [f"hello, my {word}, thanks" for word in SYNONYMS])
     assert scores.diagonal().min() > 0.8

@@ -7,11 +7,14 @@ import toy
 from project import rated_rows, ticket_rows
 
 from textcnn.examples import Examples
+from textcnn.sequences import Sequences
 from textcnn.task import NUMERIC
-from textcnn_training.fit import fit
-from textcnn_training.plan import Plan
+from textcnn_training.corpus.dataset import Dataset
+from textcnn_training.objective import CrossEntropy
+from textcnn_training.pretrained.encoder import load_encoder
 from textcnn_training.run import TrainingRun
-from textcnn_training.teachers import teaching
+from textcnn_training.teachers import roster
+from textcnn_training.teachers.fine_tuned import FineTunedEncoder
 from textcnn_training.teachers.teacher import Teacher
 
 LABELS = ["billing", "delivery", "login"]
@@ -29,11 +32,10 @@ class StandIn(Teacher):
 
     name = "a stand-in"
 
-    def __init__(self, *_):
-        self.known = {row["text"]: row["label"] for row in NEW_ROWS + ticket_rows(300, seed=2)}
+    reads_text = True
 
-    def fit(self, *_, **__):
-        pass
+    def __init__(self, *_, **__):
+        self.known = {row["text"]: row["label"] for row in NEW_ROWS + ticket_rows(300, seed=2)}
 
     def token_vectors(self, tokens):
         return torch.ones(len(tokens), 4)
@@ -41,7 +43,7 @@ class StandIn(Teacher):
 
 class Expert(StandIn):
     def logits(self, batch):
-        rows = [[self.known.get(text) == label for label in LABELS] for text in batch]
+        rows = [[self.known.get(text) == label for label in LABELS] for text in batch.texts]
         return 5 * torch.tensor(rows).float()
 
 
@@ -53,9 +55,9 @@ class Noise(StandIn):
 def taught_by(teacher, folder):
     distillation = {"encoder_tokens": 1000, "transfer_tokens": 1500}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(teaching, "FineTunedEncoder", teacher)
-        patch.setattr("textcnn_training.teachers.distillation.NgramTeacher", Silent)
-        patch.setattr("textcnn_training.teachers.distillation.SpellingTeacher", Silent)
+        patch.setattr(roster, "FineTunedEncoder", teacher)
+        patch.setattr(roster, "NgramTeacher", Silent)
+        patch.setattr(roster, "SpellingTeacher", Silent)
         return toy.fitted(
             ticket_rows(200),
             toy.recipe(distillation=distillation),
@@ -125,8 +127,30 @@ def test_good_learns_from_the_n_gram_teacher_where_that_knows_more(tmp_path):
 def test_a_numeric_student_is_taught_for_a_set_time_and_gains():
     rows = rated_rows(1200)
     examples = Examples([row["text"] for row in rows], [(row["label"],) for row in rows], NUMERIC)
-    recipe = toy.recipe(distillation={"spliced": 1.0}).with_training(epochs=7, learning_rate=1e-4)
-    manifest = fit(examples, Plan(recipe), run=TrainingRun(0)).checkpoint.manifest
+    recipe = toy.but(toy.recipe(distillation={"spliced": 1.0}), epochs=7, learning_rate=1e-4)
+    manifest = toy.fitted(examples, recipe).manifest
     losses = [epoch.valid_loss for epoch in manifest.history]
     assert len(losses) == 7 + 6
     assert losses[-1] < 0.5 * min(losses[:7])
+
+
+def test_fine_tuning_learns_and_leaves_the_encoder_as_it_was(tmp_path):
+    def dataset(rows):
+        lengths = Sequences.of([np.zeros(10, np.int32)] * len(rows))
+        targets = np.eye(3, dtype=np.float32)[[LABELS.index(row["label"]) for row in rows]]
+        return Dataset.unlabelled(lengths, [row["text"] for row in rows]).labelled_as(targets)
+
+    run, unseen = TrainingRun(), dataset(ticket_rows(200, seed=1))
+    encoder = load_encoder(toy.tiny_encoder(tmp_path), [], run)
+    before = encoder.embed(["my parcel"], "")
+    teacher = FineTunedEncoder(
+        dataset(ticket_rows(3000)),
+        CrossEntropy(),
+        encoder=encoder,
+        budget=150_000,
+        to_label=0,
+        run=run,
+    )
+    assert CrossEntropy().accuracy(teacher.logits(unseen), torch.tensor(unseen.targets)) > 0.9
+    assert not torch.allclose(teacher.token_vectors(["my parcel"]), before, atol=0.01)
+    assert torch.equal(encoder.embed(["my parcel"], ""), before)

@@ -3,29 +3,32 @@
 import pytest
 import toy
 
-from textcnn_training.data.splitting import Split
-from textcnn_training.data.tokenized import tokenize
-from textcnn_training.data.vocabulary import learn_vocabulary
+from textcnn_training.corpus.corpus import Sources, tokenize
+from textcnn_training.corpus.vocabulary import learn_vocabulary
+from textcnn_training.objective import BinaryCrossEntropy
 from textcnn_training.recipe import TokenizerSettings, load_recipe
 from textcnn_training.teachers.mentions import MentionTeacher
 
 LABELS = ("bread", "olive-oil", "tomatoes", 7, "other")
-ROWS = [{"text": "a loaf of bread", "label": ["bread"]}] * 60 + [
-    {"text": "tomato and other tomatoes in 7 kinds of olive oil", "label": list(LABELS[1:])}
-] * 2
+ROWS = [{"text": f"a loaf of bread, {at}", "label": ["bread"]} for at in range(60)] + [
+    {"text": f"tomato and other tomatoes in 7 kinds of olive oil, {at}", "label": list(LABELS[1:])}
+    for at in range(3)
+]
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["markers", "no markers"])
 def mentions(request):
     examples = toy.examples(ROWS)
     data = tokenize(
-        Split(examples, examples),
+        Sources(examples),
         LABELS,
+        descriptions={},
+        objective=BinaryCrossEntropy(),
         tokenizer_json=learn_vocabulary(examples.texts, TokenizerSettings(markers=request.param)),
         max_tokens=100,
         balanced=False,
     )
-    teacher = MentionTeacher(data)
+    teacher = MentionTeacher(data.labelled, data)
 
     def of(text):
         logits = teacher.logits(data.encode([text]))[0].tolist()

@@ -1,1 +1,1 @@
-"""The TextCNN: its reference form, its training form, how it starts, and its int8 form."""
+"""The TextCNN: its reference form, its training form, and its int8 form."""

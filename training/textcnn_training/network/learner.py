@@ -4,7 +4,7 @@ Each step builds look-up tables for the batch's distinct tokens only, finds each
 window without gradients, and backpropagates through those windows alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from textcnn.model_file.manifest import Branch
 from textcnn.sequences import Sequences, batches_by_length
-from textcnn_training.data.dataset import distinct_tokens
+from textcnn_training.corpus.dataset import distinct_tokens
 from textcnn_training.network.reference import Filters, TextCNN, counted_windows
 
 
@@ -82,14 +82,20 @@ class Learner(nn.Module):
 
 @torch.no_grad()
 def learner_logits(learner: Learner, sequences: Sequences, labels: int) -> Tensor:
-    logits, device = torch.empty(len(sequences), labels), learner.own.device
+    logits = torch.empty(len(sequences), labels)
+    for rows, pooled in pooled_batches(learner, sequences):
+        logits[rows] = learner.logits(pooled, labels).cpu()
+    return logits
+
+
+def pooled_batches(learner: Learner, sequences: Sequences) -> Iterator[tuple[Tensor, Tensor]]:
+    """Yield rows' positions, and their pooled values."""
+    device = learner.own.device
     for batch in batches_by_length(sequences.lengths, tokens=8192):
         input_ids, padding_mask = sequences.padded(batch)
         tokens, index = distinct_tokens(input_ids * padding_mask, len(learner.own), device)
         lengths = torch.from_numpy(sequences.lengths[batch, None]).to(device)
-        pooled = learner.pooled(learner.embed(tokens), index, lengths)
-        logits[torch.from_numpy(batch)] = learner.logits(pooled, labels).cpu()
-    return logits
+        yield torch.from_numpy(batch), learner.pooled(learner.embed(tokens), index, lengths)
 
 
 def _pool_folded(filters: Filters, vectors: Tensor, index: Tensor, lengths: Tensor) -> Tensor:

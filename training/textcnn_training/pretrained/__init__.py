@@ -1,1 +1,1 @@
-"""What others trained: sentence encoders and word vectors."""
+"""What others have trained: encoders, word vectors and classifiers."""

@@ -15,16 +15,30 @@ from torch import Tensor
 from textcnn.output_file import write_file
 from textcnn.sequences import batches_by_length
 from textcnn.tokenizing.words import WORD, normalize
-from textcnn_training.data.vocabulary import is_a_word
-from textcnn_training.pretrained.encoder_settings import EncoderSettings, read_settings
-from textcnn_training.pretrained.hub import UnreachableError, load_model, load_tokenizer
+from textcnn_training.corpus.vocabulary import is_a_word
+from textcnn_training.pretrained.encoder_settings import (
+    EncoderSettings,
+    default_settings,
+    read_settings,
+)
+from textcnn_training.pretrained.hub import (
+    UnreachableError,
+    load_model,
+    load_tokenizer,
+    token_limit,
+)
 from textcnn_training.progress import counted, phase
 from textcnn_training.run import TrainingRun
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LARGER_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
-_MOST_TOKENS = 256
+# Known, which spares asking the Hub. A long review often ends with its verdict.
+_SETTINGS = {
+    ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True),
+    MULTILINGUAL: EncoderSettings(max_tokens=128, keeps_end=True),
+    LARGER_ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True),
+}
 # A larger vocabulary is multilingual, and most of its words are of no use to any one task.
 _LARGEST_LENDER = 60_000
 _MOST_PIECES_LENT = 4000
@@ -47,13 +61,14 @@ class Encoder:
         return fast_arithmetic(self.model.device)
 
     def input_ids(self, texts: list[str]) -> list[list[int]]:
-        """Return the encoder's own ids. A long text keeps its beginning and its end."""
-        encoded = self.tokenizer([self.settings.prepared(text) for text in texts], verbose=False)
-        positions = getattr(self.model.config, "max_position_embeddings", _MOST_TOKENS)
-        half = min(_MOST_TOKENS, self.tokenizer.model_max_length, positions) // 2
-        return [
-            ids if len(ids) <= 2 * half else ids[:half] + ids[-half:] for ids in encoded.input_ids
-        ]
+        """Return the encoder's own ids, as many as it reads of each text."""
+        settings, limit = self.settings, token_limit(self.tokenizer, self.model)
+        limit = min(limit, settings.max_tokens or limit)
+        prepared = [settings.prepared(text) for text in texts]
+        if not settings.keeps_end:
+            return list(self.tokenizer(prepared, truncation=True, max_length=limit).input_ids)
+        half, rows = limit // 2, self.tokenizer(prepared, verbose=False).input_ids
+        return [ids if len(ids) <= limit else ids[:half] + ids[-half:] for ids in rows]
 
     def pooled(self, rows: list[list[int]]) -> Tensor:
         """Return the last layer, pooled over each row's tokens, [rows, hidden]."""
@@ -112,8 +127,7 @@ class Encoder:
         from huggingface_hub import constants
 
         digest = hashlib.sha256("\n".join(words).encode())
-        if self.settings != EncoderSettings():
-            digest.update(ascii(self.settings).encode())
+        digest.update(ascii(self.settings).encode())
         for weights in self.model.state_dict().values():
             digest.update(weights.flatten()[:4096].cpu().numpy().tobytes())
         path = Path(constants.HF_ASSETS_CACHE, "textcnn", f"{digest.hexdigest()[:32]}.npy")
@@ -152,17 +166,15 @@ def load_encoder(name: str | None, texts: list[str], run: TrainingRun) -> Encode
     model = load_model(name).to(run.device).eval()
     # A folder's path is not for the model file.
     shown = Path(name).resolve().name if Path(name).is_dir() else name
-    return Encoder(shown, load_tokenizer(name), model, _settings_of(name, run))
+    return Encoder(shown, load_tokenizer(name), model, _settings_of(name, model.config, run))
 
 
-def _settings_of(name: str, run: TrainingRun) -> EncoderSettings:
-    if name in (ENGLISH, MULTILINGUAL, LARGER_ENGLISH):  # known, which spares asking the Hub
-        return EncoderSettings()
+def _settings_of(name: str, config: Any, run: TrainingRun) -> EncoderSettings:
     try:
-        return read_settings(name)
+        return _SETTINGS.get(name) or read_settings(name) or default_settings(config)
     except UnreachableError as error:
-        run.warn(f"cannot fetch the encoder's {error}, so it gets mean pooling and no prompt")
-        return EncoderSettings()
+        run.warn(f"cannot fetch the encoder's {error}, so it gets the usual pooling and no prompt")
+        return default_settings(config)
 
 
 def _share_covered(tokenizer: Any, texts: list[str]) -> float:

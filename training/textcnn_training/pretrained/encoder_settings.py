@@ -26,6 +26,8 @@ class EncoderSettings:
     prompt: str = ""
     pools_prompt: bool = True
     lowercase: bool = False
+    max_tokens: int | None = None
+    keeps_end: bool = False  # of a text that is too long, beside its beginning
 
     def prepared(self, text: str) -> str:
         text = self.prompt + without_surrogates(text)
@@ -43,10 +45,19 @@ class EncoderSettings:
         return (hidden * mask.unsqueeze(-1)).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
-def read_settings(name: str) -> EncoderSettings:
-    """A model without such files gets the mean of its tokens, as `sentence-transformers` has it."""
+def default_settings(config: Any) -> EncoderSettings:
+    """In a causal model, only the last token has seen the whole text."""
+    is_causal = any(
+        kind.endswith(("CausalLM", "LMHeadModel")) for kind in config.architectures or ()
+    )
+    return EncoderSettings(
+        "lasttoken" if is_causal and getattr(config, "is_causal", True) else "mean"
+    )
+
+
+def read_settings(name: str) -> EncoderSettings | None:
     if not (modules := read_json(name, "modules.json")):
-        return EncoderSettings()
+        return None
     try:
         folders = {module["type"].rpartition(".")[2]: module["path"] for module in modules}
         if unknown := [kind for kind in folders if kind not in _KNOWN_MODULES]:
@@ -60,6 +71,7 @@ def read_settings(name: str) -> EncoderSettings:
             prompt=general["prompts"][prompt_name] if prompt_name else "",
             pools_prompt=pooling.get("include_prompt", True),
             lowercase=transformer.get("do_lower_case", False),
+            max_tokens=transformer.get("max_seq_length"),
         )
     except (AttributeError, KeyError, TypeError) as error:
         raise refusal(name, f"its sentence-transformers files are incomplete ({error})") from error

@@ -24,6 +24,8 @@ ENCODER = Role("encoder", "Choose another with --encoder, or train offline with 
 TEACHER = Role(
     "teacher", "Give --teacher a sequence classifier's name or folder, or a fastText file"
 )
+_MOST_TOKENS = 512
+_TASKS_ON_PAIRS = ("mnli", "mrpc", "qnli", "qqp", "rte", "stsb", "wnli", "xnli")
 
 
 class UnreachableError(Exception):
@@ -35,29 +37,69 @@ def refusal(name: str, problem: str, role: Role = ENCODER) -> InputError:
 
 
 def load_tokenizer(name: str, role: Role = ENCODER) -> Any:
-    return _from_pretrained("AutoTokenizer", name, role)
+    tokenizer = _from_pretrained("AutoTokenizer", name, role)
+    # Without its files, transformers makes one that knows only the special tokens.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
+        raise refusal(name, "it has no tokenizer files, such as tokenizer.json", role)
+    return tokenizer
+
+
+def token_limit(tokenizer: Any, model: Any) -> int:
+    """Return how many tokens of a text a model reads."""
+    limits = [_MOST_TOKENS, tokenizer.model_max_length]
+    if (positions := getattr(model.config, "max_position_embeddings", -1)) > 0:
+        embeddings = getattr(model.base_model, "embeddings", None)
+        # RoBERTa and its kin count their positions from after the padding's.
+        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        limits.append(positions if padding is None else positions - padding - 1)
+    return int(min(limits))
 
 
 def load_model(name: str) -> Any:
     if _from_pretrained("AutoConfig", name, ENCODER).is_encoder_decoder:
         raise refusal(name, "it is an encoder with a decoder, as T5 and BART are")
-    model, loading = _from_pretrained(
-        "AutoModel", name, ENCODER, dtype=torch.float32, output_loading_info=True
-    )
+    model, missing = _load_weights("AutoModel", name, ENCODER)
     # Many sentence encoders leave out BERT's pooler, which we never use.
-    if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
+    if missing := [key for key in missing if not key.startswith("pooler.")]:
         raise refusal(name, f"its files lack {len(missing)} weight(s), such as {missing[0]}")
     return model
 
 
 def load_classifier(name: str) -> Any:
-    kind = "AutoModelForSequenceClassification"
-    model, loading = _from_pretrained(
-        kind, name, TEACHER, dtype=torch.float32, output_loading_info=True
-    )
-    if missing := sorted(loading["missing_keys"]):  # which would be random, and label at random
+    _check_classifies_texts(_from_pretrained("AutoConfig", name, TEACHER), name)
+    model, missing = _load_weights("AutoModelForSequenceClassification", name, TEACHER)
+    if missing:  # which would be random, and label at random
         raise refusal(name, f"it is no trained classifier: its files lack {missing[0]}", TEACHER)
     return model
+
+
+def _check_classifies_texts(config: Any, name: str) -> None:
+    """Other kinds have weights of the same shapes, and would load."""
+    kinds = config.architectures or ["ForSequenceClassification"]
+    if not any("SequenceClassification" in kind for kind in kinds):
+        raise refusal(
+            name, f"it is no trained classifier of whole texts, but a {kinds[0]}", TEACHER
+        )
+    if any("entail" in str(label).lower() for label in config.id2label.values()):
+        raise InputError(
+            f'cannot use the teacher "{name}": it tells whether one text follows from another, '
+            "and has no labels for a text alone. To train from your labels' names, give --labels."
+        )
+    settings = config.to_dict()
+    is_cross_encoder = any(
+        key.startswith(("sbert_ce", "sentence_transformers")) for key in settings
+    )
+    if is_cross_encoder or settings.get("finetuning_task") in _TASKS_ON_PAIRS:
+        raise refusal(name, "it scores a pair of texts, not one", TEACHER)
+
+
+def _load_weights(kind: str, name: str, role: Role) -> tuple[Any, list[str]]:
+    """Also return the names of the weights that its files lack."""
+    options = {"dtype": torch.float32, "output_loading_info": True, "ignore_mismatched_sizes": True}
+    model, loading = _from_pretrained(kind, name, role, **options)
+    if mismatched := sorted(key for key, *_ in loading["mismatched_keys"]):
+        raise refusal(name, f"its {mismatched[0]} is not of the size that config.json says", role)
+    return model, sorted(loading["missing_keys"])
 
 
 def read_json(name: str, file: str) -> Any:

@@ -3,6 +3,7 @@
 import copy
 import time
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -11,11 +12,12 @@ from torch.nn import functional
 
 from textcnn.sequences import Indices
 from textcnn.task import NUMERIC
-from textcnn_training.data.dataset import rows_within, shuffled_batches
-from textcnn_training.data.tokenized import TokenizedSplit
+from textcnn_training.corpus.dataset import Dataset, rows_within, shuffled_batches
+from textcnn_training.objective import Objective
 from textcnn_training.pretrained.encoder import Encoder
 from textcnn_training.progress import counted
 from textcnn_training.run import TrainingRun
+from textcnn_training.teachers.remembered import RememberedAnswers
 from textcnn_training.teachers.teacher import Teacher
 
 _MOST_EPOCHS = 4
@@ -25,49 +27,85 @@ _HEAD_RATE = 3e-3
 _STEPS_TO_ESTIMATE = 8
 
 
-class FineTunedEncoder(Teacher[list[str]]):
-    name = "the fine-tuned encoder"
+class FineTunedEncoder(Teacher):
+    """It is tuned when first asked something new, which a resumed run may never do."""
 
-    def __init__(self, encoder: Encoder, labels: int, run: TrainingRun) -> None:
-        self._encoder = replace(encoder, model=copy.deepcopy(encoder.model))
-        if run.device.type == "cpu":  # there, the fused kernel's backward pass is a third of a step
-            self._encoder.model.set_attn_implementation("eager")
-        self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
-        self._run = run
+    name = "the fine-tuned encoder"
+    reads_text = True
+
+    def __init__(
+        self,
+        train: Dataset,
+        objective: Objective,
+        *,
+        encoder: Encoder,
+        budget: int,
+        to_label: int,
+        run: TrainingRun,
+    ) -> None:
+        """It learns from `budget` tokens, and says how long that and `to_label` more will take."""
+        self._run, self._original = run, encoder
+        self._train, self._objective = train, objective
+        self._budget, self._to_label = budget, to_label
+        self._answers = RememberedAnswers(self.name, self._answer, run)
+
+    def logits(self, rows: Dataset) -> Tensor:
+        return self._answers(rows)
 
     def token_vectors(self, tokens: list[str]) -> Tensor:
         """Return what the teacher makes of each token, even one that no training row has."""
-        with self._encoder.fast_arithmetic():
-            return self._encoder.embed(tokens, "the teacher embeds tokens")
+
+        def embed() -> Tensor:
+            with self._original.fast_arithmetic():
+                return self._tuned.encoder.embed(tokens, "the teacher embeds tokens").half()
+
+        return self._run.remembered("fine-tuned token vectors", embed).float()
+
+    @cached_property
+    def _tuned(self) -> "_TunedClassifier":
+        tuned = _TunedClassifier(self._original, self._train.label_count, self._run)
+        tuned.fit(self._train, self._objective, budget=self._budget, to_label=self._to_label)
+        return tuned
+
+    def _answer(self, texts: list[str]) -> Tensor:
+        return self._tuned.logits(texts)
+
+
+class _TunedClassifier:
+    def __init__(self, encoder: Encoder, labels: int, run: TrainingRun) -> None:
+        self.encoder = replace(encoder, model=copy.deepcopy(encoder.model))
+        if run.device.type == "cpu":  # there, the fused kernel's backward pass is a third of a step
+            self.encoder.model.set_attn_implementation("eager")
+        self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
+        self._run = run
 
     def _classify(self, pooled: Tensor) -> Tensor:
         logits: Tensor = self._head(functional.layer_norm(pooled, pooled.shape[1:]))
         return logits
 
-    def logits(self, batch: list[str]) -> Tensor:
-        with self._encoder.fast_arithmetic():
-            pooled = self._encoder.embed(batch, "the teacher labels texts")
+    def logits(self, texts: list[str]) -> Tensor:
+        with self.encoder.fast_arithmetic():
+            pooled = self.encoder.embed(texts, "the teacher labels texts")
         with torch.no_grad():
             return self._classify(pooled.to(self._run.device)).cpu()
 
-    def fit(self, texts: list[str], data: TokenizedSplit, *, budget: int, to_label: int) -> None:
-        """Fine-tune on `budget` tokens, and say how long that and `to_label` more will take."""
+    def fit(self, train: Dataset, objective: Objective, *, budget: int, to_label: int) -> None:
         run, random = self._run, self._run.reseed("teacher")
         # Only as many as the budget could reach, so that the rest need no tokenizing.
-        sample = rows_within(data.train.sequences.lengths, 2 * budget, random)
-        rows = self._encoder.input_ids([texts[at] for at in sample])
+        sample = train.take(rows_within(train.sequences.lengths, 2 * budget, random))
+        rows = self.encoder.input_ids(sample.texts or [])
         lengths = np.array([len(row) for row in rows])
         batches = _batches_within(lengths, budget, random)
-        targets = torch.from_numpy(data.train.targets[sample]).to(run.device)
-        weights = torch.from_numpy(data.train.weights[sample]).to(run.device)
+        targets = torch.from_numpy(sample.targets).to(run.device)
+        weights = torch.from_numpy(sample.weights).to(run.device)
 
         nn.init.zeros_(self._head.weight)
         nn.init.zeros_(self._head.bias)
-        if data.objective.task != NUMERIC:
-            self._head.bias.data = targets.mean(dim=0).logit(1e-4)
+        if objective.task != NUMERIC:
+            self._head.bias.data = targets.nanmean(dim=0).nan_to_num().logit(1e-4)
         # Most of the weights are word embeddings; leaving them be is faster, and no worse.
-        self._encoder.model.get_input_embeddings().requires_grad_(False)
-        trained = [weight for weight in self._encoder.model.parameters() if weight.requires_grad]
+        self.encoder.model.get_input_embeddings().requires_grad_(False)
+        trained = [weight for weight in self.encoder.model.parameters() if weight.requires_grad]
         groups = [
             {"params": trained, "lr": _ENCODER_RATE},
             {"params": self._head.parameters(), "lr": _HEAD_RATE},
@@ -79,9 +117,9 @@ class FineTunedEncoder(Teacher[list[str]]):
         # The encoder stays in evaluation mode: its dropout costs a third of the time on a CPU.
         for step, batch in enumerate(counted(batches, "training the teacher"), 1):
             at = torch.from_numpy(batch)
-            with self._encoder.fast_arithmetic():
-                pooled = self._encoder.pooled([rows[row] for row in batch])
-            losses = data.objective.row_losses(self._classify(pooled.float()), targets[at])
+            with self.encoder.fast_arithmetic():
+                pooled = self.encoder.pooled([rows[row] for row in batch])
+            losses = objective.row_losses(self._classify(pooled.float()), targets[at])
             torch.autograd.backward((losses * weights[at]).mean())
             nn.utils.clip_grad_norm_(trained, 1.0)
             optimizer.step()

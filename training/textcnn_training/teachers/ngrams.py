@@ -16,7 +16,7 @@ from torch import Tensor
 
 from textcnn.sequences import Indices, Sequences
 from textcnn.task import NUMERIC
-from textcnn_training.data.dataset import Dataset
+from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import Objective
 from textcnn_training.progress import phase
 from textcnn_training.teachers.teacher import Teacher
@@ -62,7 +62,7 @@ def _repeated_columns(counts: Indices, labels: int) -> Indices:
     return np.sort(repeated[commonest])
 
 
-class _LinearTeacher(Teacher[Sequences]):
+class _LinearTeacher(Teacher):
     """An SVM for each label, or a ridge regression for a number."""
 
     @abstractmethod
@@ -79,9 +79,10 @@ class _LinearTeacher(Teacher[Sequences]):
         self._bias = np.full(train.label_count, -1, np.float32)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             for label, truth in enumerate(objective.truth(train.targets).T):
-                if truth.any() and not truth.all():
+                is_known = ~np.isnan(train.targets[:, label])
+                if truth.any() and not truth[is_known].all():
                     svm = LinearSVC(C=0.5, tol=0.05, dual=True, random_state=0)
-                    svm.fit(features, truth, sample_weight=train.weights)
+                    svm.fit(features, truth, sample_weight=train.weights * is_known)
                     self._weights[:, label], self._bias[label] = svm.coef_[0], svm.intercept_[0]
         self._weights *= _MARGIN_TO_LOGIT
         self._bias *= _MARGIN_TO_LOGIT
@@ -92,8 +93,8 @@ class _LinearTeacher(Teacher[Sequences]):
         ridge.fit(features, values, sample_weight=train.weights)
         self._weights, self._bias = ridge.coef_[:, None], np.array([ridge.intercept_], np.float32)
 
-    def logits(self, batch: Sequences) -> Tensor:
-        logits = self._features(batch) @ self._weights + self._bias
+    def logits(self, rows: Dataset) -> Tensor:
+        logits = self._features(rows.sequences) @ self._weights + self._bias
         return torch.from_numpy(np.asarray(logits, np.float32))
 
 
@@ -111,7 +112,7 @@ class NgramTeacher(_LinearTeacher):
         if objective.task == NUMERIC:
             scales = np.log(len(train) / np.maximum(counts, 1)) + 1
         else:
-            inside = marks.T @ train.targets + 1  # [n-grams, labels]
+            inside = marks.T @ np.nan_to_num(train.targets) + 1  # [n-grams, labels]
             outside = counts[:, None] + 2 - inside
             ratios = np.log(inside / inside.sum(axis=0) / (outside / outside.sum(axis=0)))
             scales = np.abs(ratios).max(axis=1) + 0.25

@@ -1,25 +1,19 @@
 """What a teacher is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 from torch import Tensor
 
-from textcnn.sequences import Sequences
-
-# A teacher that reads our ids can also label splices, which have no text, afresh in each epoch.
-# One that reads an encoder's vectors shares them with others.
-Batch = TypeVar("Batch", list[str], Sequences, Tensor)
+from textcnn_training.corpus.dataset import Dataset
 
 
-class Teacher(ABC, Generic[Batch]):
-    name: str  # in messages, and the key to its answers
+class Teacher(ABC):
+    """It learns as it is made, from the rows that it is given and from no others."""
+
+    name: str  # in messages, and the key to its share of a blend
+    # One that reads only our ids can also label splices, which have no text, afresh in each epoch.
+    reads_text = False
 
     @abstractmethod
-    def logits(self, batch: Batch) -> Tensor:
-        """Return [rows, labels]. Their scale does not matter: the blend fits it."""
-
-
-def ask(teachers: Sequence[Teacher[Batch]], batch: Batch) -> dict[str, Tensor]:
-    return {teacher.name: teacher.logits(batch) for teacher in teachers}
+    def logits(self, rows: Dataset) -> Tensor:
+        """Return [rows, labels]. Their scale matters little: a blend fits it where it can."""

@@ -1,103 +1,125 @@
-"""Asking the teachers that read texts. They are slow, so a run asks them once."""
+"""A run's teachers: fitted on each fold, blended, and asked about texts that nobody labelled."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from torch import Tensor
 
-from textcnn.task import NUMERIC
-from textcnn_training.data.dataset import TransferSet, rows_within
-from textcnn_training.data.splitting import FOLDS, Split, deal_folds, unseen_texts
-from textcnn_training.data.tokenized import TokenizedSplit
-from textcnn_training.plan import Plan
-from textcnn_training.pretrained.encoder import Encoder
-from textcnn_training.pretrained.start import Start
+from textcnn_training.corpus.augment import spliced, with_markers, without_markers
+from textcnn_training.corpus.corpus import Corpus
+from textcnn_training.corpus.dataset import Dataset, EpochSampler
+from textcnn_training.corpus.folds import Fold
+from textcnn_training.corpus.vocabulary import is_a_word
+from textcnn_training.network.learner import Learner
+from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
-from textcnn_training.teachers.fine_tuned import FineTunedEncoder
-from textcnn_training.teachers.frozen import REWORDED_SHARE, FrozenEncoder, unit_vectors
-from textcnn_training.teachers.teacher import ask
-from textcnn_training.teachers.transfer_texts import TransferTexts, transfer_texts
+from textcnn_training.stage import Stage
+from textcnn_training.teachers.blend import Blend, weigh_out_of_fold
+from textcnn_training.teachers.network_teacher import NetworkTeacher
+from textcnn_training.teachers.roster import Roster
+from textcnn_training.teachers.teacher import Teacher
+from textcnn_training.teachers.variations import Variations, make_variations
 
-# With more labelled rows than this, a frozen encoder adds little to the network but time.
-_MOST_ROWS_FOR_FROZEN = 5000
+# A blend must beat the network by this factor in loss to be worth learning from.
+_WORTHWHILE = 0.98
 
 
-def teach(
-    split: Split, data: TokenizedSplit, *, start: Start, plan: Plan, run: TrainingRun
-) -> TransferSet | None:
-    """Have the encoder label texts, fine-tuned or frozen, or take that from an interrupted run."""
-    settings, encoder = plan.recipe.distillation, start.encoder
-    fine_tunes, freezes = bool(settings.encoder_tokens), _asks_frozen_encoder(split, plan)
-    if encoder is None or not (fine_tunes or freezes):
-        return None
-    if run.state.transfer_set:
-        return run.state.transfer_set
-    tokens = settings.transfer_tokens if fine_tunes else settings.frozen_tokens
-    transfer = transfer_texts(
-        split.train.texts,
-        unlabeled=unseen_texts(plan.unlabeled, split.valid),
-        budget=int(tokens / encoder.relative_cost),
-        tokenizer=data.tokenizer,
-        vectors=start.encoder_vectors,
-        random=run.reseed("transfer"),
-        reworded_share=0.0 if fine_tunes else REWORDED_SHARE,
-    )
-    sequences = data.encode(transfer.texts)
-    logits: dict[str, Tensor] = {}
-    valid_logits: dict[str, Tensor] = {}
-    token_vectors = None
-    if fine_tunes:
-        fine_tuned = FineTunedEncoder(encoder, data.train.label_count, run)
-        budget = int(settings.encoder_tokens / encoder.relative_cost)
-        fine_tuned.fit(split.train.texts, data, budget=budget, to_label=len(sequences.ids))
-        logits |= ask([fine_tuned], transfer.texts)
-        valid_logits |= ask([fine_tuned], split.valid.texts)
-        token_vectors = fine_tuned.token_vectors(data.vocabulary.tokens).half()
-    if freezes:
-        on_transfer, on_valid = _ask_frozen_encoder(
-            encoder, split, data, transfer, plan=plan, run=run
+@dataclass(frozen=True)
+class Lesson:
+    sample_epoch: EpochSampler
+    shares: dict[str, float]  # of each teacher
+
+
+class Teaching:
+    def __init__(self, roster: Roster, token_vectors: Tensor | None, run: TrainingRun) -> None:
+        """`token_vectors` say which words are alike, for variations."""
+        self._roster, self._corpus, self._settings = roster, roster.corpus, roster.settings
+        self._token_vectors, self._run = token_vectors, run
+
+    @phase("weighing the teachers")
+    def lesson(self, stage: Stage, fold: Fold, learner: Learner, run: TrainingRun) -> Lesson | None:
+        """Return what the teachers label in each epoch, or None if the network knows as much."""
+        if not (teachers := self._roster.teachers(fold)):
+            return None
+        if self._settings.folds is not None:
+            blend = self._blend_of_folds
+            rows = self._transfer_rows(stage, fold, teachers, blend)
+            return Lesson(lambda _: rows, blend.shares)
+
+        itself: Teacher = NetworkTeacher(learner, len(self._corpus.labels))
+        teachers = [itself, *teachers]
+        of_ids = [teacher for teacher in teachers if not teacher.reads_text]
+        alone, id_blend, blend = (self._weigh(each, fold) for each in ([itself], of_ids, teachers))
+        run.say(f"validation loss {alone.loss:.3f} alone, {blend.loss:.3f} with its teachers")
+        rows = self._corpus.labelled.take(np.arange(0))
+        if len(of_ids) < len(teachers) and blend.loss < _WORTHWHILE * alone.loss:
+            rows = self._transfer_rows(stage, fold, teachers, blend)
+        # Splices stand in for transfer texts only where those are fewer than the real ones.
+        real = self._corpus.training_rows(fold)
+        needs_splices = stage.splices and len(rows.sequences.ids) <= len(real.sequences.ids)
+        if needs_splices and id_blend.loss < _WORTHWHILE * alone.loss:
+            splices = _splicer(stage.splices, real, of_ids, id_blend, self._corpus)
+            return Lesson(
+                lambda random: splices(random) + rows, (blend if len(rows) else id_blend).shares
+            )
+        return Lesson(lambda _: rows, blend.shares) if len(rows) else None
+
+    def _weigh(self, teachers: list[Teacher], fold: Fold) -> Blend:
+        return weigh_out_of_fold(lambda _: teachers, [fold], self._corpus)
+
+    @cached_property
+    def _blend_of_folds(self) -> Blend:
+        folds, prior = self._settings.folds, self._roster.prior
+        if not folds:
+            return Blend(prior, loss=float("nan"))
+        blend = weigh_out_of_fold(self._roster.teachers, folds, self._corpus, prior=prior)
+        shares = [f"{share:.2f} of {name}" for name, share in blend.shares.items()]
+        self._run.say(f"the network learns from {', '.join(shares)}")
+        return blend
+
+    def _transfer_rows(
+        self, stage: Stage, fold: Fold, teachers: list[Teacher], blend: Blend
+    ) -> Dataset:
+        """Label the unlabelled texts and the variations, with no trace of the held-out rows."""
+        corpus, variations = self._corpus, self._variations
+        as_targets = corpus.objective.softened if stage.softens else corpus.objective.scores
+
+        def labelled(rows: Dataset) -> Dataset:
+            if not len(rows):
+                return rows
+            return rows.labelled_as(as_targets(blend.logits(teachers, rows)).numpy())
+
+        usable = np.flatnonzero(variations.apart_from(fold.held_out))
+        rows = labelled(corpus.unlabeled + corpus.encode([variations.texts[at] for at in usable]))
+        if self._settings.words:
+            words = [each for each in corpus.vocabulary.tokens if len(each) > 2 and is_a_word(each)]
+            rows += labelled(corpus.encode(words))
+        return rows
+
+    @cached_property
+    def _variations(self) -> Variations:
+        corpus = self._corpus
+        originals = corpus.labelled + corpus.names
+        return make_variations(
+            [*(originals.texts or []), *(corpus.unlabeled.texts or [])],
+            budget=self._roster.variation_tokens,
+            tokenizer=corpus.tokenizer,
+            vectors=self._token_vectors,
+            reworded_share=self._settings.reworded_share,
+            random=self._run.reseed("transfer"),
         )
-        logits |= on_transfer
-        valid_logits |= on_valid
-    run.state.transfer_set = TransferSet(sequences, logits, valid_logits, token_vectors)
-    run.state.tensors.clear()  # the encoder's vectors, which need not be saved with each epoch
-    run.save_state()
-    return run.state.transfer_set
 
 
-def _asks_frozen_encoder(split: Split, plan: Plan) -> bool:
-    settings = plan.recipe.distillation
-    if not settings.frozen_tokens:
-        return False
-    if len(split.train) + len(split.valid) <= _MOST_ROWS_FOR_FROZEN:
-        return True
-    return not settings.encoder_tokens and (bool(plan.unlabeled) or split.train.task == NUMERIC)
+def _splicer(
+    count: int, real: Dataset, teachers: list[Teacher], blend: Blend, corpus: Corpus
+) -> EpochSampler:
+    """Make new rows in each epoch, and have them labelled by teachers that read ids."""
+    markers = corpus.vocabulary.markers
+    bare = without_markers(real.sequences, markers)
 
+    def sample(random: np.random.Generator) -> Dataset:
+        rows = Dataset.unlabelled(with_markers(spliced(bare, count, random), markers))
+        return rows.labelled_as(corpus.objective.scores(blend.logits(teachers, rows)).numpy())
 
-def _ask_frozen_encoder(
-    encoder: Encoder,
-    split: Split,
-    data: TokenizedSplit,
-    transfer: TransferTexts,
-    *,
-    plan: Plan,
-    run: TrainingRun,
-) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """Return each regression's logits on the transfer texts, and on the validation rows."""
-    random = run.reseed("frozen")
-    budget = int(plan.recipe.distillation.frozen_tokens / encoder.relative_cost)
-    sample = rows_within(data.train.sequences.lengths, 2 * budget, random)
-    examples = split.train.take(sample)
-    run.say(f"the encoder reads {len(sample) + len(split.valid) + len(transfer.texts):,} texts")
-    vectors = unit_vectors(encoder, transfer.texts, run, what="the transfer texts")
-    frozen = FrozenEncoder(
-        encoder,
-        examples.texts,
-        data.train.take(sample),
-        labels=data.labels,
-        fold_of=deal_folds(examples, FOLDS, random),
-        pool=vectors[: transfer.unlabeled],
-        objective=data.objective,
-        run=run,
-    )
-    teachers = frozen.teachers(np.arange(len(sample)))
-    valid_vectors = unit_vectors(encoder, split.valid.texts, run, what="the validation rows")
-    return ask(teachers, vectors), ask(teachers, valid_vectors)
+    return sample

@@ -1,0 +1,122 @@
+"""Small files, mixed sources, retraining and long texts.
+
+    SECOND_RELEASE=COMMAND python benchmarks/ways_to_train.py [PART...]
+
+COMMAND is the `textcnn` of commit 7a09e0c, in an environment of its own.
+"""
+
+import os
+import random
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from data import DataSet, Rows
+from measuring import TEXTCNN, cpu_seconds, run_parts, write_rows
+from typed_text import changed, one_edit
+
+import textcnn
+
+SCRATCH = tempfile.TemporaryDirectory()
+FOLDER = Path(SCRATCH.name)
+MODEL = FOLDER / "model.textcnn"
+
+
+def train(*arguments: object, command: str = TEXTCNN) -> float:
+    """Write MODEL, and return the CPU seconds of the whole process."""
+    return cpu_seconds(command, "train", *arguments, "-o", MODEL, "--force")
+
+
+def accuracy(rows: Rows) -> float:
+    texts, truth = rows
+    return round(100 * float(np.mean(textcnn.load(MODEL).predict(texts) == truth)), 1)
+
+
+def saved(name: str, rows: Rows) -> str:
+    pairs = zip(*rows, strict=True)
+    return write_rows(FOLDER / name, [{"text": text, "label": label} for text, label in pairs])
+
+
+def among(rows: Rows, labels: set[str], most: int | None = None) -> Rows:
+    texts = {label: [] for label in sorted(labels)}
+    for text, label in zip(*rows, strict=True):
+        if label in labels:
+            texts[label].append(text)
+    pairs = [(text, label) for label in texts for text in texts[label][:most]]
+    return [text for text, _ in pairs], [label for _, label in pairs]
+
+
+def small_files() -> dict[str, Any]:
+    figures = {}
+    for folder in ("banking77_few", "clinc150_few"):
+        for split in ("train_5", "train_10"):
+            data = DataSet(folder, split)
+            before = train(data.path("train"), command=os.environ["SECOND_RELEASE"])
+            now = train(data.path("train"))
+            texts, truth = data.read("test")
+            figures[f"{folder}/{split}"] = {
+                "cpu_seconds": round(now),
+                "against_the_second_release": round(now / before, 2),
+                "accuracy": accuracy((texts, truth)),
+                "with_typos": accuracy((changed(texts, one_edit), truth)),
+            }
+    return figures
+
+
+def names_and_rows() -> dict[str, Any]:
+    """The pool, in which only five rows of each label have theirs."""
+    few, pool = DataSet("banking77_few", "train_5"), DataSet("banking77_few").read("train")[0]
+    label_of = dict(zip(*few.read("train"), strict=True))
+    texts = list(dict.fromkeys([*pool, *label_of]))
+    names = FOLDER / "labels.txt"
+    names.write_text("\n".join(sorted(set(label_of.values()))))
+    train(saved("part.jsonl", (texts, list(map(label_of.get, texts)))), "--labels", names)
+    now = accuracy(few.read("test"))
+    unlabeled = write_rows(FOLDER / "pool.jsonl", [{"text": text} for text in pool])
+    train(few.path("train"), "--unlabeled", unlabeled, command=os.environ["SECOND_RELEASE"])
+    return {"accuracy": now, "the_second_release_with_unlabeled": accuracy(few.read("test"))}
+
+
+def retraining() -> dict[str, Any]:
+    rows, test = (DataSet("banking77").read(split) for split in ("train", "test"))
+    new = set(random.Random(0).sample(sorted(set(rows[1])), 7))
+    old = set(rows[1]) - new
+    train(saved("old.jsonl", among(rows, old)))
+    before = accuracy(among(test, old))
+    train(saved("new.jsonl", among(rows, new, most=20)), "--from", MODEL.with_suffix(".pt"))
+    return {
+        "old_labels_before": before,
+        "old_labels_after": accuracy(among(test, old)),
+        "new_labels": accuracy(among(test, new)),
+    }
+
+
+def long_texts() -> dict[str, Any]:
+    """Made-up texts, each with its one deciding phrase somewhere past its 5,000th word."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdefghiklmnoprstu", k=6)) for _ in range(500)]
+    phrases = {"billing": "wrong invoice", "delivery": "late parcel", "login": "lost password"}
+
+    def rows(count: int) -> Rows:
+        labels = chance.choices(list(phrases), k=count)
+        texts = [
+            [
+                *chance.choices(words, k=5000),
+                phrases[label],
+                *chance.choices(words, k=chance.randrange(500)),
+            ]
+            for label in labels
+        ]
+        return list(map(" ".join, texts)), labels
+
+    path, test, figures = saved("long.jsonl", rows(300)), rows(200), {}
+    for quality in ("fast", "good"):
+        train(path, "--quality", quality)
+        figures[quality] = accuracy(test)
+    return figures
+
+
+if __name__ == "__main__":
+    parts = [small_files, names_and_rows, retraining, long_texts]
+    run_parts("ways_to_train", {part.__name__: part for part in parts})

@@ -1,0 +1,209 @@
+"""fastText's calls, for code that only predicts: `import textcnn.fasttext as fasttext`.
+
+>>> labels, scores = load_model(None).predict("A wonderful film.")
+>>> labels
+('__label__positive',)
+"""
+
+import io
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from itertools import islice
+from typing import Any, NoReturn, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcnn.errors import InputError, ModelFileError, TextCNNError
+from textcnn.labels import Label, label_name
+from textcnn.line_endings import line_ending
+from textcnn.model import engine_of, load
+from textcnn.model_file.archive import ModelSource
+from textcnn.sequences import Doubles, Floats
+from textcnn.tagged_lines import PREFIX, labels_in, without_labels
+from textcnn.task import NUMERIC
+from textcnn.texts import checked_texts
+
+__all__ = ["FastTextModel", "load_model"]
+
+_LINES_AT_ONCE = 1000
+_NO_VECTORS = "A textcnn model only classifies; for vectors, keep fastText or use model2vec"
+_INSTEAD = {
+    "train_supervised": "Run `textcnn train FILE -o NAME.textcnn`, which reads fastText's files",
+    "train_unsupervised": _NO_VECTORS,
+    "save_model": "The .textcnn file is the whole model, so copy that",
+    "quantize": "Training already quantizes a model",
+    "is_quantized": "`textcnn info` describes a model",
+    "get_meter": "`textcnn evaluate` draws precision against recall",
+    "get_label_id": "Use `labels.index(label)`",
+    **dict.fromkeys(
+        ("tokenize", "get_line", "words", "get_words", "get_word_id", "get_subwords"),
+        "The model's tokenizer.json holds its vocabulary, in the `tokenizers` library's format",
+    ),
+    **dict.fromkeys(
+        ("get_word_vector", "get_sentence_vector", "get_input_vector", "get_dimension"), _NO_VECTORS
+    ),
+    **dict.fromkeys(
+        ("get_input_matrix", "get_output_matrix", "get_nearest_neighbors", "get_analogies"),
+        _NO_VECTORS,
+    ),
+}
+
+
+class _NotOfferedError(TextCNNError, AttributeError):
+    """fastText has this name, and we do not."""
+
+
+class _NotLoadedError(ModelFileError, ValueError):
+    """fastText raises ValueError for a file that it cannot load."""
+
+
+def _refuse(name: str) -> NoReturn:
+    advice = _INSTEAD.get(name, "It has load_model, and predict, labels, test and test_label")
+    raise _NotOfferedError(f"textcnn.fasttext does not offer {name}. {advice}.")
+
+
+def __getattr__(name: str) -> Any:
+    """Programs import these names whether they call them or not."""
+    if name == "FastText":
+        return import_module("textcnn.fasttext.FastText")
+    if name in ("train_supervised", "train_unsupervised", "tokenize"):
+        return _refusing(name)
+    _refuse(name)
+
+
+def _refusing(name: str) -> Callable[..., NoReturn]:
+    return lambda *arguments, **settings: _refuse(name)
+
+
+def load_model(path: ModelSource | None) -> "FastTextModel":
+    """Open a .textcnn file. Raises an error that is both a TextCNNError and a ValueError."""
+    return FastTextModel(path)
+
+
+def tagged(label: Label) -> str:
+    return PREFIX + label_name(label).removeprefix(PREFIX)
+
+
+class FastTextModel:
+    """As fastText does, it ranks labels by their scores alone, and ignores stored thresholds."""
+
+    def __init__(self, model_path: ModelSource | None) -> None:
+        try:
+            self._engine = engine_of(load(model_path))
+        except ModelFileError as error:
+            raise _NotLoadedError(str(error)) from error
+        if self._engine.manifest.task == NUMERIC:
+            raise _NotLoadedError(
+                f"{self._engine.file.name} predicts a number, and fastText's calls give labels. "
+                "Use textcnn.load(path).predict(texts)."
+            )
+        self._labels = [tagged(label) for label in self._engine.manifest.labels]
+
+    def __getattr__(self, name: str) -> Any:
+        _refuse(name)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self._labels)
+
+    def get_labels(self, include_freq: bool = False, on_unicode_error: str = "strict") -> list[str]:
+        if include_freq:
+            raise InputError("a textcnn model does not store its labels' counts. Count the file's.")
+        return self.labels
+
+    @overload
+    def predict(
+        self, text: str, k: int = 1, threshold: float = 0.0, on_unicode_error: str = "strict"
+    ) -> tuple[tuple[str, ...], Doubles]: ...
+    @overload
+    def predict(
+        self, text: list[str], k: int = 1, threshold: float = 0.0, on_unicode_error: str = "strict"
+    ) -> tuple[list[list[str]], list[Floats]]: ...
+    def predict(
+        self,
+        text: str | list[str],
+        k: int = 1,
+        threshold: float = 0.0,
+        on_unicode_error: str = "strict",
+    ) -> tuple[Any, Any]:
+        """Return the `k` best labels that reach `threshold`, and their scores. -1 means all."""
+        if k < 1 and k != -1:
+            raise InputError(f"k must be 1 or more, or -1 for all labels; it is {k}.")
+        scores = self._engine.score(list(map(without_labels, checked_texts(text))))
+        order = _best_first(scores, k)
+        if isinstance(text, str):
+            row = scores[0].tolist()
+            kept = [at for at in order[0].tolist() if row[at] >= threshold]
+            return tuple([self._labels[at] for at in kept]), np.array([row[at] for at in kept])
+        ranked = np.take_along_axis(scores, order, axis=1)
+        labels = np.array(self._labels, object)[order].tolist()
+        if threshold <= 0:
+            return labels, list(ranked)
+        counts = (ranked.astype(np.float64) >= threshold).sum(axis=1).tolist()
+        return (
+            [row[:count] for row, count in zip(labels, counts, strict=True)],
+            [row[:count] for row, count in zip(ranked, counts, strict=True)],
+        )
+
+    def test(
+        self, path: str | os.PathLike[str], k: int = 1, threshold: float = 0.0
+    ) -> tuple[int, float, float]:
+        """Return the number of lines with a known label, and the precision and recall on those."""
+        lines, given, true, right = self._tally(path, k, threshold)
+        hits = right.total()
+        return lines, _ratio(hits, given.total()), _ratio(hits, true.total())
+
+    def test_label(
+        self, path: str | os.PathLike[str], k: int = 1, threshold: float = 0.0
+    ) -> dict[str, dict[str, float]]:
+        _, given, true, right = self._tally(path, k, threshold)
+        return {
+            label: {
+                "precision": _ratio(right[label], given[label]),
+                "recall": _ratio(right[label], true[label]),
+                "f1score": _ratio(2 * right[label], given[label] + true[label]),
+            }
+            for label in self._labels
+        }
+
+    def _tally(
+        self, path: str | os.PathLike[str], k: int, threshold: float
+    ) -> tuple[int, Counter[str], Counter[str], Counter[str]]:
+        """Count the lines, and how often each label is given, true, and both."""
+        count, given, true, right = 0, Counter[str](), Counter[str](), Counter[str]()
+        lines = _labelled_lines(path, known=set(self._labels))
+        while batch := list(islice(lines, _LINES_AT_ONCE)):
+            answers, _ = self.predict([text for text, _ in batch], k, threshold)
+            for (_, labels), answer in zip(batch, answers, strict=True):
+                given.update(answer)
+                true.update(labels)
+                right.update(labels.intersection(answer))
+            count += len(batch)
+        return count, given, true, right
+
+
+def _best_first(scores: Floats, k: int) -> NDArray[np.intp]:
+    if k == 1:
+        return np.asarray(scores.argmax(axis=1)[:, None])
+    return (-scores).argsort(axis=1, kind="stable")[:, : None if k == -1 else k]
+
+
+def _ratio(part: int, whole: int) -> float:
+    return part / whole if whole else float("nan")
+
+
+def _labelled_lines(
+    path: str | os.PathLike[str], known: set[str]
+) -> Iterator[tuple[str, set[str]]]:
+    """As in fastText, a label may stand anywhere, and a line without a known one is not counted."""
+    try:
+        with open(path, "rb") as stream:
+            ending = line_ending(stream.peek().decode(errors="replace"))
+            for line in io.TextIOWrapper(stream, "utf-8-sig", "replace", newline=ending):
+                if labels := known.intersection(PREFIX + label for label in labels_in(line)):
+                    yield line.rstrip("\r\n"), labels
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}.") from error

@@ -1,0 +1,100 @@
+"""The answer to a request."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from textcnn.engine import Engine
+from textcnn.explaining.attribution import attribute
+from textcnn.labels import label_name
+from textcnn.sequences import Floats
+from textcnn.serving.requests import Activation, Query, check_score_count
+from textcnn.task import NUMERIC
+from textcnn.tokenizing.words import without_surrogates
+
+
+class Phrase(BaseModel):
+    text: str
+    start: int = Field(description="In code points.")
+    end: int
+    contribution: float = Field(description="To the label's logit; negative if against it.")
+
+
+class Ranked(BaseModel):
+    label: str
+    score: float
+    chosen: bool = Field(description="Whether the model's thresholds make this label an answer.")
+    phrases: list[Phrase] | None = None
+
+
+class Answerer:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._names = [without_surrogates(label_name(label)) for label in engine.manifest.labels]
+
+    def answer(self, query: Query) -> list[list[dict[str, Any]]]:
+        """Return each text's labels, best first, as `Ranked` describes them."""
+        texts, settings = query.texts, query.settings
+        scores = self._engine.score(texts, settings.max_tokens)
+        chosen = self._chosen(scores)
+        if query.activation:
+            logits = self._engine.score(texts, settings.max_tokens, "logits")
+            scores = _applied(query.activation, logits)
+        best = (-scores).argsort(axis=1, kind="stable")[:, : settings.most_labels].tolist()
+        orders = list(map(_with_the_chosen, best, chosen))
+        check_score_count(sum(map(len, orders)))
+        answers = [
+            [
+                {
+                    "label": self._names[at],
+                    "score": scores.item(row, at),
+                    "chosen": at in chosen[row],
+                }
+                for at in order
+            ]
+            for row, order in enumerate(orders)
+        ]
+        if settings.explain:
+            for text, order, own, ranked in zip(texts, orders, chosen, answers, strict=True):
+                label = (own or order)[0]
+                phrases = self._phrases(text, label, settings.max_tokens)
+                ranked[order.index(label)]["phrases"] = phrases
+        return answers
+
+    def _chosen(self, scores: Floats) -> list[list[int]]:
+        manifest = self._engine.manifest
+        if manifest.task == NUMERIC:
+            return [[0]] * len(scores)
+        return manifest.task.answers(scores, manifest.stored_thresholds, range(len(self._names)))[0]
+
+    def _phrases(self, text: str, label: int, max_tokens: int | None) -> list[dict[str, Any]]:
+        engine = self._engine
+        why = attribute(engine, text, label=engine.manifest.labels[label], max_tokens=max_tokens)
+        return [
+            {
+                "text": without_surrogates(text[span.start : span.end]),
+                "start": span.start,
+                "end": span.end,
+                "contribution": span.contribution,
+            }
+            for span in why.phrases() + why.phrases(against=True)
+        ]
+
+
+def _with_the_chosen(best: list[int], chosen: list[int]) -> list[int]:
+    """A threshold can choose a label that is not among the best. It takes the place of another."""
+    missing = [label for label in chosen if label not in best]
+    if not missing:
+        return best
+    others = [label for label in best if label not in chosen]
+    giving_way = others[-len(missing) :]
+    return [label for label in best if label not in giving_way] + missing
+
+
+def _applied(activation: Activation, logits: Floats) -> Floats:
+    if activation == "none":
+        return logits
+    if activation == "sigmoid":
+        return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+    return np.asarray(np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)))

@@ -1,0 +1,1 @@
+"""Fitting scores and thresholds to held-out rows, and the figures that those give."""

@@ -1,0 +1,1 @@
+"""From examples to what an epoch trains on: labels, folds, the vocabulary, batches."""

@@ -1,1 +1,0 @@
-"""From examples to what an epoch trains on: labels, the split, the vocabulary, batches."""

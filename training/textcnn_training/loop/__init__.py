@@ -1,0 +1,1 @@
+"""Fitting a learner's weights to the rows of one stage."""

@@ -1,0 +1,108 @@
+"""One step of training: a learner with its optimizers, and the running average of its weights."""
+
+import copy
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from textcnn_training.corpus.dataset import Dataset, distinct_tokens
+from textcnn_training.loop.row_adam import RowAdam
+from textcnn_training.network.learner import Learner
+from textcnn_training.objective import Objective
+from textcnn_training.resume_state import StateDict
+from textcnn_training.stage import Stage
+
+_STEPS_BETWEEN_AVERAGES = 10
+# On longer texts the adversarial pass only slows learning down.
+_LONGEST_ADVERSARIAL = 80
+
+
+class Trainer:
+    def __init__(self, learner: Learner, stage: Stage, objective: Objective) -> None:
+        settings = stage.settings
+        self._learner, self._objective = learner, objective
+        self._settings, self._embedding = settings, stage.embedding
+        self.average = copy.deepcopy(learner) if settings.averaging else learner
+        self._dense_optimizer = torch.optim.AdamW(
+            learner.parameters(),
+            lr=settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        self._row_optimizer = RowAdam(len(learner.own)).to(learner.own.device)
+
+    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
+        return {
+            "learner": self._learner,
+            "average": self.average,
+            "dense": self._dense_optimizer,
+            "rows": self._row_optimizer,
+        }
+
+    def state(self) -> dict[str, StateDict]:
+        return {name: part.state_dict() for name, part in self._parts().items()}
+
+    def restore(self, state: dict[str, StateDict]) -> None:
+        for name, part_state in state.items():
+            self._parts()[name].load_state_dict(part_state)
+
+    def set_rate(self, share: float) -> None:
+        """Go on at this share of the stage's learning rate."""
+        self._dense_optimizer.param_groups[0]["lr"] = share * self._settings.learning_rate
+
+    def step(self, rows: Dataset, batch: np.ndarray, random: np.random.Generator) -> float:
+        """Learn from some of the rows, and return their loss."""
+        learner, settings, device = self._learner, self._settings, self._learner.own.device
+        input_ids, padding_mask = rows.sequences.padded(batch)
+        if settings.token_dropout:
+            padding_mask *= random.random(input_ids.shape) >= settings.token_dropout
+        tokens, index = distinct_tokens(input_ids * padding_mask, len(learner.own), device)
+        lengths = torch.from_numpy(rows.sequences.lengths[batch, None]).to(device)  # [batch, 1]
+        targets = torch.from_numpy(rows.targets[batch]).to(device)  # [batch, labels]
+        weights = torch.from_numpy(rows.weights[batch]).to(device)  # [batch]
+
+        def loss_of(vectors: Tensor) -> Tensor:
+            pooled = learner.pooled(vectors, index, lengths)
+            logits = learner.logits(functional.dropout(pooled, settings.dropout), rows.label_count)
+            return (self._objective.row_losses(logits, targets) * weights).mean()
+
+        embedded = learner.embed(tokens)  # [distinct tokens, dimensions]
+        vectors = embedded.detach().requires_grad_()
+        loss = loss_of(functional.dropout(vectors, self._embedding.dropout))
+        torch.autograd.backward(loss)
+        assert vectors.grad is not None
+        if settings.adversarial and index.shape[1] <= _LONGEST_ADVERSARIAL:
+            # A second pass, with the embeddings moved the way that hurts most.
+            push = vectors.grad * (vectors.detach().norm() / (vectors.grad.norm() + 1e-12))
+            torch.autograd.backward(loss_of(vectors + settings.adversarial * push))
+        if embedded.requires_grad:
+            torch.autograd.backward(embedded, vectors.grad)
+        self._update(tokens, vectors)
+        return loss.item()
+
+    def _update(self, tokens: Tensor, vectors: Tensor) -> None:
+        learner, settings = self._learner, self._settings
+        if settings.clip:
+            torch.nn.utils.clip_grad_norm_([vectors, *learner.parameters()], settings.clip)
+        self._dense_optimizer.step()
+        self._dense_optimizer.zero_grad()
+        if self._embedding.update != "frozen":
+            assert vectors.grad is not None
+            rate = self._dense_optimizer.param_groups[0]["lr"] * settings.embedding_rate
+            self._row_optimizer.step(learner.own, rows=tokens, gradient=vectors.grad, rate=rate)
+        if settings.max_norm:
+            learner.network.head.weight.data.renorm_(2, 0, settings.max_norm)
+
+    @torch.no_grad()
+    def update_average(self, step: int, *, steps_an_epoch: int, epochs_done: int) -> None:
+        older_than_an_epoch = self._settings.averaging
+        if not older_than_an_epoch or step % _STEPS_BETWEEN_AVERAGES:
+            return
+        usual_share = 1 - older_than_an_epoch ** (_STEPS_BETWEEN_AVERAGES / steps_an_epoch)
+        # At first the average follows closely, so that it forgets the random start.
+        early_share = min(4 * _STEPS_BETWEEN_AVERAGES / (epochs_done * steps_an_epoch + step), 1)
+        averages, latest = self.average.state_dict(), self._learner.state_dict()
+        for name, average in averages.items():
+            average.lerp_(latest[name], max(usual_share, early_share))

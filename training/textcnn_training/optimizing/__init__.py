@@ -1,1 +1,0 @@
-"""Fitting weights to a dataset, and then scores and thresholds to held-out rows."""

@@ -1,0 +1,128 @@
+"""From what the user gave to a corpus: the task, the labels, and the texts worth keeping."""
+
+from dataclasses import replace
+
+from textcnn.errors import InputError
+from textcnn.examples import Examples
+from textcnn.labels import Label, find_label, label_name, listed
+from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
+from textcnn_training.corpus.corpus import Sources
+from textcnn_training.corpus.folds import check_valid, unseen_texts
+from textcnn_training.corpus.labels import (
+    check_rows_suffice,
+    read_labels,
+    warn_about_labels,
+    without_outliers,
+)
+from textcnn_training.objective import Objective, objective_of
+from textcnn_training.options import TrainingOptions
+from textcnn_training.run import TrainingRun
+from textcnn_training.teachers.classifier_teacher import AskedClassifier
+from textcnn_training.teachers.roster import FEWEST_TEXTS
+from textcnn_training.teachers.variations import texts_within
+
+
+def checked_sources(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Sources:
+    """Return the sources with one task, and the unlabelled texts shuffled and new."""
+    task = _task_of(sources.examples, options)
+    options.check_suits(task)
+    examples = without_outliers(replace(sources.examples, task=task), run.warn)
+    if len(examples):
+        warn_about_labels(examples, run.warn)
+    if sources.valid:
+        check_valid(sources.valid, train=examples, warn=run.warn)
+    if options.target_precision and not (len(examples) or sources.valid):
+        raise InputError("--target-precision needs true labels. Give some with --valid.")
+
+    labelled_texts = examples.texts + (sources.valid.texts if sources.valid else [])
+    pool = unseen_texts(sources.unlabeled, labelled_texts)
+    if pool and not options.learns_from_unlabelled:
+        run.say(f"this recipe has no teacher for the {len(pool):,} texts without a label")
+        pool = []
+    if options.balanced and not len(examples):
+        raise InputError("--balanced is for rows with labels. Leave it out.")
+    pool = [pool[at] for at in run.reseed("sample").permutation(len(pool))]
+    if options.has_stand_in and (texts := len(pool) + len(examples)) < FEWEST_TEXTS:
+        raise InputError(f"only {texts} texts; a teacher needs at least {FEWEST_TEXTS}.")
+    if teacher := options.teacher:
+        count = max(texts_within(pool, teacher.most_tokens), FEWEST_TEXTS)
+        if count < len(pool):
+            run.say(f"this teacher has time for {count:,} of the {len(pool):,} texts")
+        pool = pool[:count]
+    return Sources(examples, pool, sources.valid)
+
+
+def _task_of(examples: Examples, options: TrainingOptions) -> Task:
+    """Rows with one label each also suit a model that gives several."""
+    if options.start_from:
+        task, whose, advice = options.start_from.manifest.task, "checkpoint", "without --from"
+    elif options.teacher:
+        task, whose, advice = options.teacher.task, "teacher", "with another --teacher"
+    else:
+        return examples.task
+    if (
+        len(examples)
+        and task != examples.task
+        and (task, examples.task) != (MULTI_LABEL, SINGLE_LABEL)
+    ):
+        raise InputError(
+            f"the {whose} is {task.name}, and these rows are not. Train afresh, {advice}."
+        )
+    return task
+
+
+def ask_classifier(
+    sources: Sources, options: TrainingOptions, run: TrainingRun
+) -> AskedClassifier | None:
+    if not (teacher := options.teacher):
+        return None
+    texts = sources.unlabeled
+    if len(texts) < FEWEST_TEXTS:
+        labelled = sources.examples.texts
+        texts = texts + labelled[: texts_within(labelled, teacher.most_tokens) + 1]
+    return AskedClassifier(teacher, texts, run)
+
+
+def choose_labels(
+    sources: Sources, options: TrainingOptions, asked: AskedClassifier | None
+) -> tuple[Label, ...]:
+    """Return those of the checkpoint, the list or the teacher, and then those that rows add."""
+    examples = sources.examples
+    if options.start_from:
+        if not len(examples):
+            raise InputError("--from needs labelled rows to go on with.")
+        return read_labels(examples, known=options.start_from.manifest.labels)
+    if options.descriptions:
+        offered: tuple[Label, ...] = tuple(options.descriptions)
+        if asked:
+            _check_overlap(offered, asked.classifier.labels, "--labels", "the teacher")
+    elif asked:
+        offered = asked.labels_for([examples, *filter(None, [sources.valid])])
+    else:
+        labels = read_labels(examples, known=examples.declared_labels)
+        check_rows_suffice(examples, labels)
+        return labels
+    if len(examples) and examples.task != NUMERIC:
+        in_rows = tuple(examples.label_counts())
+        _check_overlap(
+            in_rows, offered, "the rows", "--labels" if options.descriptions else "the teacher"
+        )
+    return read_labels(examples, known=offered)
+
+
+def _check_overlap(
+    first: tuple[Label, ...], second: tuple[Label, ...], first_source: str, second_source: str
+) -> None:
+    names = list(map(label_name, first))
+    if all(find_label(second, name) is None for name in names):
+        raise InputError(
+            f"the labels of {first_source} ({listed(names)}) are not those of {second_source} "
+            f"({listed(list(map(label_name, second)))}). Spell them alike or, to use a file's "
+            "texts without its labels, give it with --unlabeled."
+        )
+
+
+def choose_objective(examples: Examples, asked: AskedClassifier | None) -> Objective:
+    if examples.task != NUMERIC:
+        return objective_of(examples.task)
+    return objective_of(NUMERIC, asked.values if asked and len(examples) < 2 else examples.values())

@@ -1,0 +1,36 @@
+"""Opening the classifier that `--teacher` names."""
+
+from pathlib import Path
+
+from textcnn.errors import InputError
+from textcnn.task import NUMERIC
+from textcnn_training.corpus.labels import MAX_LABELS
+from textcnn_training.pretrained.classifier import Classifier
+from textcnn_training.pretrained.fasttext_classifier import FastTextClassifier
+from textcnn_training.pretrained.transformer_classifier import TransformerClassifier
+from textcnn_training.run import TrainingRun
+
+
+def open_classifier(
+    name: str, *, normalizes: bool = False, numeric: bool = False, run: TrainingRun
+) -> Classifier:
+    """`name` is a fastText file, or a Hugging Face classifier's name or folder."""
+    path = Path(name)
+    classifier: Classifier
+    if path.is_file():
+        classifier = FastTextClassifier(path, normalizes=normalizes)
+    elif path.suffix.lower() in (".bin", ".ftz"):
+        raise InputError(f"{name}: no such file.")
+    elif normalizes:
+        raise InputError("--teacher-normalize is for a fastText teacher. Leave it out.")
+    else:
+        classifier = TransformerClassifier(name, numeric=numeric, run=run)
+    if numeric and classifier.task != NUMERIC:
+        raise InputError(f"{name}: gives labels, not a number. Leave out --numeric.")
+    count, distinct = len(classifier.labels), len(set(classifier.labels))
+    if not count == distinct <= MAX_LABELS:
+        raise InputError(
+            f"{name}: has {count:,} labels, {distinct:,} of them different, where a model takes up "
+            f"to {MAX_LABELS:,}, all different. Choose another --teacher."
+        )
+    return classifier

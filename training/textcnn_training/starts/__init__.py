@@ -1,0 +1,1 @@
+"""Where a network comes from: its vocabulary and its first weights."""

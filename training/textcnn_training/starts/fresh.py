@@ -1,0 +1,103 @@
+"""A new network: its embedding is random, or comes from an encoder or from word vectors."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from textcnn.task import SINGLE_LABEL
+from textcnn.tokenizing.vocabulary import Vocabulary
+from textcnn_training.corpus.corpus import Corpus
+from textcnn_training.corpus.folds import Fold
+from textcnn_training.corpus.vocabulary import learn_vocabulary
+from textcnn_training.network.learner import Learner
+from textcnn_training.options import TrainingOptions
+from textcnn_training.pretrained.encoder import load_encoder
+from textcnn_training.pretrained.word_vectors import leading_words, vectors_for
+from textcnn_training.run import TrainingRun
+from textcnn_training.starts.averaging_network import averaging_embedding
+from textcnn_training.starts.start import Start
+
+_PRINCIPAL_COMPONENTS = 256
+
+
+class FreshStart(Start):
+    def __init__(self, texts: list[str], options: TrainingOptions, run: TrainingRun) -> None:
+        self._recipe, self._run = options.recipe, run
+        if options.needs_encoder:
+            self.encoder = load_encoder(options.encoder, texts, run)
+        lender = self.encoder if self._recipe.needs_encoder else None
+        settings, dimensions = self._recipe.tokenizer, self._recipe.embedding.dimensions
+        borrowed = lender.whole_words() if lender else []
+        if options.vectors:
+            most = settings.borrow_up_to
+            borrowed = leading_words(options.vectors, settings.lowercase, dimensions, most)
+        pieces = lender.pieces_like(texts) if lender else []
+        self.tokenizer_json = learn_vocabulary(texts, settings, borrowed=borrowed, pieces=pieces)
+
+        vocabulary = Vocabulary.from_json(self.tokenizer_json)
+        run.say(f"vocabulary: {len(vocabulary.ids):,} tokens")
+        if lender:
+            run.say(f"encoder: {lender.name}")
+            self.encoder_vectors = lender.token_vectors(vocabulary.tokens)
+        run.reseed("embedding")
+        if options.vectors:
+            self._vectors = vectors_for(options.vectors, vocabulary, dimensions, run)
+        elif self.encoder_vectors is not None and self._recipe.embedding.start == "encoder":
+            self._vectors = self.encoder_vectors
+        else:
+            self._vectors = torch.randn(len(vocabulary.ids), dimensions)
+            self._vectors *= self._recipe.embedding.scale
+
+    def learner(self, corpus: Corpus, fold: Fold, tuned_vectors: Tensor | None = None) -> Learner:
+        recipe, objective, labels = self._recipe, corpus.objective, len(corpus.labels)
+        self._run.reseed("start")
+        own, pretrained, projection = self._embedding(corpus, fold, tuned_vectors)
+        lengths = np.append(corpus.labelled.sequences.lengths, corpus.unlabeled.sequences.lengths)
+        branches = [branch.sized(labels, float(lengths.mean())) for branch in recipe.branches]
+        has_one_logit = recipe.one_logit and labels == 2 and objective.task == SINGLE_LABEL
+        learner = Learner(
+            own,
+            branches,
+            logits=1 if has_one_logit else labels,
+            pretrained=pretrained,
+            projection=projection,
+            mean_gain=float(np.median(lengths) + 1) ** 0.25,
+        )
+        rows = corpus.training_rows(fold)
+        if len(rows) and (bias := objective.starting_bias(rows.targets)) is not None:
+            learner.network.head.bias.data = bias
+        return learner
+
+    def _embedding(
+        self, corpus: Corpus, fold: Fold, tuned_vectors: Tensor | None
+    ) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        """Return a learner's own vectors, its pretrained ones, and their projection."""
+        settings, vectors = self._recipe.embedding, self._vectors.clone()
+        if settings.start == "averaging":
+            vectors = averaging_embedding(
+                vectors, corpus, fold, settings=self._recipe.training, run=self._run
+            )
+        if settings.start != "encoder":
+            # Two channels under the same filters are one channel that holds their sum.
+            return vectors, vectors.clone() if settings.update == "both" else None, None
+        if tuned_vectors is not None:
+            # Fine-tuned vectors carry the task to words that no row has; the others keep the rest.
+            both = [functional.normalize(vectors), functional.normalize(tuned_vectors)]
+            vectors = torch.cat(both, dim=1)
+        pretrained = _principal_components(vectors, settings.dimensions) * settings.scale
+        projection = torch.eye(pretrained.shape[1], settings.dimensions)
+        if settings.update == "frozen":
+            return pretrained @ projection, None, None
+        return torch.zeros(len(vectors), settings.dimensions), pretrained, projection
+
+
+def _principal_components(vectors: Tensor, dimensions: int) -> Tensor:
+    """Centre, rotate and half-whiten, so that the first `dimensions` have unit size on average."""
+    centred = functional.normalize(vectors, dim=1)
+    centred = centred - centred.mean(dim=0)
+    variances, axes = torch.linalg.eigh(centred.T @ centred / len(centred))
+    kept = max(_PRINCIPAL_COMPONENTS, dimensions)
+    variances, axes = variances.flip(0)[:kept].clamp(min=1e-8), axes.flip(1)[:, :kept]
+    components: Tensor = centred @ axes / variances**0.25
+    return components / components[:, :dimensions].std()
