@@ -23,6 +23,7 @@ from textcnn_training.teachers.settings import TeachingSettings
 _FOLDS = 5
 _ROWS_FOR_FIGURES, _ROWS_FOR_TAG_THRESHOLDS, _ROWS_FOR_A_PRECISION = 220, 600, 2000
 _LEAST_ROWS_AN_EPOCH = 600  # so that it has enough steps to judge
+_ENOUGH_TOKENS_AN_EPOCH = 500_000
 _ROW_COST = 90  # in tokens, beside its own
 _NAMES_BUDGET = 250_000  # for a recipe that gives the encoder none
 _RECALLED_A_LABEL = 60
@@ -175,7 +176,10 @@ def _first_stage(corpus: Corpus, options: TrainingOptions, recalled_labels: Indi
         max_tokens=options.token_limit or 0,
         typos=settings.multi_label_typos if has_tags else settings.typos,
     )
-    return Stage("labels", settings, options.recipe.embedding, _LEAST_ROWS_AN_EPOCH)
+    # Long texts give each step much to learn from, and would take long to repeat.
+    mean_length = len(corpus.labelled.sequences.ids) / max(len(corpus.labelled), 1)
+    least_rows = min(_LEAST_ROWS_AN_EPOCH, int(_ENOUGH_TOKENS_AN_EPOCH / (mean_length + 1)))
+    return Stage("labels", settings, options.recipe.embedding, least_rows)
 
 
 def _decaying(settings: TrainingSettings, *, epochs: int, rate: float) -> TrainingSettings:

@@ -40,7 +40,7 @@ from textcnn.model_file.records import to_json_value
 from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn.prediction import thresholds_for
 from textcnn.reports.evaluation_page import evaluation_page
-from textcnn.reports.figure_tables import Rows, headlines, tables
+from textcnn.reports.figure_tables import TableCells, headlines, tables
 from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.task import NUMERIC
@@ -149,7 +149,7 @@ def _print_report(report: "_Report") -> None:
 class _Report:
     figures: Figures | NumericFigures
     headlines: list[tuple[str, str, str]]
-    tables: dict[str, Rows]
+    tables: dict[str, TableCells]
     page: Callable[[str], str]  # takes the title
 
 

@@ -6,7 +6,7 @@ from textcnn.evaluating.numeric import NumericEvaluation, NumericFigures, Numeri
 from textcnn.explaining.attribution import attribute
 from textcnn.reports.charts import LineChart, training_chart
 from textcnn.reports.evaluation_page import MOST_MISTAKES, Mistake, mistake_at
-from textcnn.reports.figure_tables import Rows
+from textcnn.reports.figure_tables import TableCells
 from textcnn.reports.rendering import render_fragment, render_page
 
 _BINS = 10
@@ -25,7 +25,7 @@ def numeric_headlines(figures: NumericFigures) -> list[tuple[str, str, str]]:
     ]
 
 
-def numeric_tables(figures: NumericFigures) -> dict[str, Rows]:
+def numeric_tables(figures: NumericFigures) -> dict[str, TableCells]:
     found = {}
     if figures.by:
         found["Each group"] = _table("group", figures.by)
@@ -34,8 +34,10 @@ def numeric_tables(figures: NumericFigures) -> dict[str, Rows]:
     return found
 
 
-def _table(title: str, summaries: dict[str, NumericSummary]) -> Rows:
-    rows: Rows = [[title, "Spearman", "mean absolute error", "root mean square error", "rows"]]
+def _table(title: str, summaries: dict[str, NumericSummary]) -> TableCells:
+    rows: TableCells = [
+        [title, "Spearman", "mean absolute error", "root mean square error", "rows"]
+    ]
     for name, each in summaries.items():
         errors = [f"{each.mae:.4g}", f"{each.rmse:.4g}"]
         rows.append([name or "(blank)", f"{each.spearman:.3f}", *errors, each.rows])
