@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from textcnn.model_file.provenance import Taught, Validation
 from textcnn.task import MULTI_LABEL
 from textcnn_training.calibration.figures import (
@@ -52,11 +54,15 @@ def validation_of(
 ) -> Validation | None:
     if not len(logits.true.rows):
         return None
-    figures = validation_figures(logits.true, calibration, corpus, run.warn)
+    scored = logits.true
+    if corpus.objective.task == MULTI_LABEL:  # the checkpoint filled in the tags that no row has
+        targets = scored.rows.targets.copy()
+        targets[:, schedule.absent_labels] = np.nan
+        scored = replace(scored, rows=scored.rows.labelled_as(targets))
+    figures = validation_figures(scored, calibration, corpus, run.warn)
     figures = replace(figures, folds=len(schedule.folds) if len(schedule.folds) > 1 else None)
     if target_precision is None:
         return figures
-    scored = logits.true
     for more in logits.for_precision:
         factor = best_temperature(more.logits, more.rows, corpus.objective).factor
         scored += Scored(more.rows, more.logits * factor / calibration.factor)

@@ -147,7 +147,8 @@ def _labels_to_recall(corpus: Corpus, options: TrainingOptions) -> Indices:
     if not options.start_from:
         return np.arange(0)
     old = options.start_from.manifest
-    if 2 * len(corpus.labelled) < (old.training.rows if old.training else 0):
+    # A continued checkpoint has learned from more rows than it records.
+    if old.training and (old.training.continued or 2 * len(corpus.labelled) < old.training.rows):
         return np.arange(len(old.labels))
     if old.task == NUMERIC:
         return np.arange(0)

@@ -200,3 +200,33 @@ def test_a_null_in_a_column_gets_no_label(kind):
     model = textcnn.load()
     assert model.predict(column).tolist() == ["positive", None]
     assert str(model.predict_proba(column)[1].tolist()) == "[nan, nan]"
+
+
+def test_hundreds_of_labels_take_a_screenful():
+    write_jsonl(
+        "a.jsonl", [row | {"label": f"queue {at % 300}"} for at, row in enumerate(ticket_rows(600))]
+    )
+    assert len(cli("evaluate", "a.jsonl", "-m", TICKETS).stdout.splitlines()) < 60
+
+
+def test_an_item_of_a_list_is_one_label_whatever_it_holds():
+    write_jsonl(
+        "a.jsonl",
+        [
+            {"text": f"text {at}", "label": [each]}
+            for at, each in enumerate(["cold", "storage", "cold storage"])
+        ],
+    )
+    assert "looks like several" not in cli("evaluate", "a.jsonl", "-m", TAGS).stderr
+
+
+def test_six_rows_of_a_label_that_are_all_right_give_a_threshold():
+    texts = {
+        "negative": ["A dull, lifeless mess."] * 6,
+        "positive": ["A warm and moving film."] * 30,
+    }
+    write_jsonl(
+        "a.jsonl", [{"text": text, "label": label} for label in texts for text in texts[label]]
+    )
+    cli("threshold", "a.jsonl", "--label", "negative", "--precision", 0.9, "-o", "m.textcnn")
+    assert textcnn.load("m.textcnn").predict(texts["negative"][:1]).tolist() == ["negative"]
