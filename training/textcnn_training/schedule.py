@@ -22,6 +22,7 @@ from textcnn_training.teachers.settings import TeachingSettings
 
 _FOLDS = 5
 _ROWS_FOR_FIGURES, _ROWS_FOR_TAG_THRESHOLDS, _ROWS_FOR_A_PRECISION = 220, 600, 2000
+_ROWS_FOR_A_BLEND = 450
 _LEAST_ROWS_AN_EPOCH = 600  # so that it has enough steps to judge
 _ENOUGH_TOKENS_AN_EPOCH = 500_000
 _ROW_COST = 90  # in tokens, beside its own
@@ -72,7 +73,9 @@ def choose_schedule(
 
     true_rows = sum(len(corpus.validation_rows(fold)) for fold in folds)
     is_taught = any(stage.is_taught for stage in stages)
-    teaching = _teaching(corpus, options, tuple(dealt) if is_student else None)
+    teaching = _teaching(
+        corpus, options, _enough_for(_ROWS_FOR_A_BLEND, dealt) if is_student else None
+    )
     return Schedule(
         folds,
         precision_folds,
@@ -117,21 +120,24 @@ def _judged_folds(
     dealt: list[Fold], corpus: Corpus, options: TrainingOptions, *, has_few_rows: bool
 ) -> tuple[tuple[Fold, ...], tuple[Fold, ...]]:
     """Return the folds that give the figures, and those that only judge a target precision."""
-
-    def enough_for(rows: int, folds: list[Fold]) -> tuple[Fold, ...]:
-        before = accumulate((len(fold.held_out) for fold in folds), initial=0)
-        return tuple(fold for fold, had in zip(folds, before, strict=False) if had < rows)
-
     if options.is_audit:
         return tuple(dealt), ()
     for_precision = _ROWS_FOR_A_PRECISION if options.target_precision else 0
     if len(corpus.valid) or not dealt:
-        return (ALL_ROWS,), enough_for(for_precision - len(corpus.valid), _in_pairs(dealt))
+        return (ALL_ROWS,), _enough_for(for_precision - len(corpus.valid), _in_pairs(dealt))
     if not has_few_rows:
-        return (dealt[0],), enough_for(for_precision - len(dealt[0].held_out), _in_pairs(dealt[1:]))
+        return (dealt[0],), _enough_for(
+            for_precision - len(dealt[0].held_out), _in_pairs(dealt[1:])
+        )
     has_tags = corpus.objective.task == MULTI_LABEL
     for_figures = _ROWS_FOR_TAG_THRESHOLDS if has_tags else _ROWS_FOR_FIGURES
-    return enough_for(max(for_figures, for_precision), dealt), ()
+    return _enough_for(max(for_figures, for_precision), dealt), ()
+
+
+def _enough_for(rows: int, folds: list[Fold]) -> tuple[Fold, ...]:
+    """Take folds until they hold out so many rows."""
+    before = accumulate((len(fold.held_out) for fold in folds), initial=0)
+    return tuple(fold for fold, had in zip(folds, before, strict=False) if had < rows)
 
 
 def _in_pairs(folds: list[Fold]) -> list[Fold]:
