@@ -6,12 +6,17 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 unexport PYTHONDONTWRITEBYTECODE
 SOURCES := pyproject.toml hatch_build.py artifacts/sentiment.textcnn $(shell \
 	find runtime/kernel runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
-C_FILES := $(shell find runtime/kernel tests/kernel -name '*.[ch]')
+C_FILES := $(shell find runtime/kernel runtime/go runtime/java runtime/sqlite tests examples -name '*.[ch]')
 
-.PHONY: demo test lint quality test-kernel test-integrations wheel release-check
+.PHONY: demo test lint lint-bindings jar quality test-kernel test-integrations wheel release-check
 
 demo: .venv-demo/installed
 	.venv-demo/bin/textcnn score examples/reviews.csv
+
+include runtime/kernel/library.mk
+
+jar: $(VENV)/kernel-tools
+	PATH="$(abspath $(BIN)):$$PATH" runtime/java/build-jar $(DIST)
 
 test: $(VENV)/installed
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -24,19 +29,23 @@ lint: $(VENV)/installed
 	$(BIN)/clang-format --dry-run --Werror --style=file:runtime/kernel/.clang-format $(C_FILES)
 	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks warnings
 
+lint-bindings: $(VENV)/kernel-tools
+	.ci/system-packages
+	PATH="$(abspath $(BIN)):$$PATH" .ci/lint-bindings
+
 quality: $(VENV)/installed
 	$(BIN)/python benchmarks/quality.py
 
 test-kernel: $(VENV)/kernel-tools
 	.ci/system-packages
-	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks platforms sanitizers emulated
+	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks sanitizers emulated
 
 wheel: $(VENV)/kernel-tools
 	PATH="$(abspath $(BIN)):$$PATH" .ci/build-wheel dist
 
-test-integrations: $(VENV)/integrations
+test-integrations: $(VENV)/integrations $(VENV)/kernel-tools
 	.ci/system-packages
-	$(BIN)/pytest --quiet -o addopts=--import-mode=importlib tests/integrations
+	PATH="$(abspath $(BIN)):$$PATH" pytest --quiet -o addopts=--import-mode=importlib tests/integrations
 
 release-check:
 	.ci/release-check

@@ -15,6 +15,7 @@ from packaging.tags import sys_tags
 
 # The kernel says itself where a multiplication and an addition are fused.
 FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-shared"]
+SOURCES = ["*.c", "file/*.c", "sets/*.c", "bindings/python.c"]
 COMPILERS = ["cc", "gcc", "clang"]
 
 
@@ -56,7 +57,7 @@ def build_kernel(kernel: Path, library: Path) -> None:
 
 
 def compiler_command(compiler: list[str], kernel: Path, library: Path) -> list[str]:
-    sources = [*kernel.glob("*.c"), *kernel.glob("sets/*.c"), kernel / "bindings" / "python.c"]
+    sources = [path for pattern in SOURCES for path in kernel.glob(pattern)]
     command = [*compiler, *FLAGS, *words_of(os.environ.get("CFLAGS", ""))]
     command += ["-I", sysconfig.get_path("include"), *map(str, sorted(sources)), "-o", str(library)]
     if sys.platform == "darwin":

@@ -13,6 +13,7 @@ import torch
 import textcnn
 from textcnn.model_file.manifest import Branch, Manifest
 from textcnn.task import SINGLE_LABEL
+from textcnn.tokenizing.words import Normalizer
 from textcnn_export.model_writer import export_model
 from textcnn_training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from textcnn_training.corpus.vocabulary import RESERVED, tokenizer_json
@@ -47,7 +48,7 @@ def hand_set(*groups):
         filters.layers[0].bias.copy_(torch.tensor(biases))
     network.head.weight[0], network.head.bias[:] = 0, 0  # one logit z, as the pair [0, z]
     network.head.weight[1] = torch.tensor([weight for group in groups for *_, weight in group])
-    vocabulary = tokenizer_json(list(WORDS), merges=None, lowercase=True, markers=False)
+    vocabulary = tokenizer_json(list(WORDS), merges=None, normalizer=Normalizer(), markers=False)
     manifest = Manifest(("negative", "positive"), SINGLE_LABEL, (0.0, 0.0), branches)
     return Checkpoint(network, vocabulary, manifest)
 

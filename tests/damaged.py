@@ -2,8 +2,9 @@
 
 import json
 import zipfile
+from io import BytesIO
 
-from project import FAST, SHIPPED, TICKETS, altered
+from project import FAST, SHIPPED, TICKETS, altered, upgraded
 
 WHOLE = TICKETS.read_bytes()
 _MIDDLE = len(WHOLE) // 2
@@ -33,8 +34,8 @@ FAULTS = {
     "the file is damaged": WHOLE[:_MIDDLE] + bytes(20) + WHOLE[_MIDDLE + 20 :],
     "holds no manifest": altered(TICKETS, {"manifest.json": None}),
     "foreign manifest": altered(TICKETS, format="other"),
-    "format 3.*Upgrade": altered(TICKETS, format_version=3),
-    "format 4.*Upgrade": altered(TICKETS, {"head.onnx": None}, format_version=4),
+    "format 4.*Upgrade": altered(TICKETS, format_version=4),
+    "format 5.*Upgrade": altered(TICKETS, {"head.onnx": None}, format_version=5),
     "head.onnx is missing": altered(TICKETS, {"head.onnx": None}),
     "explain.onnx is missing": altered(TICKETS, {"explain.onnx": None}),
     "manifest is damaged": altered(TICKETS, thresholds=[0]),
@@ -52,6 +53,31 @@ FAULTS = {
     "do not fit its manifest": altered(FAST, labels=["a", "b"], thresholds=[0, 0]),
     "folds to a table": altered(TICKETS, branches=[{"width": 200, "filters": 100_000}]),
     "textcnn export": TICKETS.with_suffix(".pt").read_bytes(),
+}
+
+
+def _flipped_within(file, name):
+    data = member(BytesIO(file), name)
+    at = file.index(data) + len(data) // 2
+    return file[:at] + bytes([file[at] ^ 1]) + file[at + 1 :]
+
+
+def _with_other_lender(name):
+    graph = member(BytesIO(_NEW_TICKETS), "head.onnx").replace(b"model.onnx", name)
+    return altered(_NEW_TICKETS, {"head.onnx": graph})
+
+
+_NEW, _NEW_TICKETS = upgraded(FAST), upgraded(TICKETS)
+FAULTS |= {
+    "is truncated": _NEW[:-30],
+    "CRC.*model.onnx": _flipped_within(_NEW, "model.onnx"),
+    "CRC.*kernel.bin": _flipped_within(_NEW, "kernel.bin"),
+    "format 6.*Upgrade": altered(_NEW, format_version=6),
+    "probes.json is missing": altered(_NEW, {"probes.json": None}),
+    "threshold must be": altered(_NEW, thresholds=[0, 0, 2]),
+    r"tokenizer\.json is damaged": altered(_NEW, {"tokenizer.json": "{}"}),
+    r"model\.onnx is damaged": altered(_NEW, {"model.onnx": "junk"}),
+    "only its own members": _with_other_lender(b"other.onnx"),
 }
 
 

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
+from textcnn.named_arrays import int32s, pack
+from textcnn.tokenizing.native import NativeTokenizer, vocabulary_arrays
+
 AWKWARD = (
     "ab eé\u0301\u0323ΣςİǰJ\u030cﬁ…\u1100\u1161\u11a8ｶﾞ好，👍\x00\n\x85\x1c\xa0\u200b\ud800'<>ﷺ"
-    "’น้ำกู่கொ\u09be\U0001d165=\u0338\xad\xad\u2060\u200d"
+    "’น้ำกู่கொ\u09be\U0001d165=\u0338\xad\xad\u2060\u200dıیß"
 )
-SHORT_TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=200)
+SHORT_TEXT = st.text(
+    st.sampled_from(AWKWARD) | st.characters(exclude_categories=["Cn"]), max_size=200
+)
 _ENGLISH = st.lists(
     st.sampled_from(
         ["The", "film", "was", "UNFORGETTABLY", "dull,", "refund", "@[`{/:~\x7f", "42"]
@@ -29,6 +34,10 @@ SHAPES = st.tuples(
     st.sampled_from([1, 2, 9, 24, 77, 170]),  # labels
     st.integers(0, 1000),  # seed
 )
+
+
+def native_tokenizer(vocabulary, instruction_set=None):
+    return NativeTokenizer(pack(vocabulary_arrays(vocabulary)), instruction_set)
 
 
 @dataclass
@@ -56,6 +65,13 @@ class Network:
         filters = sum(kind[3] for kind in kinds)
         embedding = random.integers(-9, 10, (tokens, 3), np.int8)
         return cls(embedding, tuple(branches), floats(labels, filters) / filters, floats(labels))
+
+    def index(self):
+        arrays = [("embedding", self.embedding)]
+        arrays.append(("branches", int32s([branch[:3] for branch in self.branches])))
+        for branch in self.branches:
+            arrays += zip(("branch.weight", "branch.bias", "branch.step"), branch[3:], strict=True)
+        return pack([*arrays, ("head.weight", self.head_weight), ("head.bias", self.head_bias)])
 
     def feature_maps(self, ids):
         """By docs/format.md, a window at a time."""

@@ -13,6 +13,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from textcnn.cli.main import main
+from textcnn.model_file.archive import read_model
+from textcnn.model_file.contents import ModelFile
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -132,10 +134,16 @@ def read_csv(path, **dialect):
         return list(csv.DictReader(file, **dialect))
 
 
+def upgraded(source):
+    """Return a model's bytes in today's format."""
+    return ModelFile(*read_model(source)).written()
+
+
 def altered(source, members=None, **manifest):
     """Return a model file with other members (None leaves one out) or manifest fields."""
+    source = BytesIO(source) if isinstance(source, bytes) else source
     result = BytesIO()
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as new:
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(result, "w") as new:
         contents = {name: old.read(name) for name in old.namelist()}
         contents["manifest.json"] = json.dumps(json.loads(contents["manifest.json"]) | manifest)
         for name, data in (contents | (members or {})).items():

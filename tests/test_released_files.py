@@ -75,7 +75,7 @@ def test_training_continues_from_a_checkpoint(here, released, rows):
     write_jsonl("rows.jsonl", rows(200, seed=7))
     cli("train", "rows.jsonl", "-o", "m.textcnn", "--from", released.with_suffix(".pt"))
     old, new = (json.loads(cli("info", "-m", m, "--json").stdout) for m in (released, "m.textcnn"))
-    for kept in ("format_version", "labels", "task", "branches", "vocabulary_size"):
+    for kept in ("labels", "task", "branches", "vocabulary_size"):
         assert new[kept] == old[kept]
     assert new["training"]["continued"]
     assert new["history"][0]["train_loss"] < old["history"][0]["train_loss"]

@@ -4,7 +4,7 @@
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
 site=$1
-npm install --silent --no-audit --no-fund --no-package-lock --prefix "$root/runtime/js"
+npm install --silent --no-audit --no-fund --no-package-lock --omit=dev --prefix "$root/runtime/js"
 modules=$root/runtime/js/node_modules
 mkdir -p "$site/vendor" "$site/textcnn"
 cp "$root/examples/browser/index.html" "$site"

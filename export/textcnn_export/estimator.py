@@ -15,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 from textcnn.errors import InputError
 from textcnn.labels import Label, label_name
 from textcnn.model import engine_of, load
-from textcnn.model_file.archive import zip_members
 from textcnn.output_file import write_file
 from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn.texts import checked_texts
@@ -63,7 +62,7 @@ class _TextCNN(BaseEstimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
         check_is_fitted(self)
-        write_file(Path(path), zip_members(engine_of(self.model_).file.members))
+        write_file(Path(path), engine_of(self.model_).file.written())
 
 
 class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]

@@ -1,10 +1,10 @@
 """From a checkpoint to the bytes of a model file that has passed the parity check."""
 
-import json
 from dataclasses import dataclass, replace
 
-from textcnn.model_file.archive import check_table_size, zip_model
-from textcnn.model_file.manifest import Manifest
+from textcnn.model_file.contents import ModelFile, check_table_size, manifest_json
+from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
+from textcnn.model_file.probes import Probes
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_export.graphs.fold import fold, head_graph
 from textcnn_export.graphs.trace import plain_graph, trace
@@ -24,31 +24,30 @@ class Exported:
 @phase("exporting, and checking against PyTorch")
 def export_model(checkpoint: Checkpoint, *, check_on: list[str], folded: bool = True) -> Exported:
     """Raise ParityError if the file disagrees with PyTorch, on our texts or on `check_on`."""
-    network, manifest = checkpoint.network, replace(checkpoint.versioned_manifest(), folded=folded)
+    network = checkpoint.network
+    manifest = replace(checkpoint.manifest, folded=folded, format_version=FORMAT_VERSION)
     if folded:
         check_table_size("the model", len(network.embedding), manifest)
     traced = trace(network, manifest.task)
     graph = fold(network, manifest.task) if folded else plain_graph(traced)
     reference = Reference(checkpoint)
     members = {
+        "manifest.json": manifest_json(manifest),
         "tokenizer.json": checkpoint.tokenizer_json.encode(),
         "model.onnx": graph.SerializeToString(),
         "head.onnx": head_graph(network, manifest.task).SerializeToString(),
         "explain.onnx": traced.SerializeToString(),
-        "probes.json": _probes(checkpoint, reference),
+        "probes.json": _probes(checkpoint, reference).to_json(),
     }
-    parity = check_parity(zip_model(manifest, members), reference, check_on)
-    manifest = replace(manifest, parity=parity)
-    return Exported(zip_model(manifest, members), manifest)
+    file = ModelFile("the model", members)
+    manifest = replace(manifest, parity=check_parity(file, reference, check_on))
+    return Exported(file.written(manifest), manifest)
 
 
-def _probes(checkpoint: Checkpoint, reference: Reference) -> bytes:
+def _probes(checkpoint: Checkpoint, reference: Reference) -> Probes:
     maker = TextMaker(Vocabulary.from_json(checkpoint.tokenizer_json))
     texts = [*map(maker.words, (0, 1, 2, 3, 5, 20, 100)), *OTHER_SCRIPTS, maker.several_pieces()]
     sequences = reference.encode(texts)
-    scores = objective_of(checkpoint.manifest.task).scores(reference.logits(sequences)).tolist()
-    probes = [
-        {"text": text, "ids": sequences[row].tolist(), "probabilities": scores[row]}
-        for row, text in enumerate(texts)
-    ]
-    return json.dumps(probes).encode()
+    scores = objective_of(checkpoint.manifest.task).scores(reference.logits(sequences))
+    ids = [sequences[row].tolist() for row in range(len(texts))]
+    return Probes.of(texts, ids, scores.double().numpy())

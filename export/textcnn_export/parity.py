@@ -3,6 +3,7 @@
 PyTorch gets its ids from the `tokenizers` library, so the runtime's own BPE is checked as well.
 """
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -16,12 +17,14 @@ from textcnn.backends.choice import every_backend
 from textcnn.backends.onnx import OnnxBackend
 from textcnn.backends.pieces import overlap_of
 from textcnn.errors import ModelFileError, TextCNNError
-from textcnn.model_file.archive import ModelFile, read_model
+from textcnn.model_file.archive import read_model
+from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.provenance import Parity
+from textcnn.model_file.weights import Layer
 from textcnn.sequences import Floats, Sequences
-from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Tokenizer
+from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.network.reference import network_logits
@@ -70,22 +73,23 @@ class Reference:
         return network_logits(self._network, sequences)
 
 
-def check_parity(file_bytes: bytes, reference: Reference, user_texts: list[str]) -> Parity:
+def check_parity(unwritten: ModelFile, reference: Reference, user_texts: list[str]) -> Parity:
     """Return the report for the manifest, or raise ParityError, naming the worst case."""
     try:
-        file = ModelFile.from_members(*read_model(file_bytes))
-        tokenizer = fastest_tokenizer(file.vocabulary)
+        file = ModelFile(*read_model(unwritten.written()))
+        tokenizer = file.fastest_tokenizer()
         backends = every_backend(file, tokenizer)
     except ModelFileError as error:
         raise ParityError(f"parity check failed: the graph cannot run: {error}") from error
     our_tokenizers = [tokenizer, ReferenceTokenizer(file.vocabulary)]
+    head = file.weights.head
     differences, texts, largest_logit = [], 0, 0.0
     for case in _cases(file, user_texts):
         sequences = reference.encode(case.texts)
         for each in our_tokenizers:
             _check_ids(each, case, sequences)
         expected = reference.logits(sequences).numpy()
-        differences += [_compare(backend, case, sequences, expected) for backend in backends]
+        differences += [_compare(backend, head, case, sequences, expected) for backend in backends]
         texts += len(case.texts)
         largest_logit = max(largest_logit, float(np.abs(expected).max()))
     worst = max(differences, key=lambda difference: difference.size)
@@ -101,9 +105,11 @@ def check_parity(file_bytes: bytes, reference: Reference, user_texts: list[str])
     return Parity(texts=texts, tolerance=tolerance, max_difference=worst.size, cases=cases)
 
 
-def _compare(backend: Backend, case: Case, sequences: Sequences, expected: Floats) -> _Difference:
+def _compare(
+    backend: Backend, head: Layer, case: Case, sequences: Sequences, expected: Floats
+) -> _Difference:
     try:
-        logits = _runtime_logits(backend, case, sequences)
+        logits = _runtime_logits(backend, head, case, sequences)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise ParityError(
             f"parity check failed: the graph cannot run {case.name}: {error}"
@@ -133,8 +139,13 @@ def _cases(file: ModelFile, user_texts: list[str]) -> Iterator[Case]:
     yield Case("every word", maker.every_word())
     for start in range(0, len(user_texts), _USER_ROWS_AT_ONCE):
         rows = user_texts[start : start + _USER_ROWS_AT_ONCE]
-        # Normalised by us: the library's Unicode tables are older than Python's.
-        yield Case("your rows", [vocabulary.normalize(text[:_MOST_CHARACTERS]) for text in rows])
+        yield Case("your rows", [_comparable(text[:_MOST_CHARACTERS], vocabulary) for text in rows])
+
+
+def _comparable(text: str, vocabulary: Vocabulary) -> str:
+    """The library's Unicode tables are older than Python's, and the kernel's may be newer."""
+    unknown = [each for each in set(text) if unicodedata.category(each) == "Cn"]
+    return vocabulary.normalizer(text.translate(dict.fromkeys(map(ord, unknown), "\ufffd")))
 
 
 def _check_ids(tokenizer: Tokenizer, case: Case, expected: Sequences) -> None:
@@ -146,11 +157,10 @@ def _check_ids(tokenizer: Tokenizer, case: Case, expected: Sequences) -> None:
             )
 
 
-def _runtime_logits(backend: Backend, case: Case, sequences: Sequences) -> Floats:
+def _runtime_logits(backend: Backend, head: Layer, case: Case, sequences: Sequences) -> Floats:
     if case.way == "alone":
         return np.concatenate([backend.score([text], None, "logits") for text in case.texts])
     if case.way == "explained":
-        head = backend.weights().head
         pooled = np.stack([backend.pool(sequences[row]).pooled for row in range(len(sequences))])
         return np.asarray(pooled @ head.weight.T + head.bias, np.float32)
     if case.way == "padded" and isinstance(backend, OnnxBackend):  # the kernel pads nothing

@@ -21,6 +21,7 @@ OTHER_SCRIPTS = [
     "\ufeffsoft\xadware zero\u200bwidth \u200fe\u2060\u0301 می\u200cروم",
     "<pad> <s> </s> <unk> <0x41>",
     "one\r\ntwo\tthree\x00four\x85five\u2028six",
+    "علی علي İYİ ılık Straße STRAẞE ёж Œuvre ș ş ۱۲",
     "x" * 150,
 ]
 

@@ -1,6 +1,6 @@
-// Compiles the kernel to WebAssembly, into src/kernel-bytes.js. `npm pack` runs this.
+// Compiles the kernel to WebAssembly, into src/kernel.wasm. `npm pack` runs this.
 //
-// The bytes go into a module, so that no bundler or server needs to be told about a second file.
+// The bytes go into a module too, so that no bundler or server needs to be told about a second file.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -30,9 +30,13 @@ function pythonWithZig() {
 }
 
 mkdirSync(build, { recursive: true });
-const shared = readdirSync(kernel).filter((name) => /(?<!^instruction_sets)\.c$/.test(name));
-const sources = [...shared, "sets/simd128.c", "bindings/wasm.c"].map((name) => join(kernel, name));
-const output = join(build, "kernel.wasm");
+const sourcesIn = (folder) =>
+  readdirSync(join(kernel, folder))
+    .filter((name) => name.endsWith(".c") && name !== "instruction_sets.c")
+    .map((name) => join(kernel, folder, name));
+const sources = [...sourcesIn("."), ...sourcesIn("file")];
+sources.push(join(kernel, "sets/simd128.c"), join(kernel, "bindings/wasm.c"));
+const output = join(here, "src/kernel.wasm");
 run(pythonWithZig(), "-m", "ziglang", "cc", ...FLAGS, ...sources, "-o", output);
 const base64 = readFileSync(output, "base64");
 writeFileSync(join(here, "src/kernel-bytes.js"), `export default "${base64}";\n`);

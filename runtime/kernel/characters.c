@@ -1,4 +1,4 @@
-/* The slow way of normalising: asking the host about a character or a cluster, once. */
+/* The slow way of normalising: working out a character or a cluster once, for the memos. */
 #include "utf8.h"
 
 typedef struct {
@@ -23,49 +23,35 @@ static bool is_in(const Range *ranges, size_t count, uint32_t point) {
     return false;
 }
 
+bool textcnn_is_letter(uint32_t point) { return is_in(LETTERS, COUNT_OF(LETTERS), point); }
+
 /* The kind of a character's first byte. Its other bytes have the same, less BEGINS_ALONE. */
 static uint8_t kind_of(uint32_t point) {
-    if (is_in(LETTERS, sizeof LETTERS / sizeof(Range), point)) return LETTER | NOT_SPACE;
-    return is_in(SPACES, sizeof SPACES / sizeof(Range), point) ? 0 : BEGINS_ALONE | NOT_SPACE;
-}
-
-static size_t ask_host(textcnn_workspace *workspace, textcnn_text cluster, uint8_t *normal,
-                       size_t capacity) {
-    const textcnn_host *host = &workspace->tokenizer->host;
-    ptrdiff_t size = -1;
-    if (!workspace->host_failed) size = host->normalize(host->context, cluster, normal, capacity);
-    if (size < 0 || (size_t)size > capacity) workspace->host_failed = true;
-    return workspace->host_failed ? 0 : (size_t)size;
+    if (textcnn_is_letter(point)) return LETTER | NOT_SPACE;
+    return is_in(SPACES, COUNT_OF(SPACES), point) ? 0 : BEGINS_ALONE | NOT_SPACE;
 }
 
 Character textcnn_learn_character(textcnn_workspace *workspace, uint32_t code_point) {
-    const textcnn_host *host = &workspace->tokenizer->host;
-    uint8_t raw[4], normal[128]; /* the longest normal form of one character has 33 bytes */
-    size_t size = ask_host(workspace, (textcnn_text){raw, encode(code_point, raw)}, normal, 128);
-    int joins = workspace->host_failed ? -1 : host->joins_previous(host->context, code_point);
-    Character character = {.joins_previous = joins > 0, .plane = (uint8_t)((code_point >> 16) + 1)};
+    uint8_t raw[4], normal[16]; /* enough to tell one character from several */
+    textcnn_text alone = {raw, encode(code_point, raw)};
+    size_t size = textcnn_normalize(workspace, alone, normal, sizeof normal);
+    Character character = {
+        .joins_previous = textcnn_joins_previous(workspace->tokenizer, code_point),
+        .plane = (uint8_t)((code_point >> 16) + 1),
+    };
     Decoded first = size ? decode(normal, normal + size) : (Decoded){0, 1};
     if (first.size == size) {
         character.size = (uint8_t)encode(first.code_point, character.normal);
         character.kind = kind_of(first.code_point);
     }
-    if (joins < 0) workspace->host_failed = true;
-    else workspace->characters[code_point & 0xFFFF] = character;
+    workspace->characters[code_point & 0xFFFF] = character;
     return character;
 }
 
 size_t textcnn_learn_cluster(textcnn_workspace *workspace, textcnn_text cluster, size_t size,
                              ClusterMemo *memo) {
-    /* Encoded afresh, so that the host never sees bad UTF-8. */
-    textcnn_text sound = {workspace->cluster, 0};
-    for (const uint8_t *at = cluster.bytes, *end = at + cluster.size; at < end;) {
-        Decoded next = decode(at, end);
-        if (sound.size + 4 > sizeof workspace->cluster) break;
-        sound.size += encode(next.code_point, workspace->cluster + sound.size);
-        at += next.size;
-    }
     uint8_t *normal = workspace->normal + size, *kinds = workspace->kinds + size;
-    size_t added = ask_host(workspace, sound, normal, MAX_CLUSTER_BYTES);
+    size_t added = textcnn_normalize(workspace, cluster, normal, MAX_CLUSTER_BYTES);
     for (size_t at = 0; at < added;) {
         Decoded next = decode(normal + at, normal + added);
         uint8_t kind = kind_of(next.code_point);

@@ -19,14 +19,14 @@ static void respond(const textcnn_network *network, const Branch *branch, textcn
 textcnn_status textcnn_feature_map(const textcnn_network *network, size_t position,
                                    textcnn_int32s ids, size_t first, float *responses,
                                    size_t capacity) {
-    if (position >= network->branch_count) return TEXTCNN_BAD_SIZE;
+    if (position >= network->branch_count) return TEXTCNN_BAD_ARGUMENT;
     const Branch *branch = &network->branches[position];
     size_t count = capacity / branch->filters, windows = window_count(branch, ids.count);
-    if (first > windows || count > windows - first) return TEXTCNN_BAD_SIZE;
+    if (first > windows || count > windows - first) return TEXTCNN_BAD_ARGUMENT;
     size_t start = least(first, ids.count), end = least(first + count + branch->width, ids.count);
     if (end > start &&
         !all_below((textcnn_int32s){ids.values + start, end - start}, network->tokenizer->tokens))
-        return TEXTCNN_BAD_SIZE;
+        return TEXTCNN_BAD_ARGUMENT;
     for (size_t at = 0; at < count; at++)
         respond(network, branch, ids, first + at, responses + at * branch->filters);
     return TEXTCNN_OK;
@@ -34,7 +34,7 @@ textcnn_status textcnn_feature_map(const textcnn_network *network, size_t positi
 
 textcnn_status textcnn_winners(const textcnn_network *network, textcnn_int32s ids, double *pooled,
                                double *highest, int64_t *winners) {
-    if (!all_below(ids, network->tokenizer->tokens)) return TEXTCNN_BAD_SIZE;
+    if (!all_below(ids, network->tokenizer->tokens)) return TEXTCNN_BAD_ARGUMENT;
     float *responses = textcnn_allocate(2 * network->filters, sizeof(float));
     if (!responses) return TEXTCNN_NO_MEMORY;
     float *best = responses + network->filters;

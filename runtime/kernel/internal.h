@@ -5,20 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "textcnn.h"
+#include "kernel.h"
 
 #if !defined(__BYTE_ORDER__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "the kernel needs a little-endian processor, and gcc or clang"
 #endif
 
+/* The kernel says itself where a multiplication and an addition are fused. gcc knows from -std. */
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#endif
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 enum {
     LINE = 64,     /* bytes in a cache line, and in the widest vector */
     MAX_WORD = 64, /* characters, as the format fixes it */
     MAX_WORD_BYTES = 4 * MAX_WORD,
-    MAX_CLUSTER = 8192,                   /* characters; normalising takes time quadratic in this */
+    MAX_CLUSTER = 8192,                   /* characters */
+    MAX_PARTS = 4 * MAX_CLUSTER,          /* characters, once decomposed */
     MAX_CLUSTER_BYTES = 16 * MAX_CLUSTER, /* once normalised */
     BLOCK = 4096,                         /* normalised bytes that are split at a time */
     BLOCK_ROOM = BLOCK + MAX_CLUSTER_BYTES + 4 * LINE,
@@ -27,7 +34,17 @@ enum {
     WORD_MEMO_BITS = 17,
     CLUSTER_MEMO_BITS = 13,
     TEXTS_AT_ONCE = 32, /* in the linear layer */
+    MOST_IDLE_WORKSPACES = 64,
 };
+
+typedef struct {
+    const int8_t *values;
+    size_t count;
+} textcnn_int8s;
+typedef struct {
+    const float *values;
+    size_t count;
+} textcnn_floats;
 
 static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -36,6 +53,14 @@ static inline bool all_below(textcnn_int32s ids, size_t tokens) {
     for (size_t at = 0; at < ids.count; at++)
         if (ids.values[at] < 0 || (size_t)ids.values[at] >= tokens) return false;
     return true;
+}
+
+/* Tells whether these are where strings end, which lie end to end and fill the bytes. */
+static inline bool are_ends_of(textcnn_int32s ends, textcnn_text strings) {
+    int32_t last_end = 0;
+    for (size_t at = 0; at < ends.count; last_end = ends.values[at++])
+        if (ends.values[at] < last_end) return false;
+    return (size_t)last_end == strings.size;
 }
 
 /* Zeroed and aligned to a line, with a line to spare after it, so that vectors may read on. */
@@ -53,9 +78,30 @@ enum { LETTER = 0x80, BEGINS_ALONE = 0x40, NOT_SPACE = 0x20 };
 /* A merge is left << 42 | right << 21 | rank, with ranks from 1, so that 0 is an empty slot. */
 enum { ID_BITS = 21, ID_MASK = (1 << ID_BITS) - 1 };
 
+/* A letter, and the one or two that stand for it. */
+typedef struct {
+    uint32_t letter, first, second;
+} Fold;
+
+typedef struct {
+    textcnn_text spellings;       /* of all tokens, end to end */
+    textcnn_int32s spelling_ends; /* one for each token */
+    textcnn_int32s merges;        /* left, right and merged id of each, the earliest first */
+    textcnn_int32s byte_ids;      /* 256 for BPE, and none for whole words */
+    textcnn_int32s folds;         /* the three numbers of each, by rising letter */
+    int32_t unknown;              /* for whole words; else -1 */
+    int32_t start, end;           /* both -1 if texts get no markers */
+    bool lowercase, drops_invisible;
+} Vocabulary;
+
+textcnn_status textcnn_tokenizer_new(const Vocabulary *vocabulary,
+                                     const textcnn_instruction_set *set, textcnn_tokenizer **made);
+
 struct textcnn_tokenizer {
     const textcnn_instruction_set *set;
-    textcnn_host host;
+    textcnn_workspace **idle; /* all that ever changes, and only by atomic exchanges */
+    Fold *folds;
+    size_t fold_count;
     size_t tokens;
     uint8_t *spellings;
     int32_t *spelling_bounds; /* [tokens + 1] */
@@ -66,7 +112,7 @@ struct textcnn_tokenizer {
     int token_bits, merge_bits;
     int32_t *character_ids; /* id + 1 of each character below U+FFFD */
     int32_t byte_ids[256], unknown, start, end;
-    bool lowercase;
+    bool lowercase, drops_invisible;
 };
 
 /* Returns the id of a spelling, or -1. */
@@ -126,6 +172,13 @@ typedef struct {
     uint8_t plane; /* from 1; 0 marks an empty slot */
 } Character;
 
+/* One character of a decomposed cluster. */
+typedef struct {
+    uint32_t point;
+    uint16_t place;
+    uint8_t combining;
+} Part;
+
 /* Where a workspace is in its text. */
 typedef struct {
     const uint8_t *at, *end;
@@ -148,23 +201,51 @@ struct textcnn_workspace {
     uint32_t word_starts[BLOCK_ROOM], word_ends[BLOCK_ROOM];
     /* A block's ids come after room for the last ids of the block before it. */
     int32_t ids[TEXTCNN_MAX_WIDTH + BLOCK_ROOM];
-    uint8_t cluster[4 * MAX_CLUSTER];
+    Part parts[MAX_PARTS];
     const textcnn_tokenizer *tokenizer;
     WordMemo *words; /* two slots to a line; a word is in either */
     Cursor cursor;
     Offsets *of_bytes, *of_tokens; /* made when first needed */
     void *scratch;                 /* for scoring */
     size_t scratch_size;
-    bool host_failed;
 };
 
-/* Ask the host, and remember the answer. */
+void textcnn_workspace_free(textcnn_workspace *workspace);
+
+bool textcnn_is_letter(uint32_t point);
+/* Tells whether normalising may merge or swap this character with the one before it. */
+bool textcnn_joins_previous(const textcnn_tokenizer *tokenizer, uint32_t point);
+/* Writes a cluster, a character with those that join it, as far as it fits. Returns the size. */
+size_t textcnn_normalize(textcnn_workspace *workspace, textcnn_text cluster, uint8_t *normal,
+                         size_t capacity);
+
+/* Normalise, and remember the result. */
 Character textcnn_learn_character(textcnn_workspace *workspace, uint32_t code_point);
 /* This one also writes the cluster at `size` in `normal` and `kinds`, and returns its size. */
 size_t textcnn_learn_cluster(textcnn_workspace *workspace, textcnn_text cluster, size_t size,
                              ClusterMemo *memo);
 
 /* ---- The network ---- */
+
+typedef enum { TEXTCNN_MAX, TEXTCNN_MAX_RELU, TEXTCNN_BAG } textcnn_pooling;
+
+typedef struct {
+    textcnn_pooling pooling;
+    size_t width, smoothing;
+    textcnn_floats weight;     /* [dimensions, width * filters] */
+    textcnn_floats bias, step; /* [filters] */
+} BranchWeights;
+
+typedef struct {
+    textcnn_int8s embedding; /* [tokens, dimensions] */
+    const BranchWeights *branches;
+    size_t branch_count;
+    textcnn_floats head_weight; /* [labels, the filters of all branches] */
+    textcnn_floats head_bias;   /* [labels] */
+} Weights;
+
+textcnn_status textcnn_network_new(const Weights *weights, const textcnn_tokenizer *tokenizer,
+                                   textcnn_network **made);
 
 /* A table has a row for each token, and a last one for padding. A row holds the token's terms,
  * `stride` bytes for each offset, raised so that none is negative. */
@@ -212,7 +293,7 @@ typedef struct {
 
 struct textcnn_instruction_set {
     const char *name;
-    textcnn_status (*next_block)(textcnn_workspace *, textcnn_block *);
+    void (*next_block)(textcnn_workspace *, textcnn_block *);
     textcnn_status (*fold)(Branch *, textcnn_int8s embedding, size_t tokens, const float *weight);
     textcnn_status (*score)(const textcnn_network *, textcnn_workspace *, const textcnn_text *,
                             size_t count, size_t max_tokens, textcnn_activation, float *scores);

@@ -73,7 +73,7 @@ textcnn_status textcnn_index_merges(textcnn_tokenizer *tokenizer, textcnn_int32s
         buckets.sizes = buckets.first + bucket_count;
         bool placed = fill_buckets(tokenizer, &buckets, merges) &&
                       place_buckets(tokenizer, &buckets, bucket_count);
-        status = placed ? TEXTCNN_OK : TEXTCNN_BAD_SIZE;
+        status = placed ? TEXTCNN_OK : TEXTCNN_BAD_ARGUMENT;
     }
     textcnn_release(buckets.merges);
     textcnn_release(buckets.next);

@@ -19,20 +19,20 @@ static bool is_product(size_t count, size_t rows, size_t columns) {
     return !__builtin_mul_overflow(rows, columns, &product) && count == product;
 }
 
-static size_t stride_of(const textcnn_branch_weights *weights) {
+static size_t stride_of(const BranchWeights *weights) {
     size_t filters = weights->bias.count;
     /* A bag of a few filters stays dense, so that its whole table fits the cache. */
     return weights->pooling == TEXTCNN_BAG && filters <= 16 ? filters : round_up(filters, 32);
 }
 
-static textcnn_status check_branch(const textcnn_branch_weights *weights, size_t dimensions) {
+static textcnn_status check_branch(const BranchWeights *weights, size_t dimensions) {
     size_t filters = weights->bias.count;
     size_t widest = weights->pooling == TEXTCNN_BAG ? 1 : TEXTCNN_MAX_WIDTH;
     if ((unsigned)weights->pooling > TEXTCNN_BAG || weights->width < 1 || weights->width > widest)
-        return TEXTCNN_BAD_SIZE;
+        return TEXTCNN_BAD_ARGUMENT;
     if (filters < 1 || filters > MOST_FILTERS || weights->step.count != filters ||
         !is_product(weights->weight.count, dimensions, weights->width * filters))
-        return TEXTCNN_BAD_SIZE;
+        return TEXTCNN_BAD_ARGUMENT;
     if (!all_finite(weights->weight) || !all_finite(weights->bias) || !all_finite(weights->step))
         return TEXTCNN_BAD_WEIGHTS;
     /* The highest sum must give the highest response. */
@@ -41,27 +41,27 @@ static textcnn_status check_branch(const textcnn_branch_weights *weights, size_t
     return TEXTCNN_OK;
 }
 
-static textcnn_status check_weights(const textcnn_weights *weights, size_t tokens) {
+static textcnn_status check_weights(const Weights *weights, size_t tokens) {
     size_t dimensions = weights->embedding.count / tokens, labels = weights->head_bias.count;
-    if (!dimensions || weights->embedding.count % tokens) return TEXTCNN_BAD_SIZE;
+    if (!dimensions || weights->embedding.count % tokens) return TEXTCNN_BAD_ARGUMENT;
     size_t filters = 0;
     uint64_t table_bytes = 0;
     for (size_t at = 0; at < weights->branch_count; at++) {
-        const textcnn_branch_weights *branch = &weights->branches[at];
+        const BranchWeights *branch = &weights->branches[at];
         textcnn_status status = check_branch(branch, dimensions);
         if (status) return status;
         filters += branch->bias.count;
         table_bytes += (uint64_t)(tokens + 1) * branch->width * stride_of(branch);
-        if (filters > MOST_FILTERS || table_bytes > MOST_TABLE_BYTES) return TEXTCNN_BAD_SIZE;
+        if (filters > MOST_FILTERS || table_bytes > MOST_TABLE_BYTES) return TEXTCNN_BAD_ARGUMENT;
     }
     if (!filters || !labels || labels > MOST_LABELS ||
         !is_product(weights->head_weight.count, labels, filters))
-        return TEXTCNN_BAD_SIZE;
+        return TEXTCNN_BAD_ARGUMENT;
     bool finite = all_finite(weights->head_weight) && all_finite(weights->head_bias);
     return finite ? TEXTCNN_OK : TEXTCNN_BAD_WEIGHTS;
 }
 
-static textcnn_status add_branch(textcnn_network *network, const textcnn_branch_weights *weights,
+static textcnn_status add_branch(textcnn_network *network, const BranchWeights *weights,
                                  textcnn_int8s embedding) {
     size_t filters = weights->bias.count, tokens = network->tokenizer->tokens;
     Branch *branch = &network->branches[network->branch_count++];
@@ -85,7 +85,7 @@ static textcnn_status add_branch(textcnn_network *network, const textcnn_branch_
     return network->tokenizer->set->fold(branch, embedding, tokens, weights->weight.values);
 }
 
-static textcnn_status add_head(textcnn_network *network, const textcnn_weights *weights) {
+static textcnn_status add_head(textcnn_network *network, const Weights *weights) {
     size_t labels = network->labels = weights->head_bias.count;
     size_t stride = network->label_stride = round_up(labels, 16);
     network->head_weight = textcnn_allocate(network->filters, stride * sizeof(float));
@@ -101,8 +101,8 @@ static textcnn_status add_head(textcnn_network *network, const textcnn_weights *
     return TEXTCNN_OK;
 }
 
-textcnn_status textcnn_network_new(const textcnn_weights *weights,
-                                   const textcnn_tokenizer *tokenizer, textcnn_network **made) {
+textcnn_status textcnn_network_new(const Weights *weights, const textcnn_tokenizer *tokenizer,
+                                   textcnn_network **made) {
     textcnn_status status = check_weights(weights, tokenizer->tokens);
     if (status) return status;
     textcnn_network *network = textcnn_allocate(1, sizeof *network);
@@ -130,19 +130,25 @@ void textcnn_network_free(textcnn_network *network) {
     textcnn_release(network);
 }
 
-size_t textcnn_label_count(const textcnn_network *network) { return network->labels; }
-size_t textcnn_filter_count(const textcnn_network *network) { return network->filters; }
+size_t textcnn_network_labels(const textcnn_network *network) { return network->labels; }
+size_t textcnn_network_filters(const textcnn_network *network) { return network->filters; }
+
+void textcnn_head_row(const textcnn_network *network, size_t label, float *row) {
+    for (size_t filter = 0; filter < network->filters; filter++)
+        row[filter] = network->head_weight[filter * network->label_stride + label];
+    row[network->filters] = network->head_bias[label];
+}
 
 textcnn_status textcnn_score(const textcnn_network *network, textcnn_workspace *workspace,
                              const textcnn_text *texts, size_t count, size_t max_tokens,
                              textcnn_activation activation, float *scores) {
-    if (workspace->tokenizer != network->tokenizer) return TEXTCNN_BAD_SIZE;
+    if (workspace->tokenizer != network->tokenizer) return TEXTCNN_BAD_ARGUMENT;
     const textcnn_instruction_set *set = network->tokenizer->set;
     return set->score(network, workspace, texts, count, max_tokens, activation, scores);
 }
 
 textcnn_status textcnn_score_ids(const textcnn_network *network, textcnn_workspace *workspace,
                                  textcnn_int32s ids, textcnn_activation activation, float *scores) {
-    if (!all_below(ids, network->tokenizer->tokens)) return TEXTCNN_BAD_SIZE;
+    if (!all_below(ids, network->tokenizer->tokens)) return TEXTCNN_BAD_ARGUMENT;
     return network->tokenizer->set->score_ids(network, workspace, ids, activation, scores);
 }

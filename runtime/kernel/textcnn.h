@@ -1,8 +1,19 @@
-/* The kernel: from UTF-8 bytes to scores. This header is all that a host's binding needs.
+/* libtextcnn: opens a .textcnn model and classifies texts with it.
  *
- * Texts and model files are untrusted: every size and id is checked before it is used.
- * A tokenizer and a network never change once made, so threads may share them. All that changes
- * is in a workspace, which one thread uses at a time.
+ *     char error[256];
+ *     textcnn_model *model = textcnn_open("tickets.textcnn", error, sizeof error);
+ *     const char *text = "I was charged twice";
+ *     int32_t label;
+ *     float score;
+ *     if (model && !textcnn_classify(model, &text, NULL, 1, 1, &label, &score) && label >= 0)
+ *         printf("%s %.2f\n", textcnn_label(model, label, NULL), score);
+ *     textcnn_close(model);
+ *
+ * Threads may share a model. The library has no global state, prints nothing and never aborts.
+ *
+ * Texts are UTF-8, in which a bad byte reads as U+FFFD. `sizes` has their sizes in bytes, so a text
+ * may hold NUL; with NULL for `sizes`, each ends at its first NUL. A text's results do not depend
+ * on the others in the call.
  */
 #ifndef TEXTCNN_H
 #define TEXTCNN_H
@@ -11,133 +22,82 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum {
+#ifdef TEXTCNN_BUILDING_LIBRARY
+#pragma GCC visibility push(default)
+#endif
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TEXTCNN_MAX_TEXT_BYTES (16 << 20)
+#define TEXTCNN_MAX_FILE_BYTES (512 << 20)
+
+/* What the functions that return an int give. After a failure, the results are undefined. */
+enum {
     TEXTCNN_OK,
     TEXTCNN_NO_MEMORY,
-    TEXTCNN_BAD_SIZE,    /* sizes or ids that do not fit one another */
-    TEXTCNN_BAD_WEIGHTS, /* one is not finite, or a window's sum could overflow a byte */
-    TEXTCNN_HOST_FAILED,
-} textcnn_status;
+    TEXTCNN_BAD_ARGUMENT,
+    TEXTCNN_TEXT_TOO_LONG,
+    TEXTCNN_HAS_NO_LABELS, /* the model predicts a number */
+};
 
-typedef struct textcnn_instruction_set textcnn_instruction_set;
-typedef struct textcnn_tokenizer textcnn_tokenizer;
-typedef struct textcnn_network textcnn_network;
-typedef struct textcnn_workspace textcnn_workspace;
+/* Returns a sentence about a status. It is never freed. */
+const char *textcnn_status_message(int status);
 
+typedef struct textcnn_model textcnn_model;
+
+/* Both give NULL on failure, and then write the reason to `error`, unless that is NULL. A model
+ * keeps neither its file nor its bytes. */
+textcnn_model *textcnn_open(const char *path, char *error, size_t error_size);
+textcnn_model *textcnn_open_bytes(const void *bytes, size_t size, char *error, size_t error_size);
+/* No other call on the model may be running. NULL is allowed. */
+void textcnn_close(textcnn_model *model);
+
+typedef enum { TEXTCNN_SINGLE_LABEL, TEXTCNN_MULTI_LABEL, TEXTCNN_NUMERIC } textcnn_task;
+textcnn_task textcnn_model_task(const textcnn_model *model);
+
+/* A label goes by its position, from 0. A numeric model has one, "value". */
+#define TEXTCNN_NO_LABEL (-1)
+size_t textcnn_label_count(const textcnn_model *model);
+/* Returns its name, which ends in NUL and lasts as long as the model, or NULL if there is no such
+ * label. Writes its size too, unless `size` is NULL. */
+const char *textcnn_label(const textcnn_model *model, int32_t label, size_t *size);
+
+/* What a label was in training. The name of a number or a boolean is its JSON. */
+typedef enum { TEXTCNN_STRING, TEXTCNN_NUMBER, TEXTCNN_BOOLEAN } textcnn_type;
+textcnn_type textcnn_label_type(const textcnn_model *model, int32_t label);
+
+/* Writes [count, labels] probabilities or, for a numeric model, each text's number. */
+int textcnn_predict_proba(const textcnn_model *model, const char *const *texts, const size_t *sizes,
+                          size_t count, float *scores);
+
+/* Writes [count, k] labels and scores: each text's best k, best first, whatever the thresholds.
+ * Places beyond the model's labels get TEXTCNN_NO_LABEL and 0. */
+int textcnn_top_k(const textcnn_model *model, const char *const *texts, const size_t *sizes,
+                  size_t count, size_t k, int32_t *labels, float *scores);
+
+/* The model's own decision, in the same shape: up to k labels that pass their thresholds. Only a
+ * multi-label model gives more than one. Where none passes, the first place has TEXTCNN_NO_LABEL
+ * and the highest score. */
+int textcnn_classify(const textcnn_model *model, const char *const *texts, const size_t *sizes,
+                     size_t count, size_t k, int32_t *labels, float *scores);
+
+/* The bytes of a text from `start` up to `end`, and what they add to a label's logit. */
 typedef struct {
-    const uint8_t *bytes;
-    size_t size;
-} textcnn_text;
-typedef struct {
-    const int8_t *values;
-    size_t count;
-} textcnn_int8s;
-typedef struct {
-    const int32_t *values;
-    size_t count;
-} textcnn_int32s;
-typedef struct {
-    const float *values;
-    size_t count;
-} textcnn_floats;
+    size_t start, end;
+    double contribution;
+} textcnn_phrase;
 
-#define TEXTCNN_ALL_TOKENS SIZE_MAX
+/* Writes the strongest phrases for a label, or against it, and how many there are. They are whole
+ * words, and do not overlap. TEXTCNN_NO_LABEL stands for the model's answer, or its best label. */
+int textcnn_explain(const textcnn_model *model, const char *text, size_t size, int32_t label,
+                    bool against, textcnn_phrase *phrases, size_t capacity, size_t *count);
 
-/* The instruction sets that this processor runs, the fastest first; NULL after the last. */
-const textcnn_instruction_set *textcnn_instruction_set_at(size_t position);
-const char *textcnn_instruction_set_name(const textcnn_instruction_set *set);
-
-/* ---- Tokenizing ---- */
-
-/* The host has the Unicode tables. A workspace asks once about each character, and once about
- * each cluster: a character with those that join it. Both functions give -1 for a failure. */
-typedef struct {
-    void *context;
-    /* Tells whether normalising may merge or swap this character with the one before it. */
-    int (*joins_previous)(void *context, uint32_t code_point);
-    /* Writes the cluster after the model's normalising, and returns its size, which may be 0. */
-    ptrdiff_t (*normalize)(void *context, textcnn_text cluster, uint8_t *normal, size_t capacity);
-} textcnn_host;
-
-typedef struct {
-    textcnn_text spellings;       /* of all tokens, end to end */
-    textcnn_int32s spelling_ends; /* one for each token */
-    textcnn_int32s
-        merges; /* left, right and merged id of each, the earliest first; no pair twice */
-    textcnn_int32s byte_ids; /* 256 for BPE, and none for whole words */
-    int32_t unknown;         /* for whole words; else -1 */
-    int32_t start, end;      /* both -1 if texts get no markers */
-    bool lowercase;
-} textcnn_vocabulary;
-
-textcnn_status textcnn_tokenizer_new(const textcnn_vocabulary *vocabulary, textcnn_host host,
-                                     const textcnn_instruction_set *set, textcnn_tokenizer **made);
-void textcnn_tokenizer_free(textcnn_tokenizer *tokenizer);
-
-/* A workspace holds the memos, and so gets faster with use. Its size is fixed. */
-textcnn_workspace *textcnn_workspace_new(const textcnn_tokenizer *tokenizer);
-void textcnn_workspace_free(textcnn_workspace *workspace);
-
-/* Some of a text's tokens, valid until the workspace is used again. */
-typedef struct {
-    const int32_t *ids;
-    const int32_t *starts, *ends; /* in code points of the text, if offsets were asked for */
-    size_t count;
-    bool is_last;
-} textcnn_block;
-
-/* Begins a text, which must stay in place until its last block. Bad UTF-8 reads as U+FFFD. */
-textcnn_status textcnn_begin_text(textcnn_workspace *workspace, textcnn_text text,
-                                  size_t max_tokens, bool with_offsets);
-textcnn_status textcnn_next_block(textcnn_workspace *workspace, textcnn_block *block);
-
-/* ---- Scoring ---- */
-
-#define TEXTCNN_MAX_WIDTH 8
-
-typedef enum { TEXTCNN_MAX, TEXTCNN_MAX_RELU, TEXTCNN_BAG } textcnn_pooling;
-typedef enum { TEXTCNN_LOGITS, TEXTCNN_SOFTMAX, TEXTCNN_SIGMOID } textcnn_activation;
-
-typedef struct {
-    textcnn_pooling pooling;
-    size_t width, smoothing;
-    textcnn_floats weight;     /* [dimensions, width * filters] */
-    textcnn_floats bias, step; /* [filters] */
-} textcnn_branch_weights;
-
-typedef struct {
-    textcnn_int8s embedding; /* [tokens, dimensions] */
-    const textcnn_branch_weights *branches;
-    size_t branch_count;
-    textcnn_floats head_weight; /* [labels, the filters of all branches] */
-    textcnn_floats head_bias;   /* [labels] */
-} textcnn_weights;
-
-/* Folds the weights into look-up tables. The tokenizer must outlive the network. */
-textcnn_status textcnn_network_new(const textcnn_weights *weights,
-                                   const textcnn_tokenizer *tokenizer, textcnn_network **made);
-void textcnn_network_free(textcnn_network *network);
-size_t textcnn_label_count(const textcnn_network *network);
-size_t textcnn_filter_count(const textcnn_network *network);
-
-/* Writes [count, labels]. A text's scores do not depend on the others in the call. */
-textcnn_status textcnn_score(const textcnn_network *network, textcnn_workspace *workspace,
-                             const textcnn_text *texts, size_t count, size_t max_tokens,
-                             textcnn_activation activation, float *scores);
-
-/* Writes [labels], for one text's ids. */
-textcnn_status textcnn_score_ids(const textcnn_network *network, textcnn_workspace *workspace,
-                                 textcnn_int32s ids, textcnn_activation activation, float *scores);
-
-/* ---- Explaining ---- */
-
-/* Writes [windows, filters] of one branch, from window `first` on, as many as fill `capacity`. */
-textcnn_status textcnn_feature_map(const textcnn_network *network, size_t branch,
-                                   textcnn_int32s ids, size_t first, float *responses,
-                                   size_t capacity);
-
-/* Writes, for each filter: its pooled value, its highest response, and the first window with it. */
-textcnn_status textcnn_winners(const textcnn_network *network, textcnn_int32s ids, double *pooled,
-                               double *highest, int64_t *winners);
+#ifdef __cplusplus
+}
+#endif
+#ifdef TEXTCNN_BUILDING_LIBRARY
+#pragma GCC visibility pop
+#endif
 
 #endif

@@ -1,4 +1,4 @@
-/* A vocabulary, checked and put into hash tables; and the workspace that reads texts with it. */
+/* A vocabulary, checked and put into hash tables. */
 #include "utf8.h"
 
 enum {
@@ -32,14 +32,20 @@ int32_t textcnn_find_token(const textcnn_tokenizer *tokenizer, const uint8_t *by
     }
 }
 
-static bool is_sound(const textcnn_vocabulary *vocabulary) {
+/* ASCII is normalised without a look at the folds, and NUL would end a key of the memos. */
+static bool are_folds(textcnn_int32s numbers) {
+    if (numbers.count % 3 || !all_below(numbers, 0x110000)) return false;
+    int32_t last_letter = 0x7F;
+    for (size_t at = 0; at < numbers.count; last_letter = numbers.values[at], at += 3)
+        if (numbers.values[at] <= last_letter || !numbers.values[at + 1]) return false;
+    return true;
+}
+
+static bool is_sound(const Vocabulary *vocabulary) {
     size_t tokens = vocabulary->spelling_ends.count;
-    if (!tokens || tokens > MOST_ENTRIES) return false;
+    if (!tokens || tokens > MOST_ENTRIES || !are_folds(vocabulary->folds)) return false;
     if (vocabulary->merges.count % 3 || vocabulary->merges.count / 3 > MOST_ENTRIES) return false;
-    int32_t last_end = 0;
-    for (size_t id = 0; id < tokens; last_end = vocabulary->spelling_ends.values[id++])
-        if (vocabulary->spelling_ends.values[id] < last_end) return false;
-    if ((size_t)last_end != vocabulary->spellings.size) return false;
+    if (!are_ends_of(vocabulary->spelling_ends, vocabulary->spellings)) return false;
 
     int32_t markers[] = {vocabulary->start, vocabulary->end};
     bool no_markers = markers[0] == -1 && markers[1] == -1;
@@ -74,39 +80,42 @@ static bool index_tokens(textcnn_tokenizer *tokenizer) {
     return true;
 }
 
-static textcnn_status fill_tokenizer(textcnn_tokenizer *tokenizer,
-                                     const textcnn_vocabulary *vocabulary) {
+static textcnn_status fill_tokenizer(textcnn_tokenizer *tokenizer, const Vocabulary *vocabulary) {
     size_t tokens = tokenizer->tokens = vocabulary->spelling_ends.count;
     tokenizer->unknown = vocabulary->unknown;
     tokenizer->start = vocabulary->start;
     tokenizer->end = vocabulary->end;
     tokenizer->lowercase = vocabulary->lowercase;
+    tokenizer->drops_invisible = vocabulary->drops_invisible;
+    tokenizer->fold_count = vocabulary->folds.count / 3;
     tokenizer->token_bits = bits_for(tokens);
+    tokenizer->idle = textcnn_allocate(MOST_IDLE_WORKSPACES, sizeof *tokenizer->idle);
+    tokenizer->folds = textcnn_allocate(tokenizer->fold_count, sizeof(Fold));
     tokenizer->spellings = textcnn_allocate(vocabulary->spellings.size, 1);
     tokenizer->spelling_bounds = textcnn_allocate(tokens + 1, sizeof(int32_t));
     tokenizer->token_slots = textcnn_allocate((size_t)1 << tokenizer->token_bits, sizeof(int32_t));
     tokenizer->merged_ids = textcnn_allocate(vocabulary->merges.count / 3 + 1, sizeof(int32_t));
     tokenizer->character_ids = textcnn_allocate(REPLACEMENT, sizeof(int32_t));
     if (!tokenizer->spellings || !tokenizer->spelling_bounds || !tokenizer->token_slots ||
-        !tokenizer->merged_ids || !tokenizer->character_ids)
+        !tokenizer->merged_ids || !tokenizer->character_ids || !tokenizer->idle ||
+        !tokenizer->folds)
         return TEXTCNN_NO_MEMORY;
-    if (vocabulary->spellings.size)
-        memcpy(tokenizer->spellings, vocabulary->spellings.bytes, vocabulary->spellings.size);
+    memcpy(tokenizer->folds, vocabulary->folds.values, tokenizer->fold_count * sizeof(Fold));
+    memcpy(tokenizer->spellings, vocabulary->spellings.bytes, vocabulary->spellings.size);
     memcpy(tokenizer->spelling_bounds + 1, vocabulary->spelling_ends.values,
            tokens * sizeof(int32_t));
     if (vocabulary->unknown == -1)
         memcpy(tokenizer->byte_ids, vocabulary->byte_ids.values, sizeof tokenizer->byte_ids);
     return index_tokens(tokenizer) ? textcnn_index_merges(tokenizer, vocabulary->merges)
-                                   : TEXTCNN_BAD_SIZE;
+                                   : TEXTCNN_BAD_ARGUMENT;
 }
 
-textcnn_status textcnn_tokenizer_new(const textcnn_vocabulary *vocabulary, textcnn_host host,
+textcnn_status textcnn_tokenizer_new(const Vocabulary *vocabulary,
                                      const textcnn_instruction_set *set, textcnn_tokenizer **made) {
-    if (!is_sound(vocabulary)) return TEXTCNN_BAD_SIZE;
+    if (!is_sound(vocabulary)) return TEXTCNN_BAD_ARGUMENT;
     textcnn_tokenizer *tokenizer = textcnn_allocate(1, sizeof *tokenizer);
     if (!tokenizer) return TEXTCNN_NO_MEMORY;
     tokenizer->set = set;
-    tokenizer->host = host;
     textcnn_status status = fill_tokenizer(tokenizer, vocabulary);
     if (status) textcnn_tokenizer_free(tokenizer);
     else *made = tokenizer;
@@ -115,6 +124,10 @@ textcnn_status textcnn_tokenizer_new(const textcnn_vocabulary *vocabulary, textc
 
 void textcnn_tokenizer_free(textcnn_tokenizer *tokenizer) {
     if (!tokenizer) return;
+    for (size_t at = 0; tokenizer->idle && at < MOST_IDLE_WORKSPACES; at++)
+        textcnn_workspace_free(tokenizer->idle[at]);
+    textcnn_release(tokenizer->idle);
+    textcnn_release(tokenizer->folds);
     textcnn_release(tokenizer->spellings);
     textcnn_release(tokenizer->spelling_bounds);
     textcnn_release(tokenizer->token_slots);
@@ -123,45 +136,4 @@ void textcnn_tokenizer_free(textcnn_tokenizer *tokenizer) {
     textcnn_release(tokenizer->merged_ids);
     textcnn_release(tokenizer->character_ids);
     textcnn_release(tokenizer);
-}
-
-textcnn_workspace *textcnn_workspace_new(const textcnn_tokenizer *tokenizer) {
-    textcnn_workspace *workspace = textcnn_allocate(1, sizeof *workspace);
-    if (!workspace) return NULL;
-    workspace->tokenizer = tokenizer;
-    workspace->words = textcnn_allocate_table(1 << WORD_MEMO_BITS, sizeof(WordMemo));
-    if (workspace->words) return workspace;
-    textcnn_workspace_free(workspace);
-    return NULL;
-}
-
-void textcnn_workspace_free(textcnn_workspace *workspace) {
-    if (!workspace) return;
-    textcnn_release(workspace->words);
-    textcnn_release(workspace->of_bytes);
-    textcnn_release(workspace->of_tokens);
-    textcnn_release(workspace->scratch);
-    textcnn_release(workspace);
-}
-
-textcnn_status textcnn_begin_text(textcnn_workspace *workspace, textcnn_text text,
-                                  size_t max_tokens, bool with_offsets) {
-    if (with_offsets) {
-        if (text.size > INT32_MAX) return TEXTCNN_BAD_SIZE;
-        if (!workspace->of_bytes) workspace->of_bytes = textcnn_allocate(1, sizeof(Offsets));
-        if (!workspace->of_tokens) workspace->of_tokens = textcnn_allocate(1, sizeof(Offsets));
-        if (!workspace->of_bytes || !workspace->of_tokens) return TEXTCNN_NO_MEMORY;
-    }
-    workspace->host_failed = false;
-    workspace->cursor = (Cursor){
-        .at = text.bytes,
-        .end = text.size ? text.bytes + text.size : text.bytes,
-        .tokens_left = max_tokens,
-        .with_offsets = with_offsets,
-    };
-    return TEXTCNN_OK;
-}
-
-textcnn_status textcnn_next_block(textcnn_workspace *workspace, textcnn_block *block) {
-    return workspace->tokenizer->set->next_block(workspace, block);
 }

@@ -1,6 +1,6 @@
 # The types of runtime/kernel/bindings/python.c. A `max_tokens` of -1 is no limit, and results are
 # written into the arrays that come last.
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,33 +11,14 @@ _Floats = NDArray[np.float32]
 def instruction_sets() -> list[str]: ...
 
 class Tokenizer:
-    def __init__(
-        self,
-        spellings: bytes,
-        spelling_ends: _Int32s,
-        merges: _Int32s,
-        byte_ids: _Int32s,
-        unknown: int,
-        markers: tuple[int, int],
-        lowercase: bool,
-        joins_previous: Callable[[str], bool],
-        normalize: Callable[[str], str],
-        instruction_set: str,
-    ) -> None: ...
+    def __init__(self, index: bytes, instruction_set: str) -> None: ...
     def encode(self, texts: list[str], max_tokens: int, /) -> tuple[bytearray, bytearray]: ...
     def blocks(
         self, text: str, max_tokens: int, with_offsets: bool, /
     ) -> Iterator[tuple[bytes, bytes, bytes]]: ...
 
 class Network:
-    def __init__(
-        self,
-        tokenizer: Tokenizer,
-        embedding: NDArray[np.int8],
-        branches: tuple[tuple[int, int, int, _Floats, _Floats, _Floats], ...],
-        head_weight: _Floats,
-        head_bias: _Floats,
-    ) -> None: ...
+    def __init__(self, tokenizer: Tokenizer, index: bytes, graph: bytes) -> None: ...
     def score(
         self, texts: list[str], max_tokens: int, activation: int, out: _Floats, /
     ) -> None: ...

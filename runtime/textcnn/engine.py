@@ -7,10 +7,10 @@ import numpy as np
 from textcnn.backends.backend import Output
 from textcnn.backends.choice import BackendChoice, open_backend
 from textcnn.errors import InputError
-from textcnn.model_file.archive import ModelFile, ModelSource, read_model
+from textcnn.model_file.archive import ModelSource, read_model
+from textcnn.model_file.contents import ModelFile
 from textcnn.sequences import Floats
 from textcnn.texts import Texts
-from textcnn.tokenizing.native import fastest_tokenizer
 
 
 class Engine:
@@ -26,9 +26,9 @@ class Engine:
         if not isinstance(threads, int | np.integer) or threads < 1:
             raise InputError(f"threads must be a whole number, 1 or more; it is {threads!r}.")
         self.backend_choice, self.threads = backend_choice, threads
-        self.file = ModelFile.from_members(name, members)
+        self.file = ModelFile(name, members)
         self.manifest = self.file.manifest
-        self.tokenizer = fastest_tokenizer(self.file.vocabulary)
+        self.tokenizer = self.file.fastest_tokenizer()
         self.backend = open_backend(self.file, self.tokenizer, backend_choice)
 
     def arguments(self) -> tuple[str, dict[str, bytes], BackendChoice, int]:

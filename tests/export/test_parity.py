@@ -13,10 +13,12 @@ import toy
 from project import ROOT, TAGS, TICKETS, cli, example, refusal, ticket_rows, write_csv
 
 import textcnn
-from textcnn.backends import native
+from textcnn.backends.native import NativeBackend
 from textcnn.model import engine_of
+from textcnn.model_file import kernel_network
 from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.vocabulary import Vocabulary
+from textcnn.tokenizing.words import Normalizer
 from textcnn_export import model_writer
 from textcnn_training.checkpoint import load_checkpoint
 
@@ -89,7 +91,9 @@ def test_a_faulty_graph_fails_and_writes_no_file(here, monkeypatch, fault, messa
 def test_a_tokenizer_that_disagrees_with_the_library_fails(here, monkeypatch):
     real = Vocabulary.from_json
     monkeypatch.setattr(
-        Vocabulary, "from_json", lambda source: replace(real(source), lowercase=False)
+        Vocabulary,
+        "from_json",
+        lambda source: replace(real(source), normalizer=Normalizer(lowercase=False)),
     )
     monkeypatch.setattr(model_writer, "trace", lambda *_: traced())
     assert "tokenizes" in refusal("export", CHECKPOINT, "-o", "m.textcnn")
@@ -106,11 +110,11 @@ def test_a_format_1_checkpoint_exports_to_the_recorded_scores(here, released):
     for text, scores in expected[released.stem].items():
         assert model.classify(text).scores == pytest.approx(scores, abs=1e-5)
     old, new = (textcnn.load(each)._engine.manifest for each in (released, "m.textcnn"))
-    assert replace(new, parity=None) == replace(old, parity=None)
+    assert replace(new, parity=None) == replace(old, parity=None, format_version=3)
     assert "your rows" in new.parity.cases
 
 
-def test_graphs_are_standard_share_a_signature_and_hold_no_path(monkeypatch):
+def test_graphs_are_standard_share_a_signature_and_hold_no_path(tmp_path, monkeypatch):
     monkeypatch.setattr(model_writer, "trace", lambda *_: traced())
     signatures = []
     for folded in (True, False):
@@ -121,13 +125,12 @@ def test_graphs_are_standard_share_a_signature_and_hold_no_path(monkeypatch):
                 ).file
             )
         )
+        archive.extractall(tmp_path)
         for name in archive.namelist():
             for path in (ROOT, Path(torch.__file__).parent):
                 assert str(path).encode() not in archive.read(name)
             if name.endswith(".onnx"):
-                onnx.checker.check_model(
-                    graph := onnx.load_from_string(archive.read(name)), full_check=True
-                )
+                onnx.checker.check_model(graph := onnx.load(tmp_path / name), full_check=True)
                 assert {node.domain for node in graph.graph.node} == {""}
         graph = onnx.load_from_string(archive.read("model.onnx")).graph
         signatures.append([(each.name, each.type) for each in (*graph.input, *graph.output)])
@@ -145,7 +148,7 @@ def test_bad_checkpoints_are_refused_and_run_no_code(here):
     Path("cut.pt").write_bytes(CHECKPOINT.read_bytes()[:-100])
     contents = torch.load(CHECKPOINT, weights_only=True)
     torch.save(
-        contents | {"manifest": json.dumps({"format": "textcnn", "format_version": 3})}, "newer.pt"
+        contents | {"manifest": json.dumps({"format": "textcnn", "format_version": 4})}, "newer.pt"
     )
     twice = json.loads(contents["manifest"]) | {"labels": ["a", "a", "b"]}
     torch.save(contents | {"manifest": json.dumps(twice)}, "twice.pt")
@@ -184,12 +187,12 @@ def test_the_hand_set_network(here):
 
 
 def test_a_fault_in_the_kernel_fails_too(here, monkeypatch):
-    def faulty(branch, weights, _real=native.kernel_branch):
-        pooling, width, smoothing, *arrays = _real(branch, weights)
-        return pooling, width, 2 * smoothing, *arrays
+    def faulty(branch, _real=kernel_network.branch_numbers):
+        pooling, width, smoothing = _real(branch)
+        return pooling, width, 2 * smoothing
 
     checkpoint = toy.fitted(ticket_rows(100), toy.shrunk("fast"))
-    monkeypatch.setattr(native, "kernel_branch", faulty)
+    monkeypatch.setattr(kernel_network, "branch_numbers", faulty)
     with pytest.raises(textcnn.TextCNNError, match="on the native back end"):
         model_writer.export_model(checkpoint, check_on=[])
 
@@ -206,10 +209,24 @@ def test_the_tolerance_grows_with_large_logits_and_still_catches_a_fault(monkeyp
     report = parity()
     assert 1e-4 < report.max_difference < report.tolerance
 
-    def faulty(branch, weights, _real=native.kernel_branch):
-        *rest, step = _real(branch, weights)
-        return *rest, step * np.float32(1.0001)
+    def faulty(*arguments, _real=NativeBackend.score):
+        return _real(*arguments) * np.float32(1.0001)
 
-    monkeypatch.setattr(native, "kernel_branch", faulty)
+    monkeypatch.setattr(NativeBackend, "score", faulty)
     with pytest.raises(textcnn.TextCNNError, match="on the native back end"):
         parity()
+
+
+def test_each_weight_is_stored_once():
+    checkpoint = toy.fitted(ticket_rows(100), toy.shrunk("fast"))
+    archive = zipfile.ZipFile(io.BytesIO(model_writer.export_model(checkpoint, check_on=[]).file))
+    everything = b"".join(map(archive.read, archive.namelist()))
+    large = [each for each in checkpoint.network.state_dict().values() if each.nbytes >= 128]
+    assert len(large) > 4
+    assert [everything.count(each.numpy().tobytes()) for each in large] == [1] * len(large)
+
+
+def test_a_row_with_letters_newer_than_pythons_unicode_passes(here):
+    write_csv("rows.csv", [{"text": "refund \U0001ccd6\U0001e030\U00010d50", "label": "a"}])
+    cli("export", CHECKPOINT, "-o", "m.textcnn", "--check-on", "rows.csv")
+    assert "your rows" in engine_of(textcnn.load("m.textcnn")).manifest.parity.cases

@@ -2,7 +2,12 @@ import os
 import shutil
 
 import pytest
+import toy
+from languages import make_library
 from playwright.sync_api import sync_playwright
+from project import tag_rows
+
+from textcnn_export.model_writer import export_model
 
 QUIET = [
     "--disable-quic",
@@ -31,3 +36,30 @@ def page(browser):
     yield page
     page.close()
     assert not trouble
+
+
+@pytest.fixture(scope="session")
+def folding_model(tmp_path_factory):
+    """A new model, with several labels a row, and odd names for them."""
+    names = {"billing": 'bil"l\\ing', "delivery": "🚚", "login": "log\tin"}
+    rows = [row | {"label": list(map(names.get, row["label"]))} for row in tag_rows(300)]
+    path = tmp_path_factory.mktemp("models") / "tags.textcnn"
+    path.write_bytes(export_model(toy.fitted(rows, toy.shrunk("fast")), check_on=[]).file)
+    return path
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    return make_library(tmp_path_factory.mktemp("library"))
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory):
+    """Gives a path for a model's bytes."""
+
+    def save(file):
+        path = tmp_path_factory.mktemp("saved") / "model.textcnn"
+        path.write_bytes(file)
+        return path
+
+    return save

@@ -5,6 +5,7 @@ import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import golden
 import pytest
@@ -12,7 +13,19 @@ from damaged import FAULTS, files_with_a_wrong_null
 from generated import AWKWARD
 from node_package import compare_with_python, install_tarball, node
 from playwright.sync_api import expect
-from project import EXAMPLES, FAST, PRICES, ROOT, SHIPPED, TAGS, TICKETS, TYPED, altered, tag_rows
+from project import (
+    EXAMPLES,
+    FAST,
+    PRICES,
+    ROOT,
+    SHIPPED,
+    TAGS,
+    TICKETS,
+    TYPED,
+    altered,
+    tag_rows,
+    upgraded,
+)
 
 import textcnn
 
@@ -26,7 +39,7 @@ TEXTS += ["constructor __proto__", "\ud800", " ".join(TEXTS) * 3, "a " * 4094, "
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
-    install_tarball(folder, "typescript@5", "esbuild")
+    install_tarball(folder, "typescript@5", "esbuild", "workerd")
     return folder
 
 
@@ -38,7 +51,16 @@ def test_node_gives_pythons_ids_labels_and_scores(app, path):
     assert result["backend"] == textcnn.load(path)._engine.backend.name
 
 
-def test_node_gives_the_golden_answers(app):
+@pytest.mark.parametrize("model", ["new", "edited"])
+def test_node_folds_letters_as_python_does(app, folding_model, model):
+    file = folding_model.read_bytes()
+    (path := app / "folding.textcnn").write_bytes(file if model == "new" else altered(file))
+    result = compare_with_python(app, path, TEXTS)
+    assert (result["backend"], result["other_ids"], result["other_labels"]) == ("native", 0, 0)
+
+
+@pytest.mark.parametrize("rewrite", [Path.read_bytes, upgraded])
+def test_node_gives_the_golden_answers(app, tmp_path, rewrite):
     code = """
     async function answer(model, text) {
       const why = await model.explain(text);
@@ -61,7 +83,10 @@ def test_node_gives_the_golden_answers(app):
     print(answers);
     """
     expected = json.loads(golden.PATH.read_text())
-    found = node(app, code, root=ROOT, models=list(expected), texts=golden.TEXTS)
+    for name in expected:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(rewrite(ROOT / name))
+    found = node(app, code, root=tmp_path, models=list(expected), texts=golden.TEXTS)
     assert not list(golden.differences(found, expected))
 
 
@@ -98,7 +123,7 @@ def test_options_and_errors(app, tickets):
     whole = TICKETS.read_bytes()
     files = {
         "not a textcnn model": b"text",
-        "Upgrade": altered(TICKETS, format_version=3),
+        "Upgrade": altered(TICKETS, format_version=4),
         "truncated or damaged": whole[:5000],
         "bad checksum": whole.replace(whole[14:18], b"\0\0\0\0"),
     }
@@ -193,3 +218,48 @@ def test_own_thresholds_and_numbers_are_pythons(app):
         [each.label, pytest.approx(each.score, abs=1e-4)] for each in expected
     ]
     assert "Use predict" in result["refusal"]
+
+
+WORKER = """
+import { load } from "textcnn";
+import file from "./model.bin";
+export default {
+  async test() {
+    const model = await load(file);
+    const text = "A superb film.";
+    const [{ label, score }, why] = [await model.classify(text), await model.explain(text)];
+    console.log(JSON.stringify([model.backend, label, score, why.phrases(1).length]));
+  },
+};
+"""
+WORKERD_CONFIG = """
+using Workerd = import "/workerd/workerd.capnp";
+const config :Workerd.Config = (services = [(name = "main", worker = (
+  compatibilityDate = "2025-01-01",
+  modules = [
+    (name = "worker.js", esModule = embed "worker.js"),
+    (name = "kernel.wasm", wasm = embed "kernel.wasm"),
+    (name = "model.bin", data = embed "model.bin"),
+  ],
+))]);
+"""
+
+
+@pytest.mark.parametrize("path", [SHIPPED, FAST])
+def test_it_loads_on_cloudflare_workers(app, tmp_path, path):
+    """The bundle is made as Wrangler makes it: WebAssembly and data stay modules of their own."""
+    (app / "worker.js").write_text(WORKER)
+    (app / "model.bin").write_bytes(path.read_bytes())
+    flags = [
+        "--bundle",
+        "--format=esm",
+        "--conditions=workerd,worker,browser",
+        "--asset-names=[name]",
+    ]
+    flags += ["--loader:.wasm=copy", "--loader:.bin=copy", f"--outdir={tmp_path}"]
+    subprocess.run(["node_modules/.bin/esbuild", "worker.js", *flags], cwd=app, check=True)
+    (tmp_path / "config.capnp").write_text(WORKERD_CONFIG)
+    command = ["node_modules/.bin/workerd", "test", tmp_path / "config.capnp"]
+    printed = subprocess.check_output(command, cwd=app, text=True)
+    ours = textcnn.load(path).classify("A superb film.")
+    assert json.loads(printed) == ["native", ours.label, pytest.approx(ours.score, abs=1e-5), 1]

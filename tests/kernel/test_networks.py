@@ -4,24 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from generated import ANY_TEXT, BAG, MAX_RELU, SHAPES, Network
+from generated import ANY_TEXT, BAG, MAX_RELU, SHAPES, Network, native_tokenizer
 from hypothesis import given
 from hypothesis import strategies as st
 from project import FAST
 
 from textcnn import _kernel
 from textcnn.engine import load_engine
-from textcnn.tokenizing.native import NativeTokenizer, kernel_vocabulary
+from textcnn.named_arrays import int32s, pack
+from textcnn.tokenizing.native import vocabulary_arrays
 
 VOCABULARY = replace(load_engine(FAST).file.vocabulary, markers=None)
 TOKENS = len(VOCABULARY.ids)
-TOKENIZERS = {name: NativeTokenizer(VOCABULARY, name) for name in _kernel.instruction_sets()}
+TOKENIZERS = {name: native_tokenizer(VOCABULARY, name) for name in _kernel.instruction_sets()}
 PORTABLE = TOKENIZERS["portable"]
 SMALL = Network.generated(([(MAX_RELU, 2, 0, 4), (BAG, 1, 3, 2)], 3, 0), TOKENS)
 
 
 def built(network, tokenizer=PORTABLE):
-    return _kernel.Network(tokenizer.kernel, **vars(network))
+    return _kernel.Network(tokenizer.kernel, network.index(), b"")
 
 
 @pytest.mark.parametrize("instruction_set", TOKENIZERS)
@@ -95,18 +96,20 @@ def test_unsound_weights_are_refused(network, message):
 @pytest.mark.parametrize(
     "change",
     [
-        {"merges": np.array([1, 2, TOKENS], np.int32)},
-        {"merges": np.array([1, 2, 3, 1, 2, 4], np.int32)},
+        {"merges": int32s([1, 2, TOKENS])},
+        {"merges": int32s([1, 2, 3, 1, 2, 4])},
         {"byte_ids": np.zeros(255, np.int32)},
-        {"spellings": b"short"},
-        {"markers": (1, -1)},
-        {"unknown": TOKENS},
+        {"byte_ids": np.zeros(256, np.float32)},
+        {"token.bytes": np.zeros(5, np.uint8)},
+        {"start": int32s(1)},
+        {"unknown": int32s(TOKENS)},
+        {"folds": int32s([ord("a"), ord("b"), 0])},
     ],
 )
 def test_an_unsound_vocabulary_is_refused(change):
-    host = {"joins_previous": bool, "normalize": str, "instruction_set": "portable"}
+    arrays = dict(vocabulary_arrays(VOCABULARY)) | change
     with pytest.raises(ValueError, match="its sizes"):
-        _kernel.Tokenizer(**kernel_vocabulary(VOCABULARY) | change, **host)
+        _kernel.Tokenizer(pack(list(arrays.items())), "portable")
 
 
 def test_calls_that_would_reach_outside_their_arrays_are_refused():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textcnn.errors import ModelFileError
-from textcnn.model_file.manifest import Manifest
+from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.network.reference import TextCNN
 from textcnn_training.tensor_file import load_tensors, save_tensors
@@ -17,14 +17,9 @@ class Checkpoint:
     tokenizer_json: str
     manifest: Manifest
 
-    def versioned_manifest(self) -> Manifest:
-        """The tokenizer's steps have a say in the format's version."""
-        vocabulary = Vocabulary.from_json(self.tokenizer_json)
-        return replace(self.manifest, least_format=vocabulary.format_version)
-
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
-    manifest = checkpoint.versioned_manifest().to_dict()
+    manifest = replace(checkpoint.manifest, format_version=FORMAT_VERSION).to_dict()
     del manifest["parity"], manifest["folded"]
     contents = {
         "format_version": manifest["format_version"],

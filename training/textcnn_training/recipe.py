@@ -28,6 +28,7 @@ class TokenizerSettings(_Section):
     size: Annotated[int, Field(ge=300)] = 16000
     min_count: Count = 3
     lowercase: bool = True
+    fold_letters: bool = False
     markers: bool = False
     borrow_up_to: Annotated[int, Field(ge=0)] = 0
 

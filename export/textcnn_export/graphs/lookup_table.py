@@ -40,7 +40,8 @@ def build_table(graph: GraphBuilder, network: TextCNN) -> LookupTable:
     """Store the weights, and leave it to constant folding to multiply them out at load."""
     embedding = network.embedding.numpy()
     in_bytes = embedding.dtype == np.int8
-    weight = np.hstack([filters.layers[0].weight.numpy() for filters in network.branches])
+    # A constant each, which `explain.onnx` can borrow.
+    weight = graph("Concat", *(each.layers[0].weight for each in network.branches), axis=1)
     zero_points = [_zero_points(filters, embedding) for filters in network.branches]
     widest = max(filters.branch.width for filters in network.branches)
     padding = [

@@ -2,36 +2,45 @@
 //
 // Places are counted in code points, as the kernel gives them, until they are handed out.
 
-import { TextCNNError } from "./errors.js";
 import { filterCount, windowsIn } from "./manifest.js";
-import { strongestPhrases } from "./phrases.js";
+import { inWholeWords, strongestPhrases } from "./phrases.js";
 
-/** Returns one label's weights and bias. Of two rival labels, each is a margin over the other. */
-function linearLayer({ manifest, head }, label) {
-  const filters = filterCount(manifest.branches);
-  if (head.weight?.length !== filters * manifest.labels.length || !head.bias) {
-    throw new TextCNNError(
-      "the model is damaged (explain.onnx lacks its weights). Export it again.",
-    );
-  }
+/** @import { Engine } from "./engine.js" */
+/** @import { Span, Explanation } from "./index.js" */
+/** @import { Branch } from "./manifest.js" */
+
+/**
+ * Returns one label's weights and bias. Of two rival labels, each is a margin over the other.
+ * @param {Engine} engine
+ * @param {number} label
+ */
+async function linearLayer({ manifest, backend }, label) {
   const isMargin = manifest.task === "single-label" && manifest.labels.length === 2;
-  const net = (valueOf) => valueOf(label) - (isMargin ? valueOf(1 - label) : 0);
-  const weightOf = (_, filter) => net((row) => head.weight[row * filters + filter]);
-  return { weights: Array.from({ length: filters }, weightOf), bias: net((row) => head.bias[row]) };
+  const rival = isMargin ? await backend.headRow(1 - label) : [];
+  const row = (await backend.headRow(label)).map((value, at) => value - (rival[at] ?? 0));
+  return { weights: row.slice(0, -1), bias: row[manifest.filters] };
 }
 
 /** Collects one branch's windows. Each max filter has a winner; a mean is shared out by window. */
 class Pooling {
   #seen = 0;
+  /** @type {number[]} */
   #shares = [];
 
+  /**
+   * @param {Branch} branch
+   * @param {number} firstFilter
+   * @param {number[]} weights
+   */
   constructor(branch, firstFilter, weights) {
-    Object.assign(this, { branch, firstFilter });
+    this.branch = branch;
+    this.firstFilter = firstFilter;
     this.weights = weights.slice(firstFilter, firstFilter + branch.filters);
     this.highest = Array(branch.filters).fill(-Infinity);
     this.winners = Array(branch.filters).fill(0);
   }
 
+  /** @param {Float32Array} featureMap */
   add(featureMap) {
     const { filters, pooling } = this.branch;
     for (let start = 0; start < featureMap.length; start += filters, this.#seen++) {
@@ -46,17 +55,20 @@ class Pooling {
     }
   }
 
+  /** @param {{ids: Int32Array, starts: Int32Array, ends: Int32Array}} tokens */
   spans({ ids, starts, ends }) {
+    /** @type {(first: number, contribution: number, filter: number | null) => Span} */
     const span = (first, contribution, filter) => {
       const end = ends[Math.min(first + this.branch.field, ids.length) - 1] ?? 0;
       return { start: starts[first] ?? end, end, contribution, filter };
     };
     if (this.branch.pooling === "max") {
-      const won = (first, at) =>
-        span(first, this.highest[at] * this.weights[at], this.firstFilter + at);
-      return this.winners.map(won);
+      return this.winners.map((first, at) =>
+        span(first, this.highest[at] * this.weights[at], this.firstFilter + at),
+      );
     }
     const divisor = windowsIn(this.branch, ids.length) + this.branch.smoothing;
+    /** @type {Span[]} */
     const spans = [];
     this.#shares.forEach((share, first) => {
       const [last, next] = [spans.at(-1), span(first, share / divisor, null)];
@@ -68,11 +80,17 @@ class Pooling {
   }
 }
 
-/** `label` is a position among the model's labels. */
+/**
+ * `label` is a position among the model's labels.
+ * @param {Engine} engine
+ * @param {string} text
+ * @param {{label: number, score: number, maxTokens: number}} answer
+ * @returns {Promise<Explanation>}
+ */
 export async function explain(engine, text, { label, score, maxTokens }) {
   const { branches, labels } = engine.manifest;
   const tokens = engine.tokenizer.locate(text, maxTokens);
-  const { weights, bias } = linearLayer(engine, label);
+  const { weights, bias } = await linearLayer(engine, label);
   const poolings = branches.map(
     (branch, at) => new Pooling(branch, filterCount(branches.slice(0, at)), weights),
   );
@@ -84,7 +102,10 @@ export async function explain(engine, text, { label, score, maxTokens }) {
 
   const characters = Array.from(text);
   const places = [0];
-  for (const character of characters) places.push(places.at(-1) + character.length);
+  characters.forEach((character, at) => places.push(places[at] + character.length));
+  /** @param {string} character */
+  const isLetter = (character) => engine.tokenizer.isLetter(character);
+  /** @param {Span} span */
   const inUtf16 = (span) => ({ ...span, start: places[span.start], end: places[span.end] });
   return {
     text,
@@ -94,6 +115,6 @@ export async function explain(engine, text, { label, score, maxTokens }) {
     bias,
     spans: spans.map(inUtf16),
     phrases: (count = 3, { against = false } = {}) =>
-      strongestPhrases(characters, spans, count, against ? -1 : 1).map(inUtf16),
+      strongestPhrases(inWholeWords(characters, spans, isLetter), count, against ? -1 : 1).map(inUtf16),
   };
 }

@@ -1,9 +1,12 @@
 // The public interface; index.d.ts documents it.
 
+import { bytesOf } from "./archive.js";
 import { openEngine, verify } from "./engine.js";
 import { TextCNNError } from "./errors.js";
 import { explain } from "./explanation.js";
-import { bytesOf } from "./model-file.js";
+
+/** @import { Engine } from "./engine.js" */
+/** @import { ClassifyOptions, Label, LoadOptions } from "./index.js" */
 
 export { TextCNNError };
 
@@ -11,16 +14,21 @@ const MAX_TEXT_BYTES = 16 * 2 ** 20;
 // WebAssembly's memory never shrinks, so it gets this much of a call at a time.
 const CHARACTERS_AT_ONCE = 2 ** 17;
 
+/**
+ * @param {Uint8Array | ArrayBuffer | URL | string} source
+ * @param {LoadOptions} options
+ */
 export async function load(source, { wasmPaths } = {}) {
   const bytes = await bytesOf(source);
   try {
     return new Model(await openEngine(bytes, wasmPaths));
   } catch (cause) {
-    if (cause instanceof TextCNNError) throw cause;
+    if (cause instanceof TextCNNError || !(cause instanceof Error)) throw cause;
     throw new TextCNNError(`${whyNotLoaded(cause)} (${cause.message}).`, { cause });
   }
 }
 
+/** @param {Error} error */
 function whyNotLoaded(error) {
   if (error instanceof WebAssembly.CompileError) {
     return "WebAssembly with SIMD does not run here. A page's security policy must allow 'wasm-unsafe-eval'";
@@ -36,8 +44,10 @@ function whyNotLoaded(error) {
 }
 
 class Model {
+  /** @type {Engine | null} */
   #loaded;
 
+  /** @param {Engine} engine */
   constructor(engine) {
     this.#loaded = engine;
     this.labels = Object.freeze(engine.manifest.labels);
@@ -50,6 +60,10 @@ class Model {
     return this.#loaded;
   }
 
+  /**
+   * @param {string | Iterable<string>} texts
+   * @param {ClassifyOptions} options
+   */
   async classify(texts, { minScore, maxTokens } = {}) {
     if (this.task === "numeric") {
       throw new TextCNNError("this model predicts a number, and has no labels. Use predict.");
@@ -60,6 +74,10 @@ class Model {
     return this.#each(texts, maxTokens, (scores) => this.#prediction(scores, minScore));
   }
 
+  /**
+   * @param {string | Iterable<string>} texts
+   * @param {{maxTokens?: number}} options
+   */
   async predict(texts, { maxTokens } = {}) {
     if (this.task !== "numeric") {
       throw new TextCNNError("this model gives labels, not a number. Use classify.");
@@ -67,8 +85,12 @@ class Model {
     return this.#each(texts, maxTokens, ([value]) => value);
   }
 
+  /**
+   * @param {string} text
+   * @param {{label?: Label, maxTokens?: number}} options
+   */
   async explain(text, { label, maxTokens } = {}) {
-    const [scores] = await this.#each([text], maxTokens, (each) => each);
+    const [scores] = await this.#all([text], maxTokens, (each) => each);
     const { order, chosen } = this.#decide(scores);
     const answer = this.task === "single-label" ? (chosen[0] ?? order[0]) : order[0];
     const at = label == null ? answer : this.labels.map(String).indexOf(String(label));
@@ -93,32 +115,60 @@ class Model {
     await backend?.release();
   }
 
+  /**
+   * Gives one answer for one text, and a list for several.
+   * @template Answer
+   * @param {string | Iterable<string>} texts
+   * @param {number | undefined} maxTokens
+   * @param {(scores: Float32Array) => Answer} answer
+   */
   async #each(texts, maxTokens, answer) {
+    if (typeof texts !== "string" && texts?.[Symbol.iterator]) {
+      return this.#all([...texts], maxTokens, answer);
+    }
+    return (await this.#all([/** @type {string} */ (texts)], maxTokens, answer))[0];
+  }
+
+  /**
+   * @template Answer
+   * @param {string[]} texts
+   * @param {number | undefined} maxTokens
+   * @param {(scores: Float32Array) => Answer} answer
+   */
+  async #all(texts, maxTokens, answer) {
     if (maxTokens != null && !(Number.isInteger(maxTokens) && maxTokens >= 1)) {
       throw new TextCNNError(`maxTokens must be a whole number, 1 or more, not ${maxTokens}.`);
     }
-    const one = typeof texts === "string" || !texts?.[Symbol.iterator];
-    const all = one ? [texts] : [...texts];
-    all.forEach(checkText);
+    texts.forEach(checkText);
     const answers = [];
-    for (const group of groupsOf(all, this.labels.length)) {
+    for (const group of groupsOf(texts, this.labels.length)) {
       const rows = await this.#engine.backend.score(group, maxTokens ?? Infinity);
       for (const scores of rows) answers.push(answer(scores));
     }
-    return one ? answers[0] : answers;
+    return answers;
   }
 
-  /** Returns the labels' positions, best first: all of them, and those that are the answer. */
+  /**
+   * Returns the labels' positions, best first: all of them, and those that are the answer.
+   * @param {Float32Array} scores
+   * @param {number} [minScore]
+   */
   #decide(scores, minScore) {
     const { thresholds, own_thresholds } = this.#engine.manifest;
     const own = (minScore == null && own_thresholds) || [];
     const order = [...this.labels.keys()].sort((a, b) => scores[b] - scores[a]);
+    /** @param {number} at */
     const passes = (at) => scores[at] >= (minScore ?? own[at] ?? thresholds[at]);
     const byOwn = order.find((at) => own[at] != null && passes(at));
     const best = byOwn ?? order.find((at) => own[at] == null);
-    return { order, chosen: (this.task === "multi-label" ? order : [best]).filter(passes) };
+    const candidates = this.task === "multi-label" ? order : order.filter((at) => at === best);
+    return { order, chosen: candidates.filter(passes) };
   }
 
+  /**
+   * @param {Float32Array} scores
+   * @param {number} [minScore]
+   */
   #prediction(scores, minScore) {
     const { order, chosen } = this.#decide(scores, minScore);
     const labels = chosen.map((at) => this.labels[at]);
@@ -128,7 +178,11 @@ class Model {
   }
 }
 
-/** A text's scores take room too. */
+/**
+ * A text's scores take room too.
+ * @param {string[]} texts
+ * @param {number} labels
+ */
 function* groupsOf(texts, labels) {
   let [start, size] = [0, 0];
   for (let at = 0; at < texts.length; at++) {
@@ -139,6 +193,10 @@ function* groupsOf(texts, labels) {
   }
 }
 
+/**
+ * @param {unknown} text
+ * @param {number} position
+ */
 function checkText(text, position) {
   if (typeof text !== "string") {
     throw new TextCNNError(`the value at position ${position} is ${typeof text}, not text.`);

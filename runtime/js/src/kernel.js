@@ -5,73 +5,110 @@ import base64 from "./kernel-bytes.js";
 
 const NO_MEMORY = 1;
 const utf8 = new TextEncoder();
+/** @type {WebAssembly.Module | Promise<WebAssembly.Module> | undefined} */
 let compiled;
+
+/** @typedef {Uint8Array | Int8Array | Int32Array | Uint32Array | Float32Array} Values */
+
+/** @param {WebAssembly.Module} module */
+export function useCompiled(module) {
+  compiled = module;
+}
 
 /** The kernel found sizes or weights that do not fit. */
 export class KernelRefusal extends Error {}
 
 export class Kernel {
-  #exports;
+  #functions;
+  #memory;
+  /** @type {number[]} */
   #lent = [];
 
-  /** `host` answers the kernel's questions about Unicode: `joinsPrevious` and `normalize`. */
-  static async open(host) {
+  static async open() {
     compiled ??= WebAssembly.compile(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
-    const kernel = new Kernel();
-    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    const imports = {
-      joins_previous: (codePoint) => host.joinsPrevious(String.fromCodePoint(codePoint)),
-      normalize(cluster, size, normal, capacity) {
-        const text = host.normalize(decoder.decode(kernel.view(Uint8Array, cluster, size)));
-        const { read, written } = utf8.encodeInto(text, kernel.view(Uint8Array, normal, capacity));
-        return read === text.length ? written : -1;
-      },
-    };
-    kernel.#exports = (await WebAssembly.instantiate(await compiled, { host: imports })).exports;
-    kernel.#exports._initialize();
-    return kernel;
+    return new Kernel(await WebAssembly.instantiate(await compiled));
   }
 
+  /** @param {WebAssembly.Instance} instance */
+  constructor({ exports: { memory, ...functions } }) {
+    this.#memory = /** @type {WebAssembly.Memory} */ (memory);
+    this.#functions = /** @type {Record<string, (...values: number[]) => number>} */ (functions);
+    this.call("_initialize");
+  }
+
+  /**
+   * @param {string} name
+   * @param {number[]} values
+   */
   call(name, ...values) {
-    const status = this.#exports[name](...values);
+    return this.#functions[name](...values) >>> 0;
+  }
+
+  /**
+   * Calls a function that returns a status.
+   * @param {string} name
+   * @param {number[]} values
+   */
+  must(name, ...values) {
+    const status = this.call(name, ...values);
     if (status === NO_MEMORY) throw outOfMemory();
     if (status) throw new KernelRefusal(`${name} gave status ${status}`);
   }
 
-  /** Runs `work`, and frees what it reserved. It must not wait, or calls would interleave. */
+  /**
+   * Runs `work`, and frees what it reserved. It must not wait, or calls would interleave.
+   * @template Result
+   * @param {() => Result} work
+   */
   scope(work) {
     try {
       return work();
     } finally {
-      for (const address of this.#lent.splice(0)) this.#exports.release(address);
+      for (const address of this.#lent.splice(0)) this.call("release", address);
     }
   }
 
+  /** @param {number} bytes */
   reserve(bytes) {
-    const address = this.#exports.allocate(bytes) >>> 0;
+    const address = this.call("allocate", bytes);
     if (!address) throw outOfMemory();
     this.#lent.push(address);
     return address;
   }
 
-  /** Valid only until the next call, since memory that grows moves. */
+  /**
+   * Valid only until the next call, since memory that grows moves.
+   * @template {Values} View
+   * @param {new (buffer: ArrayBuffer, address: number, count: number) => View} Type
+   * @param {number} address
+   * @param {number} count
+   */
   view(Type, address, count) {
-    return new Type(this.#exports.memory.buffer, address >>> 0, count);
+    return new Type(this.#memory.buffer, address, count);
   }
 
-  /** Copies a typed array in, and returns its address and its length. */
+  /**
+   * Copies a typed array in, and returns its address and its length.
+   * @param {Values} values
+   */
   array(values) {
     const address = this.reserve(values.byteLength);
-    this.view(values.constructor, address, values.length).set(values);
+    this.view(Uint8Array, address, values.byteLength).set(bytesIn(values));
     return [address, values.length];
   }
 
-  /** Writes a structure of 32-bit words, and returns its address. */
+  /**
+   * Writes a structure of 32-bit words, and returns its address.
+   * @param {number[]} values
+   */
   words(values) {
-    return this.array(Int32Array.from(values))[0];
+    return this.array(Uint32Array.from(values))[0];
   }
 
-  /** Writes texts as UTF-8, and returns the address of their list. */
+  /**
+   * Writes texts as UTF-8, and returns the address of their list.
+   * @param {string[]} texts
+   */
   texts(texts) {
     const room = 3 * texts.reduce((sum, text) => sum + text.length, 0);
     const start = this.reserve(room);
@@ -87,7 +124,14 @@ export class Kernel {
   }
 }
 
-/** Spells a limit as the kernel takes it. */
+/** @param {Values} values */
+export const bytesIn = ({ buffer, byteOffset, byteLength }) =>
+  new Uint8Array(buffer, byteOffset, byteLength);
+
+/**
+ * Spells a limit as the kernel takes it.
+ * @param {number} maxTokens
+ */
 export const tokenLimit = (maxTokens) => (maxTokens < 2 ** 31 ? maxTokens : -1);
 
 const outOfMemory = () => new TextCNNError("out of WebAssembly memory.");

@@ -2,27 +2,62 @@
 
 import { TextCNNError } from "./errors.js";
 
-const FORMAT_VERSION = 2;
+/** @import { Label } from "./index.js" */
+/**
+ * @typedef {object} Branch
+ * @property {number} width
+ * @property {number} filters
+ * @property {number} depth
+ * @property {"relu" | "none"} activation
+ * @property {"max" | "mean"} pooling
+ * @property {number} smoothing
+ * @property {number} field How many tokens a window spans.
+ */
+/**
+ * @typedef {object} Manifest
+ * @property {Label[]} labels
+ * @property {"single-label" | "multi-label" | "numeric"} task
+ * @property {number[]} thresholds
+ * @property {(number | null)[] | null} [own_thresholds]
+ * @property {Branch[]} branches
+ * @property {boolean} [folded]
+ * @property {number} filters Of all branches.
+ * @property {number} scale The size of the outputs.
+ */
+/** @typedef {(value: any) => boolean} Check The value is undefined for a field that is absent. */
 
-// A check takes a value, which is undefined for a field that is absent.
+const FORMAT_VERSION = 3;
+
+/** @type {(type: string) => Check} */
 const isA = (type) => (value) => typeof value === type;
 const [number, string, boolean] = ["number", "string", "boolean"].map(isA);
 const whole = Number.isInteger;
+/** @type {Check} */
 const count = (value) => whole(value) && value >= 1;
+/** @type {Check} */
 const share = (value) => number(value) && value >= 0 && value <= 1;
+/** @type {(...values: string[]) => Check} */
 const oneOf =
   (...values) =>
   (value) =>
     values.includes(value);
+/** @type {(check: Check) => Check} */
 const optional = (check) => (value) => value === undefined || check(value);
+/** @type {(check: Check) => Check} */
 const nullable = (check) => (value) => value === null || check(value);
+/** @type {(check: Check) => Check} */
 const maybe = (check) => optional(nullable(check));
+/** @type {(check: Check) => Check} */
 const listOf = (check) => (value) => Array.isArray(value) && value.every(check);
+/** @type {Check} */
 const isObject = (value) => value?.constructor === Object;
+/** @type {(fields: Record<string, Check>) => Check} */
 const record = (fields) => (value) =>
   isObject(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
+/** @type {(fields: Record<string, Check>) => Check} */
 const section = (fields) =>
   optional((value) => (isObject(value) && !Object.keys(value).length) || record(fields)(value));
+/** @param {string[]} names */
 const figures = (...names) => Object.fromEntries(names.map((name) => [name, optional(number)]));
 
 const BRANCH = {
@@ -83,11 +118,14 @@ const FIELDS = {
     texts: whole,
     tolerance: number,
     max_difference: number,
-    cases: (cases) => isObject(cases) && Object.values(cases).every(number),
+    cases: (/** @type {any} */ cases) => isObject(cases) && Object.values(cases).every(number),
   }),
 };
 
-/** Returns the manifest with `scale`, and with each branch's defaults and receptive `field`. */
+/**
+ * @param {any} stored
+ * @returns {Manifest}
+ */
 export function checkedManifest(stored) {
   if (stored?.format !== "textcnn") throw new TextCNNError("not a textcnn model.");
   if (stored.format_version > FORMAT_VERSION) {
@@ -107,9 +145,13 @@ export function checkedManifest(stored) {
   const isSoundNumeric =
     labels.length === 1 && range?.length === 2 && scale > 0 && scale < Infinity;
   need(task !== "numeric" || isSoundNumeric, "a numeric model needs one label, and a value_range");
-  return { ...stored, branches, scale };
+  return { ...stored, branches, filters: filterCount(branches), scale };
 }
 
+/**
+ * @param {Partial<Branch> & {width: number, filters: number}} stored
+ * @returns {Branch}
+ */
 function completed({
   width,
   filters,
@@ -124,11 +166,20 @@ function completed({
   return { width, filters, depth, activation, pooling, smoothing, field };
 }
 
+/**
+ * @param {unknown} condition
+ * @param {string} reason
+ */
 function need(condition, reason) {
   if (!condition) throw new Error(`its manifest: ${reason}`);
 }
 
-/** The mask rule. */
+/**
+ * The mask rule.
+ * @param {Branch} branch
+ * @param {number} tokens
+ */
 export const windowsIn = ({ field }, tokens) => (tokens >= field ? tokens - field + 1 : tokens + 1);
 
+/** @param {Branch[]} branches */
 export const filterCount = (branches) => branches.reduce((sum, { filters }) => sum + filters, 0);

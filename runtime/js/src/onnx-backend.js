@@ -1,17 +1,42 @@
 // For a network that the kernel does not cover: its graphs in ONNX Runtime, which loads only then.
 
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
+import { GRAPHS } from "./archive.js";
 import { windowsIn } from "./manifest.js";
+import { graphConstants } from "./onnx-graph.js";
+
+/** @import { Archive } from "./archive.js" */
+/** @import { Branch, Manifest } from "./manifest.js" */
+/** @import { Tokenizer } from "./tokenizer.js" */
+/** @typedef {Record<string, Float32Array>} Outputs */
 
 const PIECE_TOKENS = 4096;
 
-/** What a mean filter's sum is divided by, in a text with at least one whole window. */
+/**
+ * What a mean filter's sum is divided by, in a text with at least one whole window.
+ * @param {Branch} branch
+ * @param {number} tokens
+ */
 const divisor = ({ field, smoothing }, tokens) => tokens + 1 - field + smoothing;
-const sessionOf = (graph) => inTurn(() => InferenceSession.create(graph, { logSeverityLevel: 4 }));
 
+/**
+ * @param {Uint8Array} graph
+ * @param {Uint8Array | null} lender
+ */
+function sessionOf(graph, lender) {
+  graphConstants(graph, lender); // refuses data from anywhere else
+  const externalData = lender ? [{ path: "model.onnx", data: lender }] : [];
+  return inTurn(() => InferenceSession.create(graph, { logSeverityLevel: 4, externalData }));
+}
+
+/** @type {Promise<unknown>} */
 let last = Promise.resolve();
 
-/** ONNX Runtime has one stack for all its sessions, and calls that overlap would corrupt it. */
+/**
+ * ONNX Runtime has one stack for all its sessions, and calls that overlap would corrupt it.
+ * @template Result
+ * @param {() => Promise<Result>} call
+ */
 function inTurn(call) {
   const result = last.then(call);
   last = result.catch(() => {});
@@ -19,42 +44,71 @@ function inTurn(call) {
 }
 
 export class OnnxBackend {
-  name = "onnx";
+  name = /** @type {const} */ ("onnx");
   #tokenizer;
   #branches;
   #filters; // the branch of each pooled value
   #overlap;
   #model;
   #head;
-  #explainingGraph;
-  #explainer; // a promise, from the first explanation on
+  #openExplainer;
+  /** @type {Promise<InferenceSession> | undefined} From the first explanation on. */
+  #explainer;
 
-  static async open({ members, manifest, vocabulary }, tokenizer, wasmPaths) {
+  /**
+   * @param {Archive} archive
+   * @param {Manifest} manifest
+   * @param {Tokenizer} tokenizer
+   * @param {string} [wasmPaths]
+   */
+  static async open(archive, manifest, tokenizer, wasmPaths) {
     env.wasm.numThreads ??= 1;
     if (wasmPaths) env.wasm.wasmPaths = wasmPaths;
-    const backend = new OnnxBackend();
-    const branches = (backend.#branches = manifest.branches);
-    backend.#tokenizer = tokenizer;
-    backend.#filters = branches.flatMap((branch) => Array(branch.filters).fill(branch));
-    backend.#overlap = branches.reduce((most, { field }) => Math.max(most, field), 1) - 1;
-    backend.#model = await sessionOf(members["model.onnx"]);
-    backend.#head = await sessionOf(members["head.onnx"]);
-    backend.#explainingGraph = members["explain.onnx"];
-    await backend.#checkFits(vocabulary.tokens.length - 1, manifest.labels.length);
+    // Copies, since the caller may reuse the file's bytes.
+    const [graph, headGraph, explainingGraph] = GRAPHS.map((name) => new Uint8Array(archive.member(name)));
+    const backend = new OnnxBackend(manifest.branches, tokenizer, {
+      model: await sessionOf(graph, null),
+      head: await sessionOf(headGraph, graph),
+      openExplainer: () => sessionOf(explainingGraph, graph),
+    });
+    await backend.#checkFits(tokenizer.tokenCount - 1, manifest.labels.length);
     return backend;
   }
 
+  /**
+   * @param {Branch[]} branches
+   * @param {Tokenizer} tokenizer
+   * @param {{model: InferenceSession, head: InferenceSession, openExplainer: () => Promise<InferenceSession>}} sessions
+   */
+  constructor(branches, tokenizer, { model, head, openExplainer }) {
+    this.#branches = branches;
+    this.#tokenizer = tokenizer;
+    this.#model = model;
+    this.#head = head;
+    this.#openExplainer = openExplainer;
+    this.#filters = branches.flatMap((branch) => Array.from({ length: branch.filters }, () => branch));
+    this.#overlap = branches.reduce((most, { field }) => Math.max(most, field), 1) - 1;
+  }
+
+  /**
+   * @param {number} lastToken
+   * @param {number} labels
+   */
   async #checkFits(lastToken, labels) {
     try {
       const { pooled } = await run(this.#model, [lastToken]);
       const { logits } = await this.#runHead(pooled);
-      if (pooled.size !== this.#filters.length || logits.size !== labels) throw new Error("sizes");
+      if (pooled.length !== this.#filters.length || logits.length !== labels) throw new Error("sizes");
     } catch (cause) {
       await this.release();
       throw new Error("its graphs do not fit its manifest and tokenizer", { cause });
     }
   }
 
+  /**
+   * @param {string[]} texts
+   * @param {number} maxTokens
+   */
   async score(texts, maxTokens) {
     const scores = [];
     for (const text of texts)
@@ -62,16 +116,17 @@ export class OnnxBackend {
     return scores;
   }
 
+  /** @param {Int32Array} ids */
   async #scoreIds(ids) {
     const [first, ...others] = this.#pieces(ids);
     const outputs = await run(this.#model, first);
-    if (!others.length) return outputs.probabilities.data;
+    if (!others.length) return outputs.probabilities;
 
-    const highest = outputs.pooled.data;
+    const highest = outputs.pooled;
     const totals = this.#filters.map((filter, at) => highest[at] * divisor(filter, first.length));
     for (const piece of others) {
-      const pooled = (await run(this.#model, piece)).pooled.data;
-      const shared = (await run(this.#model, piece.subarray(0, this.#overlap))).pooled.data;
+      const pooled = (await run(this.#model, piece)).pooled;
+      const shared = (await run(this.#model, piece.subarray(0, this.#overlap))).pooled;
       this.#filters.forEach((filter, at) => {
         highest[at] = Math.max(highest[at], pooled[at]);
         totals[at] += pooled[at] * divisor(filter, piece.length);
@@ -82,23 +137,39 @@ export class OnnxBackend {
     const combined = Float32Array.from(this.#filters, (filter, at) =>
       filter.pooling === "mean" ? totals[at] / divisor(filter, ids.length) : highest[at],
     );
-    const pooled = new Tensor("float32", combined, [1, combined.length]);
-    return (await this.#runHead(pooled)).probabilities.data;
+    return (await this.#runHead(combined)).probabilities;
   }
 
+  /** @param {Float32Array} pooled */
   #runHead(pooled) {
-    return inTurn(() => this.#head.run({ pooled }));
+    return outputsOf(this.#head, { pooled: new Tensor("float32", pooled, [1, pooled.length]) });
   }
 
-  /** Yields each branch's [windows, filters] for the windows that count, some at a time. */
+  /** @param {Int32Array | number[]} ids */
+  async #explain(ids) {
+    return run(await (this.#explainer ??= this.#openExplainer()), ids);
+  }
+
+  /**
+   * Returns a label's weight for each filter, and then its bias.
+   * @param {number} label
+   */
+  async headRow(label) {
+    const [outputs, filters] = [await this.#explain([0]), this.#filters.length];
+    const weights = outputs["head.weight"].subarray(label * filters, (label + 1) * filters);
+    return [...weights, outputs["head.bias"][label]];
+  }
+
+  /**
+   * Yields each branch's [windows, filters] for the windows that count, some at a time.
+   * @param {Int32Array} ids
+   */
   async *featureMaps(ids) {
-    const explainer = await (this.#explainer ??= sessionOf(this.#explainingGraph));
     for (const [number, piece] of this.#pieces(ids).entries()) {
-      const outputs = await run(explainer, piece);
+      const outputs = await this.#explain(piece);
       yield this.#branches.map((branch, position) => {
         const seenBefore = number ? this.#overlap + 1 - branch.field : 0;
-        const { data } = outputs[`branch${position}.feature_map`];
-        return data.subarray(
+        return outputs[`branch${position}.feature_map`].subarray(
           seenBefore * branch.filters,
           windowsIn(branch, piece.length) * branch.filters,
         );
@@ -108,9 +179,10 @@ export class OnnxBackend {
 
   async release() {
     for (const session of [this.#model, this.#head, await this.#explainer])
-      await inTurn(() => session?.release());
+      await inTurn(async () => session?.release());
   }
 
+  /** @param {Int32Array} ids */
   #pieces(ids) {
     const pieces = [];
     for (
@@ -124,11 +196,24 @@ export class OnnxBackend {
   }
 }
 
+/**
+ * @param {InferenceSession} session
+ * @param {Int32Array | number[]} ids
+ */
 function run(session, ids) {
   const shape = [1, ids.length];
   const feed = {
     input_ids: new Tensor("int64", BigInt64Array.from(ids, BigInt), shape),
     padding_mask: new Tensor("int64", new BigInt64Array(ids.length).fill(1n), shape),
   };
-  return inTurn(() => session.run(feed));
+  return outputsOf(session, feed);
+}
+
+/**
+ * @param {InferenceSession} session
+ * @param {Record<string, Tensor>} feed
+ */
+async function outputsOf(session, feed) {
+  const outputs = Object.entries(await inTurn(() => session.run(feed)));
+  return /** @type {Outputs} */ (Object.fromEntries(outputs.map(([name, { data }]) => [name, data])));
 }

@@ -1,6 +1,10 @@
 // The little of ONNX's protobuf that we read ourselves: a graph's constant tensors.
 
+/** @typedef {Float32Array | Int8Array} Constant */
+/** @typedef {[number, number | Uint8Array]} Field */
+
 // For each kind of message, its fields that can lead to a tensor, by their numbers in onnx.proto.
+/** @type {Record<string, Record<number, string>>} */
 const CHILDREN = {
   model: { 7: "graph", 20: "training", 25: "function" },
   training: { 1: "graph", 2: "graph" },
@@ -11,21 +15,32 @@ const CHILDREN = {
   sparse: { 1: "tensor", 2: "tensor" },
 };
 const [ELEMENT_TYPE, NAME, RAW_DATA, EXTERNAL_DATA, DATA_LOCATION] = [2, 8, 9, 13, 14];
+const [KEY, VALUE] = [1, 2]; // of an entry of external data
+const MOST_LOANS_OF_A_BYTE = 4; // so that a small file cannot grow into a huge graph
 const [FLOAT32, INT8] = [1, 3];
 const [VARINT, SIZED] = [0, 2];
+/** @type {Record<number, number>} */
 const FIXED_SIZES = { 1: 8, 5: 4 };
 
-/** Returns the float32 and int8 tensors by name, flat. Throws for data that are in another file. */
-export function graphConstants(graph) {
+/**
+ * Returns the float32 and int8 tensors by name, flat. Only `lender`, model.onnx, may hold their data.
+ * @param {Uint8Array} graph
+ * @param {Uint8Array | null} lender
+ * @returns {Map<string, Constant>}
+ */
+export function graphConstants(graph, lender) {
   const constants = new Map();
+  let bytesLeft = graph.length + MOST_LOANS_OF_A_BYTE * (lender?.length ?? 0);
   for (const tensor of tensors(graph, "model")) {
-    const fields = new Map(fieldsOf(tensor));
-    if (fields.has(EXTERNAL_DATA) || fields.get(DATA_LOCATION)) {
-      throw new Error("it names external data, and a model may hold only its own members");
-    }
-    const [type, raw] = [fields.get(ELEMENT_TYPE), fields.get(RAW_DATA)];
+    const listed = [...fieldsOf(tensor)];
+    const fields = new Map(listed);
+    const isExternal = listed.some(
+      ([number, value]) => number === EXTERNAL_DATA || (number === DATA_LOCATION && value),
+    );
+    const raw = isExternal ? borrowedData(listed, lender) : fields.get(RAW_DATA);
     if (!(raw instanceof Uint8Array)) continue;
-    const name = new TextDecoder().decode(fields.get(NAME));
+    if ((bytesLeft -= raw.length) < 0) throw new Error("it borrows too much");
+    const [type, name] = [fields.get(ELEMENT_TYPE), textOf(fields.get(NAME))];
     if (type === INT8) constants.set(name, new Int8Array(raw.buffer, raw.byteOffset, raw.length));
     // A copy, because a tensor may start at any byte of its graph.
     if (type === FLOAT32) constants.set(name, new Float32Array(new Uint8Array(raw).buffer));
@@ -33,6 +48,33 @@ export function graphConstants(graph) {
   return constants;
 }
 
+/** @param {unknown} value */
+const textOf = (value) => (value instanceof Uint8Array ? new TextDecoder().decode(value) : "");
+
+/**
+ * @param {Field[]} fields
+ * @param {Uint8Array | null} lender
+ */
+function borrowedData(fields, lender) {
+  const place = new Map();
+  for (const [number, value] of fields) {
+    if (number !== EXTERNAL_DATA || !(value instanceof Uint8Array)) continue;
+    const entry = new Map(fieldsOf(value));
+    place.set(textOf(entry.get(KEY)), textOf(entry.get(VALUE)));
+  }
+  const [offset, length] = [Number(place.get("offset") ?? 0), Number(place.get("length"))];
+  const isWithin = lender && offset >= 0 && length > 0 && offset + length <= lender.length;
+  if (place.get("location") !== "model.onnx" || !isWithin) {
+    throw new Error("it names external data, and a model may hold only its own members");
+  }
+  return lender.subarray(offset, offset + length);
+}
+
+/**
+ * @param {Uint8Array} message
+ * @param {string} kind
+ * @returns {Generator<Uint8Array>}
+ */
 function* tensors(message, kind) {
   for (const [number, value] of fieldsOf(message)) {
     const child = CHILDREN[kind][number];
@@ -41,6 +83,10 @@ function* tensors(message, kind) {
   }
 }
 
+/**
+ * @param {Uint8Array} message
+ * @returns {Generator<Field>}
+ */
 function* fieldsOf(message) {
   let at = 0;
   function varint() {

@@ -2,58 +2,75 @@
 
 import { tokenLimit } from "./kernel.js";
 
+/** @import { Kernel } from "./kernel.js" */
+
 const BLOCK_WORDS = 5; // ids, starts, ends, count, is_last
 
 export class Tokenizer {
   #kernel;
 
-  constructor(kernel, { tokens, merges, byteIds, unknown, markers, lowercase }) {
+  /** @param {Kernel} kernel */
+  constructor(kernel) {
     this.#kernel = kernel;
-    const utf8 = new TextEncoder();
-    const spellings = new Uint8Array(3 * tokens.reduce((sum, token) => sum + token.length, 0));
-    let size = 0;
-    const ends = Int32Array.from(
-      tokens,
-      (token) => (size += utf8.encodeInto(token, spellings.subarray(size)).written),
-    );
-    kernel.scope(() => {
-      const arrays = [spellings.subarray(0, size), ends, merges, byteIds];
-      const fields = arrays.flatMap((array) => kernel.array(array));
-      fields.push(unknown, ...(markers ?? [-1, -1]), lowercase);
-      kernel.call("open_tokenizer", kernel.words(fields));
-    });
   }
 
-  /** `maxTokens` does not count the start and end tokens. */
+  get tokenCount() {
+    return this.#kernel.call("token_count");
+  }
+
+  /**
+   * Tells whether a character continues a word.
+   * @param {string} character
+   */
+  isLetter(character) {
+    return Boolean(this.#kernel.call("is_letter", character.codePointAt(0) ?? 0));
+  }
+
+  /**
+   * `maxTokens` does not count the start and end tokens.
+   * @param {string} text
+   * @param {number} maxTokens
+   */
   encode(text, maxTokens) {
     return this.#columns(text, maxTokens, 1)[0];
   }
 
-  /** Also gives where each token starts and ends, in code points. */
+  /**
+   * Also gives where each token starts and ends, in code points.
+   * @param {string} text
+   * @param {number} maxTokens
+   */
   locate(text, maxTokens) {
     const [ids, starts, ends] = this.#columns(text, maxTokens, 3);
     return { ids, starts, ends };
   }
 
+  /**
+   * @param {string} text
+   * @param {number} maxTokens
+   * @param {number} wanted
+   */
   #columns(text, maxTokens, wanted) {
     const kernel = this.#kernel;
+    /** @type {Int32Array[][]} */
     const columns = Array.from({ length: wanted }, () => []);
     kernel.scope(() => {
       const block = kernel.reserve(4 * BLOCK_WORDS);
-      kernel.call("begin_text", kernel.texts([text]), tokenLimit(maxTokens), wanted > 1);
+      kernel.must("begin_text", kernel.texts([text]), tokenLimit(maxTokens), Number(wanted > 1));
       for (let isLast = false; !isLast;) {
         kernel.call("next_block", block);
         const words = kernel.view(Uint32Array, block, BLOCK_WORDS);
         columns.forEach((parts, at) =>
           parts.push(kernel.view(Int32Array, words[at], words[3]).slice()),
         );
-        isLast = words[4] & 0xff;
+        isLast = Boolean(words[4] & 0xff);
       }
     });
     return columns.map(joined);
   }
 }
 
+/** @param {Int32Array[]} parts */
 function joined(parts) {
   const whole = new Int32Array(parts.reduce((sum, part) => sum + part.length, 0));
   let at = 0;

@@ -24,17 +24,16 @@ INLINE bool lay_out_scratch(const textcnn_network *network, textcnn_workspace *w
     return true;
 }
 
-INLINE textcnn_status pool_text(const textcnn_network *network, textcnn_workspace *workspace,
-                                Pooling *pooling, float *pooled) {
+INLINE void pool_text(const textcnn_network *network, textcnn_workspace *workspace,
+                      Pooling *pooling, float *pooled) {
     begin_pooling(network, pooling);
     for (;;) {
         textcnn_block block;
-        textcnn_status status = next_block(workspace, &block);
-        if (status) return status;
+        next_block(workspace, &block);
         pool_block(network, pooling, block.ids, block.count);
         if (block.is_last) {
             finish_pooling(network, pooling, block.ids + block.count, pooled);
-            return TEXTCNN_OK;
+            return;
         }
         /* The next block's first windows begin with these. */
         memmove(workspace->ids, workspace->ids + block.count, TEXTCNN_MAX_WIDTH * sizeof(int32_t));
@@ -73,8 +72,8 @@ FUNCTION textcnn_status score(const textcnn_network *network, textcnn_workspace 
             float *pooled = scratch.pooled + row * network->filters;
             textcnn_status status =
                 textcnn_begin_text(workspace, texts[first + row], max_tokens, false);
-            if (!status) status = pool_text(network, workspace, &scratch.pooling, pooled);
             if (status) return status;
+            pool_text(network, workspace, &scratch.pooling, pooled);
         }
         classify(network, &scratch, rows, activation, scores + first * network->labels);
     }

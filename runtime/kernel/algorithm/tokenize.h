@@ -141,7 +141,7 @@ FUNCTION void place_markers(textcnn_workspace *workspace, size_t opening, size_t
     offsets->starts[closing] = offsets->ends[closing] = workspace->cursor.last_end;
 }
 
-FUNCTION textcnn_status next_block(textcnn_workspace *workspace, textcnn_block *block) {
+FUNCTION void next_block(textcnn_workspace *workspace, textcnn_block *block) {
     const textcnn_tokenizer *tokenizer = workspace->tokenizer;
     Cursor *cursor = &workspace->cursor;
     int32_t *ids = workspace->ids + TEXTCNN_MAX_WIDTH;
@@ -150,7 +150,6 @@ FUNCTION textcnn_status next_block(textcnn_workspace *workspace, textcnn_block *
     ids[0] = tokenizer->start;
     do {
         size_t size = normalize_block(workspace);
-        if (workspace->host_failed) return TEXTCNN_HOST_FAILED;
         size_t whole = cursor->at < cursor->end ? whole_words_end(workspace, size) : size;
         tokens = encode_words(workspace, split_words(workspace, whole), opening) - opening;
         hold_unfinished_word(workspace, whole, size);
@@ -166,5 +165,4 @@ FUNCTION textcnn_status next_block(textcnn_workspace *workspace, textcnn_block *
         block->starts = workspace->of_tokens->starts;
         block->ends = workspace->of_tokens->ends;
     }
-    return TEXTCNN_OK;
 }

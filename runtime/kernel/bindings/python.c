@@ -1,29 +1,23 @@
 /* The kernel as the module `textcnn._kernel`, on Python's stable ABI. _kernel.pyi has its types.
- *
- * A tokenizer lends a workspace to each call, and takes it back. The GIL guards that, so there is
- * no lock that a fork could leave held.
  */
 #define Py_LIMITED_API 0x030B0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <string.h>
 
-#include "../textcnn.h"
+#include "../kernel.h"
 
 enum {
-    MOST_IDLE_WORKSPACES = 16,
     BATCH_TEXTS = 512, /* between two of these, Ctrl-C is heard */
     BATCH_BYTES = 1 << 20,
     /* Less is scored in microseconds, far sooner than a busy GIL would come back. */
     FEWEST_BYTES_WITHOUT_GIL = 1024,
+    INTERRUPTED = -1, /* a status, with the exception already set */
 };
 
 typedef struct {
     PyObject_HEAD
     textcnn_tokenizer *tokenizer;
-    PyObject *joins_previous, *normalize;
-    textcnn_workspace *idle[MOST_IDLE_WORKSPACES];
-    int idle_count;
 } Tokenizer;
 
 typedef struct {
@@ -79,8 +73,8 @@ static textcnn_int32s int32s_of(const Py_buffer *buffer) {
     return (textcnn_int32s){is_aligned(buffer, 4) ? buffer->buf : NULL, count_of(buffer, 4)};
 }
 
-static textcnn_floats floats_of(const Py_buffer *buffer) {
-    return (textcnn_floats){is_aligned(buffer, 4) ? buffer->buf : NULL, count_of(buffer, 4)};
+static textcnn_text bytes_of(const Py_buffer *buffer) {
+    return (textcnn_text){buffer->buf, (size_t)buffer->len};
 }
 
 static void release_buffers(Py_buffer *buffers, size_t count) {
@@ -105,44 +99,12 @@ static PyObject *utf8_of(PyObject *string, textcnn_text *text) {
     return keeper;
 }
 
-/* ---- Python as the host. These are called with the GIL and without. ---- */
-
-static int host_joins_previous(void *context, uint32_t code_point) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *answer =
-        PyObject_CallFunction(((Tokenizer *)context)->joins_previous, "C", (int)code_point);
-    int joins = answer ? PyObject_IsTrue(answer) : -1;
-    Py_XDECREF(answer);
-    PyGILState_Release(state);
-    return joins;
-}
-
-static ptrdiff_t host_normalize(void *context, textcnn_text cluster, uint8_t *normal,
-                                size_t capacity) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *answer = PyObject_CallFunction(((Tokenizer *)context)->normalize, "s#", cluster.bytes,
-                                             (Py_ssize_t)cluster.size);
-    Py_ssize_t size = -1;
-    const char *bytes = answer ? PyUnicode_AsUTF8AndSize(answer, &size) : NULL;
-    if (bytes && (size_t)size <= capacity) memcpy(normal, bytes, (size_t)size);
-    else size = -1;
-    Py_XDECREF(answer);
-    PyGILState_Release(state);
-    return size;
-}
-
 /* ---- Tokenizer ---- */
 
 static textcnn_workspace *borrow_workspace(Tokenizer *owner) {
-    if (owner->idle_count) return owner->idle[--owner->idle_count];
-    textcnn_workspace *workspace = textcnn_workspace_new(owner->tokenizer);
+    textcnn_workspace *workspace = textcnn_borrow_workspace(owner->tokenizer);
     if (!workspace) PyErr_NoMemory();
     return workspace;
-}
-
-static void return_workspace(Tokenizer *owner, textcnn_workspace *workspace) {
-    if (owner->idle_count < MOST_IDLE_WORKSPACES) owner->idle[owner->idle_count++] = workspace;
-    else textcnn_workspace_free(workspace);
 }
 
 static const textcnn_instruction_set *instruction_set_named(const char *name) {
@@ -154,48 +116,23 @@ static const textcnn_instruction_set *instruction_set_named(const char *name) {
 }
 
 static PyObject *tokenizer_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"spellings", "spelling_ends",   "merges",    "byte_ids",
-                            "unknown",   "markers",         "lowercase", "joins_previous",
-                            "normalize", "instruction_set", NULL};
-    Py_buffer buffers[4];
-    int unknown, start, end, lowercase;
-    PyObject *joins_previous, *normalize;
+    static char *names[] = {"index", "instruction_set", NULL};
+    Py_buffer index;
     const char *set_name;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "y*y*y*y*i(ii)pOOs", names, &buffers[0],
-                                     &buffers[1], &buffers[2], &buffers[3], &unknown, &start, &end,
-                                     &lowercase, &joins_previous, &normalize, &set_name))
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "y*s", names, &index, &set_name))
         return NULL;
-    textcnn_vocabulary vocabulary = {
-        .spellings = {buffers[0].buf, (size_t)buffers[0].len},
-        .spelling_ends = int32s_of(&buffers[1]),
-        .merges = int32s_of(&buffers[2]),
-        .byte_ids = int32s_of(&buffers[3]),
-        .unknown = unknown,
-        .start = start,
-        .end = end,
-        .lowercase = lowercase,
-    };
     const textcnn_instruction_set *set = instruction_set_named(set_name);
     Tokenizer *self = set ? (Tokenizer *)PyType_GenericAlloc(type, 0) : NULL;
     textcnn_status status = TEXTCNN_NO_MEMORY;
-    if (self) {
-        self->joins_previous = Py_NewRef(joins_previous);
-        self->normalize = Py_NewRef(normalize);
-        textcnn_host host = {self, host_joins_previous, host_normalize};
-        status = textcnn_tokenizer_new(&vocabulary, host, set, &self->tokenizer);
-    }
-    release_buffers(buffers, 4);
+    if (self) status = textcnn_tokenizer_open(bytes_of(&index), set, &self->tokenizer);
+    PyBuffer_Release(&index);
     if (!status) return (PyObject *)self;
     Py_XDECREF((PyObject *)self);
     return raise_for(status);
 }
 
 static void tokenizer_free(PyObject *object) {
-    Tokenizer *self = (Tokenizer *)object;
-    while (self->idle_count) textcnn_workspace_free(self->idle[--self->idle_count]);
-    textcnn_tokenizer_free(self->tokenizer);
-    Py_XDECREF(self->joins_previous);
-    Py_XDECREF(self->normalize);
+    textcnn_tokenizer_free(((Tokenizer *)object)->tokenizer);
     free_object(object);
 }
 
@@ -208,7 +145,8 @@ static Py_ssize_t append_ids(textcnn_workspace *workspace, PyObject *string, siz
     if (!keeper) return -1;
     textcnn_block block = {.is_last = false};
     textcnn_status status = textcnn_begin_text(workspace, text, max_tokens, false);
-    while (!status && !block.is_last && !(status = textcnn_next_block(workspace, &block))) {
+    while (!status && !block.is_last) {
+        textcnn_next_block(workspace, &block);
         Py_ssize_t size = (Py_ssize_t)(block.count * sizeof(int32_t));
         if (PyByteArray_Resize(ids, used + size)) status = TEXTCNN_NO_MEMORY;
         else memcpy(PyByteArray_AsString(ids) + used, block.ids, (size_t)size);
@@ -235,7 +173,7 @@ static PyObject *tokenizer_encode(PyObject *object, PyObject *arguments) {
         int64_t length = (used - before) / (Py_ssize_t)sizeof(int32_t);
         memcpy(PyByteArray_AsString(lengths) + (size_t)at * sizeof length, &length, sizeof length);
     }
-    if (workspace) return_workspace(self, workspace);
+    textcnn_return_workspace(workspace);
     PyObject *result = workspace && used >= 0 ? PyTuple_Pack(2, ids, lengths) : NULL;
     Py_XDECREF(ids);
     Py_XDECREF(lengths);
@@ -264,21 +202,20 @@ static PyObject *blocks_next(PyObject *object) {
     Blocks *self = (Blocks *)object;
     textcnn_workspace *workspace = self->workspace;
     if (!workspace) return NULL;
-    self->workspace = NULL; /* the host may let another thread in */
+    self->workspace = NULL; /* making the result may let another thread in */
     textcnn_block block;
-    textcnn_status status = textcnn_next_block(workspace, &block);
-    Py_ssize_t size = status ? 0 : (Py_ssize_t)(block.count * sizeof(int32_t));
+    textcnn_next_block(workspace, &block);
+    Py_ssize_t size = (Py_ssize_t)(block.count * sizeof(int32_t));
     PyObject *result =
-        status ? raise_for(status)
-               : Py_BuildValue("y#y#y#", block.ids, size, block.starts, size, block.ends, size);
+        Py_BuildValue("y#y#y#", block.ids, size, block.starts, size, block.ends, size);
     if (result && !block.is_last) self->workspace = workspace;
-    else return_workspace(self->owner, workspace);
+    else textcnn_return_workspace(workspace);
     return result;
 }
 
 static void blocks_free(PyObject *object) {
     Blocks *self = (Blocks *)object;
-    if (self->workspace) return_workspace(self->owner, self->workspace);
+    textcnn_return_workspace(self->workspace);
     Py_XDECREF(self->text);
     Py_XDECREF((PyObject *)self->owner);
     free_object(object);
@@ -286,65 +223,23 @@ static void blocks_free(PyObject *object) {
 
 /* ---- Network ---- */
 
-/* Fills in one branch, and its three buffers, from (pooling, width, smoothing, weight, bias, step).
- */
-static bool parse_branch(PyObject *tuple, textcnn_branch_weights *branch, Py_buffer *buffers) {
-    int pooling;
-    Py_ssize_t width, smoothing;
-    if (!PyArg_ParseTuple(tuple, "inny*y*y*", &pooling, &width, &smoothing, &buffers[0],
-                          &buffers[1], &buffers[2]))
-        return false;
-    *branch = (textcnn_branch_weights){
-        .pooling = (textcnn_pooling)pooling,
-        .width = (size_t)width,
-        .smoothing = (size_t)smoothing,
-        .weight = floats_of(&buffers[0]),
-        .bias = floats_of(&buffers[1]),
-        .step = floats_of(&buffers[2]),
-    };
-    return true;
-}
-
-static textcnn_status fold_network(Network *self, textcnn_weights weights,
-                                   PyObject *branch_tuples) {
-    size_t count = (size_t)PyTuple_Size(branch_tuples), parsed = 0;
-    textcnn_branch_weights *branches = PyMem_Calloc(count + 1, sizeof *branches);
-    Py_buffer *buffers = PyMem_Calloc(3 * count + 1, sizeof *buffers);
+static PyObject *network_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"tokenizer", "index", "graph", NULL};
+    PyObject *owner;
+    Py_buffer buffers[2];
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O!y*y*", names, tokenizer_type, &owner,
+                                     &buffers[0], &buffers[1]))
+        return NULL;
+    textcnn_members members = {bytes_of(&buffers[0]), bytes_of(&buffers[1])};
+    Network *self = (Network *)PyType_GenericAlloc(type, 0);
     textcnn_status status = TEXTCNN_NO_MEMORY;
-    while (branches && buffers && parsed < count &&
-           parse_branch(PyTuple_GetItem(branch_tuples, (Py_ssize_t)parsed), &branches[parsed],
-                        &buffers[3 * parsed]))
-        parsed++;
-    if (parsed == count) {
-        weights.branches = branches;
-        weights.branch_count = count;
+    if (self) {
+        self->owner = (Tokenizer *)Py_NewRef(owner);
         Py_BEGIN_ALLOW_THREADS
-        status = textcnn_network_new(&weights, self->owner->tokenizer, &self->network);
+        status = textcnn_network_open(members, self->owner->tokenizer, &self->network);
         Py_END_ALLOW_THREADS
     }
-    release_buffers(buffers, 3 * parsed);
-    PyMem_Free(buffers);
-    PyMem_Free(branches);
-    return status;
-}
-
-static PyObject *network_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"tokenizer", "embedding", "branches", "head_weight", "head_bias", NULL};
-    PyObject *owner, *branches;
-    Py_buffer buffers[3];
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O!y*O!y*y*", names, tokenizer_type,
-                                     &owner, &buffers[0], &PyTuple_Type, &branches, &buffers[1],
-                                     &buffers[2]))
-        return NULL;
-    textcnn_weights weights = {
-        .embedding = {buffers[0].buf, (size_t)buffers[0].len},
-        .head_weight = floats_of(&buffers[1]),
-        .head_bias = floats_of(&buffers[2]),
-    };
-    Network *self = (Network *)PyType_GenericAlloc(type, 0);
-    if (self) self->owner = (Tokenizer *)Py_NewRef(owner);
-    textcnn_status status = self ? fold_network(self, weights, branches) : TEXTCNN_NO_MEMORY;
-    release_buffers(buffers, 3);
+    release_buffers(buffers, 2);
     if (!status) return (PyObject *)self;
     Py_XDECREF((PyObject *)self);
     return raise_for(status);
@@ -390,8 +285,8 @@ static bool add_text(Batch *batch, const Texts *texts, size_t row) {
 
 static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_tokens,
                              int activation, const Py_buffer *scores) {
-    size_t labels = textcnn_label_count(self->network);
-    if (count_of(scores, 4) != texts->count * labels) return raise_for(TEXTCNN_BAD_SIZE);
+    size_t labels = textcnn_network_labels(self->network);
+    if (count_of(scores, 4) != texts->count * labels) return raise_for(TEXTCNN_BAD_ARGUMENT);
     textcnn_workspace *workspace = borrow_workspace(self->owner);
     if (!workspace) return NULL;
     textcnn_status status = TEXTCNN_OK;
@@ -400,7 +295,7 @@ static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_t
         batch.count = batch.bytes = 0;
         while (!status && batch.count < BATCH_TEXTS && batch.bytes < BATCH_BYTES &&
                done + batch.count < texts->count)
-            if (!add_text(&batch, texts, done + batch.count)) status = TEXTCNN_BAD_SIZE;
+            if (!add_text(&batch, texts, done + batch.count)) status = TEXTCNN_BAD_ARGUMENT;
         if (!status) {
             PyThreadState *state =
                 batch.bytes >= FEWEST_BYTES_WITHOUT_GIL ? PyEval_SaveThread() : NULL;
@@ -410,9 +305,9 @@ static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_t
             if (state) PyEval_RestoreThread(state);
         }
         for (size_t at = 0; at < batch.count; at++) Py_XDECREF(batch.keepers[at]);
-        if (!status && PyErr_CheckSignals()) status = TEXTCNN_HOST_FAILED;
+        if (!status && PyErr_CheckSignals()) status = INTERRUPTED;
     }
-    return_workspace(self->owner, workspace);
+    textcnn_return_workspace(workspace);
     return none_unless(status);
 }
 
@@ -452,13 +347,13 @@ static PyObject *network_score_ids(PyObject *object, PyObject *arguments) {
     Py_buffer buffers[2];
     int activation;
     if (!PyArg_ParseTuple(arguments, "y*iw*", &buffers[0], &activation, &buffers[1])) return NULL;
-    textcnn_status status = TEXTCNN_BAD_SIZE;
+    textcnn_status status = TEXTCNN_BAD_ARGUMENT;
     textcnn_workspace *workspace = NULL;
-    if (count_of(&buffers[1], 4) == textcnn_label_count(self->network) &&
+    if (count_of(&buffers[1], 4) == textcnn_network_labels(self->network) &&
         (workspace = borrow_workspace(self->owner))) {
         status = textcnn_score_ids(self->network, workspace, int32s_of(&buffers[0]),
                                    (textcnn_activation)activation, buffers[1].buf);
-        return_workspace(self->owner, workspace);
+        textcnn_return_workspace(workspace);
     }
     release_buffers(buffers, 2);
     return none_unless(status);
@@ -469,7 +364,7 @@ static PyObject *network_feature_map(PyObject *self, PyObject *arguments) {
     Py_ssize_t branch, first;
     if (!PyArg_ParseTuple(arguments, "y*nnw*", &buffers[0], &branch, &first, &buffers[1]))
         return NULL;
-    textcnn_status status = TEXTCNN_BAD_SIZE;
+    textcnn_status status = TEXTCNN_BAD_ARGUMENT;
     if (is_aligned(&buffers[1], 4))
         status =
             textcnn_feature_map(((Network *)self)->network, (size_t)branch, int32s_of(&buffers[0]),
@@ -486,7 +381,8 @@ static PyObject *network_winners(PyObject *self, PyObject *arguments) {
         return NULL;
     textcnn_status status = TEXTCNN_OK;
     for (int at = 1; at < 4; at++)
-        if (count_of(&buffers[at], 8) != textcnn_filter_count(network)) status = TEXTCNN_BAD_SIZE;
+        if (count_of(&buffers[at], 8) != textcnn_network_filters(network))
+            status = TEXTCNN_BAD_ARGUMENT;
     if (!status)
         status = textcnn_winners(network, int32s_of(&buffers[0]), buffers[1].buf, buffers[2].buf,
                                  buffers[3].buf);

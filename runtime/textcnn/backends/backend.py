@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from textcnn.model_file.weights import Weights
 from textcnn.sequences import Doubles, Floats, Ids, Indices
 from textcnn.texts import Texts
 
@@ -45,6 +44,3 @@ class Backend(ABC):
     @abstractmethod
     def embed(self, ids: Ids) -> Floats:
         """Return [tokens, dimensions], for ids that fit in one piece."""
-
-    @abstractmethod
-    def weights(self) -> Weights: ...

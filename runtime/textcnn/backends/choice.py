@@ -4,11 +4,12 @@ from contextlib import suppress
 from typing import Literal, get_args
 
 from textcnn.backends.backend import Backend
-from textcnn.backends.native import NativeBackend, NotCoveredError
+from textcnn.backends.native import NativeBackend
 from textcnn.backends.onnx import OnnxBackend
 from textcnn.backends.probes import verify
 from textcnn.errors import InputError, MissingExtraError, ModelFileError
-from textcnn.model_file.archive import ModelFile
+from textcnn.model_file.contents import ModelFile
+from textcnn.model_file.kernel_network import NotCoveredError
 from textcnn.tokenizing.tokenizer import Tokenizer
 
 BackendChoice = Literal["auto", "native", "onnx"]

@@ -10,8 +10,7 @@ from textcnn.backends.backend import Backend, Output, Pooling
 from textcnn.backends.pieces import PIECE_TOKENS, combine_pooled, cut_pieces, overlap_of
 from textcnn.backends.session import open_session
 from textcnn.errors import ModelFileError
-from textcnn.model_file.archive import ModelFile
-from textcnn.model_file.weights import Weights
+from textcnn.model_file.contents import ModelFile
 from textcnn.sequences import Floats, Ids, Indices, Sequences, batches_by_length
 from textcnn.texts import Texts, sizes_of
 from textcnn.tokenizing.tokenizer import LONG_TEXT, Tokenizer
@@ -33,11 +32,11 @@ class OnnxBackend(Backend):
         self._check_fits()
 
     def _open(self, member: str) -> Any:
-        return open_session(self._file.members[member], f"{self._file.name}: {member}")
+        return open_session(self._file.graph(member), f"{self._file.name}: {member}")
 
     def _check_fits(self) -> None:
         """Refuse graphs that belong to another manifest or another vocabulary."""
-        last_token = np.array([len(self._tokenizer.vocabulary.ids) - 1], np.int32)
+        last_token = np.array([len(self._file.vocabulary.ids) - 1], np.int32)
         filters = sum(branch.filters for branch in self._branches)
         try:
             pooled = self._run_one(last_token, "pooled")
@@ -116,12 +115,6 @@ class OnnxBackend(Backend):
     def embed(self, ids: Ids) -> Floats:
         embedded: Floats = self._run_explaining_graph(ids, ["embedded"])[0][0]
         return embedded
-
-    def weights(self) -> Weights:
-        outputs = [each.name for each in self._explaining_session().get_outputs()]
-        names = [name for name in outputs if name.endswith((".weight", ".bias", ".step"))]
-        arrays = self._run_explaining_graph(np.zeros(1, np.int32), names)
-        return Weights.from_arrays(dict(zip(names, arrays, strict=True)), self._branches)
 
     def feature_maps(self, ids: Ids) -> Iterator[list[Floats]]:
         overlap = overlap_of(self._branches)

@@ -30,7 +30,7 @@ def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
       textcnn info -m tickets.textcnn
     """
     engine = load_engine(model, backend=backend)
-    manifest, tokens = engine.manifest, len(engine.tokenizer.vocabulary.ids)
+    manifest, tokens = engine.manifest, len(engine.file.vocabulary.ids)
     language = "C" if isinstance(engine.tokenizer, NativeTokenizer) else "Python"
     if as_json:
         loaded = {"vocabulary_size": tokens, "tokenizer": language, "backend": engine.backend.name}

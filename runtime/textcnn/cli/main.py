@@ -25,6 +25,7 @@ COMMANDS = {
     "filters": "textcnn.cli.filters",
     "info": "textcnn.cli.info",
     "verify": "textcnn.cli.verify",
+    "upgrade": "textcnn.cli.upgrade",
     "train": "textcnn_export.commands.train",
     "audit": "textcnn_export.commands.audit",
     "export": "textcnn_export.commands.export",

@@ -23,7 +23,7 @@ from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.labels import require_label
-from textcnn.model_file.archive import check_model_output, model_paths, zip_model
+from textcnn.model_file.archive import check_model_output, model_paths
 from textcnn.output_file import check_apart, write_file
 from textcnn.reports.terminal import aligned, printable
 from textcnn.sequences import Flags
@@ -82,7 +82,7 @@ def threshold(
     chosen_threshold = threshold_for(before, at, targets[0])
     manifest = with_threshold(engine.manifest, at, chosen_threshold)
     manifest = replace(manifest, name=name or manifest.name)
-    write_file(output, zip_model(manifest, engine.file.members))
+    write_file(output, engine.file.written(manifest))
 
     after = before.decided_by(manifest.stored_thresholds)
     old, new = (_figures(each.chosen, each.truth, at) for each in (before, after))

@@ -10,6 +10,7 @@ from textcnn.backends.choice import BackendChoice, every_backend
 from textcnn.cli.options import backend_option, json_option, model_option, print_json
 from textcnn.engine import load_engine
 from textcnn.errors import TextCNNError
+from textcnn.model_file.kernel_index import INDEX
 
 
 @click.command()
@@ -26,6 +27,11 @@ def verify(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
       textcnn verify -m tickets.textcnn
     """
     engine = load_engine(model, backend=backend)
+    if engine.file.members.get(INDEX) not in (None, engine.file.derived_index()):
+        raise TextCNNError(
+            f"{engine.file.name}: {INDEX} does not agree with its other members, so the C library "
+            "cannot be trusted with it. Rewrite it with `textcnn upgrade`."
+        )
     chosen = every_backend(engine.file, engine.tokenizer) if backend == "auto" else [engine.backend]
     result = probes.verify(engine.file, engine.tokenizer, chosen)
     within = " and ".join(f"{worst:.1e} ({name})" for name, worst in result.backends.items())

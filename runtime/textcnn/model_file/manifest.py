@@ -13,7 +13,7 @@ from textcnn.model_file.provenance import Epoch, Parity, StageRecord, Taught, Tr
 from textcnn.model_file.records import record_from, to_json_value
 from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task, Thresholds
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The file has an empty object for each of these that is absent.
 _OPTIONAL_SECTIONS = ("training", "validation", "parity")
 # These it leaves out.
@@ -80,7 +80,7 @@ class Manifest:
     name: str | None = None
     weight_column: str | None = None
     stages: tuple[StageRecord, ...] | None = None
-    least_format: int = 1  # what the other members need; stored as `format_version`
+    format_version: int = FORMAT_VERSION
 
     def __post_init__(self) -> None:
         if not self.labels or not self.branches or len(self.thresholds) != len(self.labels):
@@ -112,11 +112,6 @@ class Manifest:
         return max(map(abs, self.value_range)) if self.value_range else 1.0
 
     @property
-    def format_version(self) -> int:
-        """The lowest version whose readers get this model right."""
-        return max(2 if self.task == NUMERIC or self.own_thresholds else 1, self.least_format)
-
-    @property
     def filter_ranges(self) -> list[slice]:
         """Where each branch's filters stand among the pooled values."""
         bounds = accumulate((branch.filters for branch in self.branches), initial=0)
@@ -126,7 +121,6 @@ class Manifest:
         stored = {each.name: to_json_value(getattr(self, each.name)) for each in fields(self)}
         stored |= {name: stored[name] or {} for name in _OPTIONAL_SECTIONS}
         stored["task"] = self.task.name
-        del stored["least_format"]
         absent = [name for name in _OPTIONAL_FIELDS if stored[name] is None]
         stored = {name: value for name, value in stored.items() if name not in absent}
         return {"format": "textcnn", "format_version": self.format_version, **stored}
@@ -139,7 +133,6 @@ class Manifest:
             if stored["task"] not in TASKS:
                 raise ValueError(f"unknown task {stored['task']!r}")
             stored["task"] = TASKS[stored["task"]]
-            stored["least_format"] = stored["format_version"]
             _drop_empty_sections(stored)
             return record_from(cls, stored, where="")
         except (KeyError, TypeError, ValueError, RecursionError) as error:

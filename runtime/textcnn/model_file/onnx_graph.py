@@ -1,10 +1,18 @@
-"""The little of ONNX's protobuf that the runtime reads itself: a graph's constant tensors."""
+"""The little of ONNX that the runtime handles itself: a graph's constant tensors.
 
-from collections.abc import Iterator
+A file has each weight once, in `model.onnx`. Its other graphs borrow it, as ONNX's external data.
+"""
+
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from textcnn.model_file.protobuf import Field, fields_of, message_of, numbers_in
+from textcnn.named_arrays import Array, offset_within
+
+Tensor = list[Field]
+LENDER = "model.onnx"
 
 # For each kind of message, its fields that can lead to a tensor, by their numbers in onnx.proto.
 _CHILDREN = {
@@ -18,71 +26,98 @@ _CHILDREN = {
 }
 _SHAPE, _ELEMENT_TYPE, _NAME, _RAW_DATA, _EXTERNAL_DATA, _DATA_LOCATION = 1, 2, 8, 9, 13, 14
 _ELEMENT_TYPES = {1: "<f4", 3: "i1"}  # all that weights come in
-_VARINT, _SIZED = 0, 2
-_FIXED_SIZES = {1: 8, 5: 4}
+_KEY, _VALUE = 1, 2  # of an entry of external data
+_EXTERNAL = 1
+_FEWEST_BYTES_BORROWED = 128
+_MOST_LOANS_OF_A_BYTE = 4  # so that a small file cannot grow into a huge graph
 
 
-def graph_constants(graph: bytes) -> dict[str, NDArray[Any]]:
-    """Return the float32 and int8 tensors by name, as views of these bytes.
+def graph_constants(graph: bytes, lender: bytes = b"") -> dict[str, Array]:
+    """Return the float32 and int8 tensors by name, as views of the graph or of its lender.
 
-    Raises ValueError for what is no graph, and for a tensor whose data are in another file.
+    Raises ValueError for what is no graph, and for a tensor whose data are in any other file.
     """
     constants = {}
-    for tensor in _tensors(memoryview(graph), "model"):
-        listed = list(_fields(tensor))
-        fields: dict[int, Any] = dict(listed)
-        if _EXTERNAL_DATA in fields or fields.get(_DATA_LOCATION):
-            raise ValueError("it names external data, and a model may hold only its own members")
-        if (
-            element_type := _ELEMENT_TYPES.get(fields.get(_ELEMENT_TYPE, 0))
-        ) and _RAW_DATA in fields:
-            values = np.frombuffer(fields[_RAW_DATA], element_type)
-            shape = [size for number, value in listed if number == _SHAPE for size in _sizes(value)]
-            constants[str(fields.get(_NAME, b""), "utf-8")] = values.reshape(shape)
+    for stored in _tensors(graph, "model"):
+        tensor = _with_own_data(stored, lender)
+        values: dict[int, Any] = {field.number: field.value for field in tensor}
+        element_type = _ELEMENT_TYPES.get(values.get(_ELEMENT_TYPE, 0))
+        if element_type and _RAW_DATA in values:
+            shape = [size for each in tensor if each.number == _SHAPE for size in numbers_in(each)]
+            array = np.frombuffer(values[_RAW_DATA], element_type).reshape(shape)
+            constants[str(values.get(_NAME, b""), "utf-8")] = array
     return constants
 
 
-def _tensors(message: memoryview, kind: str) -> Iterator[memoryview]:
-    for number, value in _fields(message):
+def borrowing(graph: bytes, lender: bytes) -> bytes:
+    """Return the graph without the data that the lender has too."""
+    offsets = {
+        array.tobytes(): offset_within(array, lender)
+        for array in graph_constants(lender).values()
+        if array.nbytes >= _FEWEST_BYTES_BORROWED
+    }
+
+    def borrow(tensor: Tensor) -> Tensor:
+        data = next((bytes(each.value) for each in tensor if each.number == _RAW_DATA), b"")
+        if data not in offsets:
+            return tensor
+        place = {"location": LENDER, "offset": offsets[data], "length": len(data)}
+        entries = [Field(_EXTERNAL_DATA, _entry(key, value)) for key, value in place.items()]
+        return [*_without_data(tensor), *entries, Field.of_number(_DATA_LOCATION, _EXTERNAL)]
+
+    return _rewritten(graph, "model", borrow)
+
+
+def self_contained(graph: bytes, lender: bytes) -> bytes:
+    """Return the graph with all of its data, so that ONNX Runtime opens no file."""
+    tensors = (_with_own_data(tensor, lender) for tensor in _tensors(graph, "model"))
+    data = (each.value for tensor in tensors for each in tensor if each.number == _RAW_DATA)
+    size = sum(len(each) for each in data if not isinstance(each, int))
+    if size > len(graph) + _MOST_LOANS_OF_A_BYTE * len(lender):
+        raise ValueError("it borrows too much")
+    return _rewritten(graph, "model", lambda tensor: _with_own_data(tensor, lender))
+
+
+def _entry(key: str, value: object) -> bytes:
+    return message_of([Field(_KEY, key.encode()), Field(_VALUE, str(value).encode())])
+
+
+def _without_data(tensor: Tensor) -> Tensor:
+    data_fields = (_RAW_DATA, _EXTERNAL_DATA, _DATA_LOCATION)
+    return [field for field in tensor if field.number not in data_fields]
+
+
+def _with_own_data(tensor: Tensor, lender: bytes) -> Tensor:
+    entries: list[Any] = [field.value for field in tensor if field.number == _EXTERNAL_DATA]
+    if not entries and not any(each.number == _DATA_LOCATION and each.value for each in tensor):
+        return tensor
+    place = dict(map(_key_and_value, entries))
+    offset, length = int(place.get("offset", 0)), int(place.get("length", 0))
+    if place.get("location") != LENDER or not 0 <= offset < offset + length <= len(lender):
+        raise ValueError("it names external data, and a model may hold only its own members")
+    return [*_without_data(tensor), Field(_RAW_DATA, memoryview(lender)[offset : offset + length])]
+
+
+def _key_and_value(entry: memoryview) -> tuple[str, str]:
+    values: dict[int, Any] = {field.number: field.value for field in fields_of(entry)}
+    return str(values.get(_KEY, b""), "utf-8"), str(values.get(_VALUE, b""), "utf-8")
+
+
+def _tensors(message: bytes | memoryview, kind: str) -> Iterator[Tensor]:
+    for number, value, _ in fields_of(message):
         child = _CHILDREN[kind].get(number)
-        if child and isinstance(value, memoryview):
-            yield from [value] if child == "tensor" else _tensors(value, child)
+        if child and not isinstance(value, int):
+            yield from [list(fields_of(value))] if child == "tensor" else _tensors(value, child)
 
 
-def _fields(message: memoryview) -> Iterator[tuple[int, int | memoryview]]:
-    at = 0
-    while at < len(message):
-        tag, at = _varint(message, at)
-        number, wire_type = tag >> 3, tag & 7
-        if not 0 < number < 2**29 or wire_type not in (_VARINT, _SIZED, *_FIXED_SIZES):
-            raise ValueError("it is no ONNX graph")
-        if wire_type == _VARINT:
-            value, at = _varint(message, at)
-            yield number, value
-            continue
-        size, at = _varint(message, at) if wire_type == _SIZED else (_FIXED_SIZES[wire_type], at)
-        if at + size > len(message):
-            raise ValueError("it ends too soon")
-        yield number, message[at : at + size]
-        at += size
-
-
-def _sizes(value: int | memoryview) -> Iterator[int]:
-    """A shape is written as one field for each size, or packed into one."""
-    if isinstance(value, int):
-        yield value
-        return
-    at = 0
-    while at < len(value):
-        size, at = _varint(value, at)
-        yield size
-
-
-def _varint(message: memoryview, at: int) -> tuple[int, int]:
-    """Return a number of up to ten bytes, and the place after it."""
-    value = 0
-    for place, byte in enumerate(message[at : at + 10]):
-        value |= (byte & 0x7F) << 7 * place
-        if byte < 0x80:
-            return value, at + place + 1
-    raise ValueError("it is no ONNX graph")
+def _rewritten(message: bytes | memoryview, kind: str, change: Callable[[Tensor], Tensor]) -> bytes:
+    """Apply a change to each tensor within a message."""
+    if kind == "tensor":
+        return message_of(change(list(fields_of(message))))
+    fields = []
+    for field in fields_of(message):
+        child = _CHILDREN[kind].get(field.number)
+        if child and not isinstance(field.value, int):
+            field = field._replace(value=_rewritten(field.value, child, change))
+        fields.append(field)
+    return message_of(fields)

@@ -4,8 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from textcnn.model_file.manifest import Branch
+from textcnn.named_arrays import Array
 from textcnn.sequences import Floats
+
+_STORED = "stored."  # begins the names of the weights
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,14 @@ class Weights:
     head: Layer  # its weight is [labels, filters]
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats], branches: Sequence[Branch]) -> Self:
-        """Gather arrays by the names that `explain.onnx` gives them; or raise KeyError."""
+    def from_constants(cls, constants: Mapping[str, Array], branches: Sequence[Branch]) -> Self:
+        """Gather the constants of `explain.onnx`; or raise KeyError."""
+        # Copies, because a tensor may start at any byte of its graph.
+        arrays = {
+            name.removeprefix(_STORED): array.astype(np.float32)
+            for name, array in constants.items()
+            if name.startswith(_STORED)
+        }
 
         def layer(name: str) -> Layer:
             return Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"])

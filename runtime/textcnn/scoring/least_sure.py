@@ -54,7 +54,7 @@ def candidates_for(wanted: int) -> int:
 
 def comparable(text: str) -> str:
     """Texts that differ only in their numbers, case or punctuation are copies."""
-    words = WORD.findall(normalize(_DIGITS.sub("0", text[:_MOST_CHARACTERS]), lowercase=True))
+    words = WORD.findall(normalize(_DIGITS.sub("0", text[:_MOST_CHARACTERS])))
     return " ".join([word for word in words if word[0].isalnum()] or words)
 
 

@@ -1,10 +1,10 @@
-"""The kernel's tokenizer. Python only answers its questions about Unicode."""
+"""The kernel's tokenizer."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from textcnn.named_arrays import Named, int32s, pack, strings
 from textcnn.sequences import Ids, Sequences
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Located, Tokenizer
@@ -18,38 +18,38 @@ def token_limit(max_tokens: int | None) -> int:
     return -1 if max_tokens is None else min(max_tokens, _MOST_TOKENS)
 
 
-def kernel_vocabulary(vocabulary: Vocabulary) -> dict[str, Any]:
-    """Return the fields of the kernel's `textcnn_vocabulary`."""
-    spellings = [token.encode(errors="surrogatepass") for token in vocabulary.tokens]
+def vocabulary_arrays(vocabulary: Vocabulary) -> list[Named]:
+    """Return the tokenizer's part of `kernel.bin`."""
     pairs = np.fromiter(vocabulary.merges, np.int64)
     results = np.fromiter(vocabulary.merges.values(), np.int64)
     merges = np.stack([pairs >> 32, pairs & 0xFFFFFFFF, results & 0xFFFFFFFF], axis=1)
-    return {
-        "spellings": b"".join(spellings),
-        "spelling_ends": np.cumsum(list(map(len, spellings)), dtype=np.int32),
-        "merges": merges[np.argsort(results)].astype(np.int32),
-        "byte_ids": np.array(vocabulary.byte_ids, np.int32),
-        "unknown": -1 if vocabulary.unknown is None else vocabulary.unknown,
-        "markers": vocabulary.markers or (-1, -1),
-        "lowercase": vocabulary.lowercase,
-    }
+    normalizer, (start, end) = vocabulary.normalizer, vocabulary.markers or (-1, -1)
+    folds = [
+        (letter, *map(ord, new.ljust(2, "\0")))
+        for letter, new in sorted(normalizer.folded_letters.items())
+    ]
+    return [
+        *strings("token", vocabulary.tokens),
+        ("merges", int32s(merges[np.argsort(results)])),
+        ("byte_ids", int32s(vocabulary.byte_ids)),
+        ("folds", int32s(folds)),
+        ("unknown", int32s(-1 if vocabulary.unknown is None else vocabulary.unknown)),
+        ("start", int32s(start)),
+        ("end", int32s(end)),
+        ("lowercase", int32s(normalizer.lowercase)),
+        ("drops_invisible", int32s(normalizer.drops_invisible)),
+    ]
 
 
 class NativeTokenizer(Tokenizer):
     """Raises ImportError in an install without the kernel."""
 
-    def __init__(self, vocabulary: Vocabulary, instruction_set: str | None = None) -> None:
+    def __init__(self, index: bytes, instruction_set: str | None = None) -> None:
         from textcnn._kernel import Tokenizer as KernelTokenizer
         from textcnn._kernel import instruction_sets
 
-        self.vocabulary = vocabulary
         self.instruction_set = instruction_set or instruction_sets()[0]
-        self.kernel = KernelTokenizer(
-            **kernel_vocabulary(vocabulary),
-            joins_previous=vocabulary.joins_previous,
-            normalize=vocabulary.normalize,
-            instruction_set=self.instruction_set,
-        )
+        self.kernel = KernelTokenizer(index, self.instruction_set)
 
     def encode_batch(self, texts: list[str], max_tokens: int | None = None) -> Sequences:
         ids, lengths = self.kernel.encode(texts, token_limit(max_tokens))
@@ -69,8 +69,14 @@ class NativeTokenizer(Tokenizer):
         return Located(*(np.frombuffer(b"".join(column), np.int32) for column in columns))
 
 
-def fastest_tokenizer(vocabulary: Vocabulary) -> Tokenizer:
+def native_tokenizer(index: bytes) -> NativeTokenizer | None:
+    """Give None without the kernel, and for a vocabulary past its limits."""
     try:
-        return NativeTokenizer(vocabulary)
-    except (ImportError, ValueError):  # no kernel, or a vocabulary past its limits
-        return ReferenceTokenizer(vocabulary)
+        return NativeTokenizer(index)
+    except (ImportError, ValueError):
+        return None
+
+
+def fastest_tokenizer(vocabulary: Vocabulary) -> Tokenizer:
+    native = native_tokenizer(pack(vocabulary_arrays(vocabulary)))
+    return native or ReferenceTokenizer(vocabulary)

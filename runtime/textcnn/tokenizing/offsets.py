@@ -31,9 +31,9 @@ def _aligned(text: str, vocabulary: Vocabulary) -> tuple[str, Ids, Ids]:
     """Normalise the text, and give the stretch of the original behind each resulting character."""
     if text.isascii():
         positions = np.arange(len(text) + 1, dtype=np.int32)
-        return vocabulary.normalize(text), positions[:-1], positions[1:]
-    joining = set(filter(vocabulary.joins_previous, set(text)))
-    normalized = lru_cache(4096)(vocabulary.normalize)
+        return vocabulary.normalizer(text), positions[:-1], positions[1:]
+    joining = set(filter(vocabulary.normalizer.joins_previous, set(text)))
+    normalized = lru_cache(4096)(vocabulary.normalizer)
     bounds = array("i", [0])
     for at in range(1, len(text)):
         if text[at] not in joining or at - bounds[-1] >= BLOCK:

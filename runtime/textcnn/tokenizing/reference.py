@@ -43,7 +43,7 @@ class ReferenceTokenizer(Tokenizer):
         markers = array("i", vocabulary.markers or ())
         self._start, self._end = markers[:1].tobytes(), markers[1:].tobytes()
         self._words = _Memo(lambda word: array("i", vocabulary.encode_word(word)).tobytes())
-        self._runs = _Memo(lambda run: self._encode_normal(vocabulary.normalize(run)))
+        self._runs = _Memo(lambda run: self._encode_normal(vocabulary.normalizer(run)))
 
     def _encode_normal(self, text: str) -> bytes:
         return b"".join(map(self._words.__getitem__, WORD.findall(text)))
@@ -64,7 +64,7 @@ class ReferenceTokenizer(Tokenizer):
     def stream(self, text: str, max_tokens: int | None = None) -> Iterator[Ids]:
         yield np.frombuffer(self._start, np.int32)
         left = max_tokens
-        for block in self.vocabulary.normalized_blocks(text):
+        for block in self.vocabulary.normalizer.blocks(text):
             ids = np.frombuffer(self._encode_normal(block), np.int32)[:left]
             yield ids
             if left is not None and not (left := left - len(ids)):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from textcnn.sequences import Ids, Sequences
-from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import BLOCK
 
 # Longer texts, in characters, are better streamed.
@@ -22,8 +21,6 @@ class Located(NamedTuple):
 
 class Tokenizer(ABC):
     """Safe across threads. `max_tokens` does not count the start and end tokens."""
-
-    vocabulary: Vocabulary
 
     @abstractmethod
     def encode_batch(self, texts: list[str], max_tokens: int | None = None) -> Sequences: ...

@@ -1,12 +1,12 @@
 """The vocabulary in a `tokenizer.json`, and the reference encoding of one word."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
 from textcnn.tokenizing import words
+from textcnn.tokenizing.words import Normalizer
 
 PAD, START, END, UNKNOWN = "<pad>", "<s>", "</s>", "<unk>"
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -14,21 +14,41 @@ _DROP_INVISIBLE = {"type": "Replace", "pattern": {"Regex": words.INVISIBLE_PATTE
 _LOWERCASE = {"type": "Lowercase"}
 
 
-def pipeline(
-    lowercase: bool, markers: tuple[int, int] | None, *, drops_invisible: bool = True
-) -> dict[str, Any]:
-    """Return all of a `tokenizer.json` but its model: the part that the format fixes."""
-    steps: list[dict[str, Any]] = [_DROP_INVISIBLE] if drops_invisible else []
+def _steps(normalizer: Normalizer) -> list[dict[str, Any]]:
+    steps: list[dict[str, Any]] = [_DROP_INVISIBLE] if normalizer.drops_invisible else []
     steps.append({"type": "NFKC"})
-    if lowercase:
+    for letters, new in normalizer.folds:
+        steps.append({"type": "Replace", "pattern": {"Regex": f"[{letters}]"}, "content": new})
+    if normalizer.lowercase:
         sigma = {"type": "Replace", "pattern": {"String": "ς"}, "content": "\u03c3"}
         steps += [_LOWERCASE, sigma]
+    return steps
+
+
+def _normalizer_of(steps: list[dict[str, Any]]) -> Normalizer:
+    folds = tuple(
+        (step["pattern"]["Regex"][1:-1], step["content"])
+        for step in steps
+        if step.get("content") and "Regex" in step["pattern"]
+    )
+    letters = "".join(letters for letters, _ in folds)
+    replacements = "".join(new for _, new in folds)
+    # So the order of the steps does not matter, and no letter is a sign of the pattern's own.
+    are_apart = len(set(letters)) == len(letters) and set(letters).isdisjoint(replacements)
+    are_plain = not any(map(str.isascii, letters)) and replacements.isprintable()
+    if not (are_apart and are_plain) or any(not old or len(new) > 2 for old, new in folds):
+        raise ValueError('unsupported "normalizer"')
+    return Normalizer(_LOWERCASE in steps, _DROP_INVISIBLE in steps, folds)
+
+
+def pipeline(normalizer: Normalizer, markers: tuple[int, int] | None) -> dict[str, Any]:
+    """Return all of a `tokenizer.json` but its model: the part that the format fixes."""
     return {
         "version": "1.0",
         "truncation": None,
         "padding": None,
         "added_tokens": [],
-        "normalizer": {"type": "Sequence", "normalizers": steps},
+        "normalizer": {"type": "Sequence", "normalizers": _steps(normalizer)},
         "pre_tokenizer": {
             "type": "Split",
             "pattern": {"Regex": words.WORD_PATTERN},
@@ -63,9 +83,8 @@ class Vocabulary:
     merges: dict[int, int]  # left << 32 | right  ->  rank << 32 | merged
     byte_ids: tuple[int, ...]
     unknown: int | None
-    lowercase: bool
+    normalizer: Normalizer
     markers: tuple[int, int] | None
-    drops_invisible: bool  # from format 2 on
 
     @classmethod
     def from_json(cls, source: str | bytes) -> Self:
@@ -73,36 +92,22 @@ class Vocabulary:
         file = json.loads(source)
         model = file["model"]
         ids = model["vocab"]
-        steps = file["normalizer"]["normalizers"]
-        lowercase, drops_invisible = _LOWERCASE in steps, _DROP_INVISIBLE in steps
+        normalizer = _normalizer_of(file["normalizer"]["normalizers"])
         markers = (ids[START], ids[END]) if file["post_processor"] else None
-        for key, expected in pipeline(lowercase, markers, drops_invisible=drops_invisible).items():
+        for key, expected in pipeline(normalizer, markers).items():
             if file[key] != expected:
                 raise ValueError(f'unsupported "{key}"')
         if sorted(ids.values()) != list(range(len(ids))):
             raise ValueError("the token ids have gaps")
         tokens = sorted(ids, key=ids.__getitem__)
         if model["type"] == "WordLevel":
-            return cls(ids, tokens, {}, (), ids[UNKNOWN], lowercase, markers, drops_invisible)
+            return cls(ids, tokens, {}, (), ids[UNKNOWN], normalizer, markers)
         merges = {
             ids[left] << 32 | ids[right]: rank << 32 | ids[left + right]
             for rank, (left, right) in enumerate(model["merges"])
         }
         byte_ids = tuple(ids[name] for name in BYTE_TOKENS)
-        return cls(ids, tokens, merges, byte_ids, None, lowercase, markers, drops_invisible)
-
-    @property
-    def format_version(self) -> int:
-        return 2 if self.drops_invisible else 1
-
-    def normalize(self, text: str) -> str:
-        return words.normalize(text, self.lowercase, drops_invisible=self.drops_invisible)
-
-    def normalized_blocks(self, text: str) -> Iterator[str]:
-        return words.normalized_blocks(text, self.lowercase, drops_invisible=self.drops_invisible)
-
-    def joins_previous(self, character: str) -> bool:
-        return words.joins_previous(character, drops_invisible=self.drops_invisible)
+        return cls(ids, tokens, merges, byte_ids, None, normalizer, markers)
 
     def encode_word(self, word: str) -> list[int]:
         """Return the ids of one normalised word."""

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 MAX_WORD = 64
 BLOCK = 8192
@@ -33,49 +34,63 @@ def without_invisible(text: str) -> str:
     return text if text.isascii() else _INVISIBLE.sub("", text)
 
 
-def normalize(text: str, lowercase: bool, *, drops_invisible: bool = True) -> str:
-    """Apply NFKC and, if asked, a lower-casing that ignores a letter's place in its word."""
-    text = without_invisible(text) if drops_invisible else text
-    text = unicodedata.normalize("NFKC", without_surrogates(text))
-    return text.lower().replace("ς", "\u03c3") if lowercase else text
+@dataclass(frozen=True)
+class Normalizer:
+    """NFKC and, if asked, a lower-casing that ignores a letter's place in its word."""
+
+    lowercase: bool = True
+    drops_invisible: bool = True  # from format 2 on
+    folds: tuple[tuple[str, str], ...] = ()  # some letters, and what stands for each of them
+
+    @cached_property
+    def folded_letters(self) -> dict[int, str]:
+        return {ord(letter): new for letters, new in self.folds for letter in letters}
+
+    def __call__(self, text: str) -> str:
+        if not text.isascii():
+            text = without_invisible(text) if self.drops_invisible else text
+            text = unicodedata.normalize("NFKC", without_surrogates(text))
+            text = text.translate(self.folded_letters) if self.folds else text
+        return text.lower().replace("ς", "\u03c3") if self.lowercase else text
+
+    def joins_previous(self, character: str) -> bool:
+        """Tell whether normalising may merge or swap this character with the one before it."""
+        if self.drops_invisible and _INVISIBLE.match(character):
+            return True  # since what follows it may
+        first = unicodedata.normalize("NFKD", character)[0]
+        return (
+            unicodedata.category(first)[0] == "M"
+            or "\u1160" <= first <= "\u11ff"  # Hangul vowels and finals
+            or first == "\U00016d67"  # the one other letter that composes
+        )
+
+    def blocks(self, text: str) -> Iterator[str]:
+        """Normalise a long text in blocks that split into the same words as the whole would.
+
+        NFKC can make a text 18 times longer, so the whole is never held at once.
+        """
+        text = without_invisible(text) if self.drops_invisible else text
+        start, carried = 0, ""
+        while start < len(text):
+            end = start + BLOCK
+            if end >= len(text):
+                yield carried + self(text[start:])
+                return
+            cuts = range(end, end - MAX_WORD, -1)
+            end = next((at for at in cuts if not self.joins_previous(text[at])), end)
+            block = carried + self(text[start:end])
+            cut = _last_word_start(block)
+            yield block[:cut]
+            start, carried = end, block[cut:]
 
 
-def joins_previous(character: str, *, drops_invisible: bool = True) -> bool:
-    """Tell whether normalisation may merge or swap this character with the one before it."""
-    if drops_invisible and _INVISIBLE.match(character):
-        return True  # since what follows it may
-    first = unicodedata.normalize("NFKD", character)[0]
-    return (
-        unicodedata.category(first)[0] == "M"
-        or "\u1160" <= first <= "\u11ff"  # Hangul vowels and finals
-        or first == "\U00016d67"  # the one other letter that composes
-    )
+normalize = Normalizer()  # for comparing texts, whatever the model
 
 
 @lru_cache(4096)
 def is_letter(character: str) -> bool:
     """Tell whether the character continues a word, rather than standing alone or separating."""
     return WORD.fullmatch(character * 2) is not None
-
-
-def normalized_blocks(text: str, lowercase: bool, *, drops_invisible: bool = True) -> Iterator[str]:
-    """Normalise a long text in blocks that split into the same words as the whole would.
-
-    NFKC can make a text 18 times longer, so the whole is never held at once.
-    """
-    text = without_invisible(text) if drops_invisible else text
-    start, carried = 0, ""
-    while start < len(text):
-        end = start + BLOCK
-        if end >= len(text):
-            yield carried + normalize(text[start:], lowercase, drops_invisible=False)
-            return
-        cuts = range(end, end - MAX_WORD, -1)
-        end = next((at for at in cuts if not joins_previous(text[at], drops_invisible=False)), end)
-        block = carried + normalize(text[start:end], lowercase, drops_invisible=False)
-        cut = _last_word_start(block)
-        yield block[:cut]
-        start, carried = end, block[cut:]
 
 
 def _last_word_start(block: str) -> int:

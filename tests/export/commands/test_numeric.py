@@ -67,7 +67,7 @@ def test_what_needs_labels_points_to_predict(method):
 
 def test_it_is_format_2_and_every_reader_agrees(model):
     described = json.loads(cli("info", "-m", model, "--json").stdout)
-    assert (described["format_version"], described["task"]) == (2, "numeric")
+    assert (described["format_version"], described["task"]) == (3, "numeric")
     assert "values" in cli("info", "-m", model).stdout
     assert cli("verify", "-m", model).stdout.startswith("ok")
     expected = textcnn.load(model).predict(TEXTS[:1])[0]

@@ -10,14 +10,15 @@ from hypothesis import given
 from project import FAST, ROOT
 
 from textcnn.engine import load_engine
-from textcnn.tokenizing.native import kernel_vocabulary
+from textcnn.named_arrays import pack
+from textcnn.tokenizing.native import vocabulary_arrays
 from textcnn.tokenizing.reference import ReferenceTokenizer
 
 KERNEL = ROOT / "runtime" / "kernel"
 VOCABULARY = load_engine(FAST).file.vocabulary
 REFERENCE = ReferenceTokenizer(VOCABULARY)
 FLAGS = ["-std=c11", "-O2", "-ffp-contract=off", f"-I{KERNEL}"]
-COMMON = [ROOT / "tests/kernel/emulated/driver.c", *KERNEL.glob("*.c")]
+COMMON = [ROOT / "tests/kernel/emulated/driver.c", *KERNEL.glob("*.c"), *KERNEL.glob("file/*.c")]
 ZIG = [sys.executable, "-m", "ziglang", "cc"]
 
 
@@ -41,27 +42,14 @@ class Driver:
     def __init__(self, process):
         self._process = process
 
-    def send(self, *values):
-        for value in values:
-            is_array = isinstance(value, bytes | np.ndarray)
-            data = bytes(memoryview(value if is_array else np.array(value, np.int32)))
-            self._process.stdin.write(len(data).to_bytes(4, "little") + data)
+    def send(self, data):
+        self._process.stdin.write(len(data).to_bytes(4, "little") + data)
         self._process.stdin.flush()
 
     def result(self):
-        """Answer the kernel's questions until it sends a result."""
-        while True:
-            message = self._process.stdout.read(
-                int.from_bytes(self._process.stdout.read(4), "little")
-            )
-            assert message, f"the driver ended with {self._process.wait()}"
-            kind, data = message[:1], message[1:]
-            if kind == b"R":
-                return data
-            if kind == b"J":
-                self.send(VOCABULARY.joins_previous(chr(int.from_bytes(data, "little"))))
-            else:
-                self.send(VOCABULARY.normalize(data.decode()).encode())
+        size = self._process.stdout.read(4)
+        assert size, f"the driver ended with {self._process.wait()}"
+        return self._process.stdout.read(int.from_bytes(size, "little"))
 
 
 @pytest.fixture(scope="module", params=["NEON", "AVX-512"])
@@ -69,7 +57,7 @@ def driver(request, tmp_path_factory):
     command = {"NEON": neon, "AVX-512": avx512}[request.param](tmp_path_factory.mktemp("kernel"))
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         driver = Driver(process)
-        driver.send(*kernel_vocabulary(VOCABULARY).values())
+        driver.send(pack(vocabulary_arrays(VOCABULARY)))
         assert driver.result().decode() == request.param
         yield driver
 
@@ -77,9 +65,7 @@ def driver(request, tmp_path_factory):
 @given(shape=SHAPES, text=ANY_TEXT)
 def test_ids_and_scores_are_the_references(driver, shape, text):
     network = Network.generated(shape, len(VOCABULARY.ids))
-    driver.send(network.embedding, network.head_weight, network.head_bias, len(network.branches))
-    for branch in network.branches:
-        driver.send(*branch)
+    driver.send(network.index())
     driver.send(text.encode(errors="surrogatepass"))
     ids = np.frombuffer(b"".join(iter(driver.result, b"")), np.int32)
     scores = [np.frombuffer(driver.result(), np.float32).reshape(5, -1) for _ in range(3)]

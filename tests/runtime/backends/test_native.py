@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from project import FAST, SHIPPED, TAGS, TICKETS, altered, cli, python, refusal, ticket_rows
 
 import textcnn
-from textcnn.backends import native, threads
+from textcnn.backends import threads
+from textcnn.model_file import kernel_network
 from textcnn.model_file.onnx_graph import graph_constants
 from textcnn.scoring.adapter import ArrowScorer
 from textcnn.scoring.predictions import ScoreOptions
@@ -90,10 +91,10 @@ def test_verify_catches_a_fault_in_the_graph(here):
 
 
 def test_verify_catches_a_fault_in_the_kernel_and_loading_avoids_it(monkeypatch):
-    monkeypatch.setattr(native, "_MAX_RELU", native._MAX)
-    report = json.loads(cli("verify", "--json", status=1).stdout)
+    monkeypatch.setattr(kernel_network, "_MAX_RELU", kernel_network._MAX)
+    report = json.loads(cli("verify", "-m", FAST, "--json", status=1).stdout)
     assert report["backends"]["onnx"] < 1e-4 < report["backends"]["native"]
-    assert textcnn.load()._engine.backend.name == "onnx"
+    assert textcnn.load(FAST)._engine.backend.name == "onnx"
 
 
 @pytest.mark.parametrize("option", [{"backend": "gpu"}, {"threads": 0}, {"threads": 1.5}])

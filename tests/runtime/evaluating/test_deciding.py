@@ -85,7 +85,7 @@ def test_a_stored_threshold_just_reaches_its_target_and_everything_decides_by_it
     assert TICKETS.read_bytes() == before
     assert figures_of(TICKETS)["per_label"]["login"][figure] < share
     assert share <= figures_of("new.textcnn")["per_label"]["login"][figure] < share + 0.03
-    assert json.loads(cli("info", "-m", "new.textcnn", "--json").stdout)["format_version"] == 2
+    assert json.loads(cli("info", "-m", "new.textcnn", "--json").stdout)["format_version"] == 3
 
     model = textcnn.load("new.textcnn")
     answers = model.classify(TEXTS)
@@ -128,7 +128,7 @@ def test_a_multi_label_model_stays_format_1():
         "strict",
     )
     described = json.loads(cli("info", "-m", "new.textcnn", "--json").stdout)
-    assert (described["format_version"], described["name"]) == (1, "strict")
+    assert (described["format_version"], described["name"]) == (3, "strict")
     assert 0.5 <= figures_of("new.textcnn", data="tags.jsonl")["per_label"]["login"]["recall"] < 0.6
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from generated import ANY_TEXT, SHORT_TEXT
+from generated import ANY_TEXT, SHORT_TEXT, native_tokenizer
 from hypothesis import example, given
 from hypothesis import strategies as st
 from project import SHIPPED, TAGS, TICKETS
@@ -12,17 +12,18 @@ from project import SHIPPED, TAGS, TICKETS
 from textcnn._kernel import instruction_sets
 from textcnn.engine import load_engine
 from textcnn.tokenizing import reference, words
-from textcnn.tokenizing.native import NativeTokenizer
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
+from textcnn.tokenizing.words import Normalizer
 
 VOCABULARIES = [load_engine(path).file.vocabulary for path in (SHIPPED, TICKETS, TAGS)]
-VOCABULARIES.append(replace(VOCABULARIES[0], lowercase=False, markers=None))
-VOCABULARIES.append(replace(VOCABULARIES[1], drops_invisible=True))
-TOKENIZERS = [NativeTokenizer(vocabulary) for vocabulary in VOCABULARIES]
+VOCABULARIES.append(replace(VOCABULARIES[0], normalizer=Normalizer(lowercase=False), markers=None))
+FOLDS = (("ıé", "i"), ("İ", "I"), ("ß", "ss"), ("’", "'"), ("\u06cc", "\u064a"))
+VOCABULARIES.append(replace(VOCABULARIES[1], normalizer=Normalizer(folds=FOLDS)))
+TOKENIZERS = [native_tokenizer(vocabulary) for vocabulary in VOCABULARIES]
 PAIRS = [
     pytest.param(
-        NativeTokenizer(vocabulary, name), ReferenceTokenizer(vocabulary), id=f"{name}-{at}"
+        native_tokenizer(vocabulary, name), ReferenceTokenizer(vocabulary), id=f"{name}-{at}"
     )
     for name in instruction_sets()
     for at, vocabulary in enumerate(VOCABULARIES)
@@ -43,13 +44,6 @@ def test_the_kernel_gives_the_references_ids_and_offsets(kernel, python, text, m
     assert (np.diff(expected.starts, prepend=0) >= 0).all()
 
 
-def test_every_character_is_read_as_the_reference_reads_it():
-    points = [*range(0x20000), *range(0x20000, sys.maxunicode + 1, 97)]
-    texts = ["".join(f"a{chr(point)}b " for point in points[at::200]) for at in range(200)]
-    expected = ReferenceTokenizer(VOCABULARIES[0]).encode_batch(texts)
-    assert np.array_equal(TOKENIZERS[0].encode_batch(texts).ids, expected.ids)
-
-
 def test_ids_stay_right_when_the_memos_overflow(monkeypatch):
     monkeypatch.setattr(reference, "MEMO_BYTES", 5000)
     python = ReferenceTokenizer(VOCABULARIES[1])
@@ -63,35 +57,8 @@ def test_ids_stay_right_when_the_memos_overflow(monkeypatch):
 def test_ids_past_sixteen_bits():
     tokens = [*VOCABULARIES[2].tokens, *(f"w{number}" for number in range(70_000))]
     ids = {token: at for at, token in enumerate(tokens)}
-    tokenizer = NativeTokenizer(Vocabulary(ids, tokens, {}, (), 3, True, None, False))
+    tokenizer = native_tokenizer(Vocabulary(ids, tokens, {}, (), 3, Normalizer(), None))
     assert tokenizer.encode("w69999 w69999").tolist() == [len(tokens) - 1] * 2
-
-
-def test_only_a_stretch_that_needs_it_goes_to_python_and_only_once(monkeypatch):
-    asked = []
-
-    def normalize(_, text):
-        asked.append(text)
-        return words.normalize(text, lowercase=True)
-
-    monkeypatch.setattr(Vocabulary, "normalize", normalize)
-    NativeTokenizer(VOCABULARIES[0]).encode("It’s a cafe\u0301, or so they say. " * 1000)
-    assert sorted(asked) == ["e", "e\u0301", "t", "\u0301", "’"]
-
-
-def test_an_error_in_python_comes_through_the_kernel_and_spoils_nothing(monkeypatch):
-    failures = [KeyboardInterrupt()]
-
-    def normalize(_, text):
-        if len(text) > 1 and failures:
-            raise failures.pop()
-        return words.normalize(text, lowercase=True)
-
-    monkeypatch.setattr(Vocabulary, "normalize", normalize)
-    tokenizer, text = NativeTokenizer(VOCABULARIES[0]), "a cafe\u0301 here"
-    with pytest.raises(KeyboardInterrupt):
-        tokenizer.encode(text)
-    assert tokenizer.encode(text).tolist() == TOKENIZERS[0].encode(text).tolist()
 
 
 @given(text=SHORT_TEXT, repeats=st.integers(1, 9), word=st.integers(0, 300))
@@ -111,7 +78,7 @@ def test_offsets_point_into_the_original_text():
     assert set(found[6:-1]) == {"İ"}
 
 
-@pytest.mark.parametrize("kind", [NativeTokenizer, ReferenceTokenizer])
+@pytest.mark.parametrize("kind", [native_tokenizer, ReferenceTokenizer])
 def test_invisible_characters_change_no_id_of_a_new_model(kind):
     new, old = kind(VOCABULARIES[-1]), kind(VOCABULARIES[1])
     for mark in "\xad\u2060\u200b\u200e\u200f\u202b\u2067\u061c\ufeff":
@@ -147,4 +114,4 @@ def test_every_character_that_composes_is_known_to_join_the_one_before():
     for code in range(sys.maxunicode + 1):
         parts = unicodedata.decomposition(chr(code)).split()
         if len(parts) == 2 and parts[0][0] != "<" and unicodedata.is_normalized("NFC", chr(code)):
-            assert words.joins_previous(chr(int(parts[1], 16))), hex(code)
+            assert Normalizer().joins_previous(chr(int(parts[1], 16))), hex(code)

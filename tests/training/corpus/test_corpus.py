@@ -21,8 +21,8 @@ def test_a_vocabulary_is_repeatable_and_spells_what_it_never_saw():
     learned = learn_vocabulary(texts, settings)
     assert learned == learn_vocabulary(texts[::-1], settings)
     assert len(json.loads(learned)["model"]["vocab"]) == 330
-    tokenizer = fastest_tokenizer(Vocabulary.from_json(learned))
-    assert [tokenizer.vocabulary.tokens[id_] for id_ in tokenizer.encode("é")] == [
+    tokenizer = fastest_tokenizer(vocabulary := Vocabulary.from_json(learned))
+    assert [vocabulary.tokens[id_] for id_ in tokenizer.encode("é")] == [
         "<0xC3>",
         "<0xA9>",
     ]

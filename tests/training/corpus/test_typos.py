@@ -12,18 +12,19 @@ from textcnn_training.corpus.typos import Misspeller, without_accents
 from textcnn_training.corpus.vocabulary import learn_vocabulary
 from textcnn_training.recipe import TokenizerSettings
 
-TOKENIZER = load_engine(TYPED).tokenizer
+VOCABULARY = load_engine(TYPED).file.vocabulary
+TOKENIZER = fastest_tokenizer(VOCABULARY)
 WORDS = st.lists(st.sampled_from(["refund", "parcel", "my", "7", "!", "好"]), max_size=9)
 
 
 @given(texts=st.lists(WORDS.map(" ".join), min_size=1, max_size=6), seed=st.integers(0, 99))
 def test_only_words_change_and_each_stays_in_its_row(texts, seed):
-    tokens, rows = TOKENIZER.vocabulary.tokens, TOKENIZER.encode_batch(texts)
+    tokens, rows = VOCABULARY.tokens, TOKENIZER.encode_batch(texts)
 
     def all_but_letters(ids):
         return [tokens[id_] for id_ in ids if tokens[id_] in ("<s>", "</s>", "7", "!", "<0xE5>")]
 
-    misspelt = Misspeller(TOKENIZER).misspelt(rows, 1.0, np.random.default_rng(seed))
+    misspelt = Misspeller(VOCABULARY, TOKENIZER).misspelt(rows, 1.0, np.random.default_rng(seed))
     assert misspelt.lengths.sum() == len(misspelt.ids)
     for row in range(len(texts)):
         assert all_but_letters(misspelt[row]) == all_but_letters(rows[row])
@@ -40,7 +41,7 @@ def test_accents_go_missing_only_where_they_are_accents():
         learn_vocabulary([f"où ou {at}" for at in range(9)], TokenizerSettings())
     )
     tokenizer = fastest_tokenizer(vocabulary)
-    rows = Misspeller(tokenizer).misspelt(
+    rows = Misspeller(vocabulary, tokenizer).misspelt(
         tokenizer.encode_batch(["où"] * 50), 1.0, np.random.default_rng(0)
     )
     assert {vocabulary.tokens[id_] for id_ in rows.ids} == {"où", "ou"}

@@ -45,6 +45,7 @@ def test_the_encoder_lends_words_and_text_that_it_covers_badly_is_noticed(tmp_pa
         texts,
         reworded_share=0.5,
         budget=500,
+        vocabulary=vocabulary,
         tokenizer=fastest_tokenizer(vocabulary),
         vectors=loaded.token_vectors(vocabulary.tokens),
         random=np.random.default_rng(0),

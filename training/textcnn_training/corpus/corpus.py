@@ -32,6 +32,7 @@ class Sources:
 class Corpus:
     labels: tuple[Label, ...]
     objective: Objective
+    vocabulary: Vocabulary
     tokenizer: Tokenizer
     max_tokens: int | None
     labelled: Dataset
@@ -41,10 +42,6 @@ class Corpus:
     recalled: Dataset  # a teacher's rows, for labels that the user's lack
     taught_valid: Dataset  # held out, and labelled by that teacher
     label_weights: Floats | None = None  # of `--balanced`
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.tokenizer.vocabulary
 
     def encode(self, texts: list[str]) -> Dataset:
         return Dataset.unlabelled(self.tokenizer.encode_batch(texts, self.max_tokens), texts)
@@ -73,7 +70,8 @@ def tokenize(
     max_tokens: int | None,
     balanced: bool,
 ) -> Corpus:
-    tokenizer = fastest_tokenizer(Vocabulary.from_json(tokenizer_json))
+    vocabulary = Vocabulary.from_json(tokenizer_json)
+    tokenizer = fastest_tokenizer(vocabulary)
 
     def encode(texts: list[str]) -> Dataset:
         return Dataset.unlabelled(tokenizer.encode_batch(texts, max_tokens), texts)
@@ -92,6 +90,7 @@ def tokenize(
     return Corpus(
         labels,
         objective,
+        vocabulary,
         tokenizer,
         max_tokens,
         labelled=train,

@@ -31,7 +31,7 @@ ALL_ROWS = Fold("all rows")
 
 def text_key(text: str) -> str:
     """Texts that differ only in letter case or spacing are duplicates."""
-    return " ".join(normalize(text, lowercase=True).split())
+    return " ".join(normalize(text).split())
 
 
 def unseen_texts(texts: list[str], labelled: list[str]) -> list[str]:

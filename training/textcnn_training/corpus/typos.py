@@ -7,6 +7,7 @@ import numpy as np
 
 from textcnn.sequences import Indices, Sequences
 from textcnn.tokenizing.tokenizer import Tokenizer
+from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.augment import without_markers
 from textcnn_training.corpus.vocabulary import is_a_word
 
@@ -42,8 +43,9 @@ def slipped(word: str, kind: float, place: float, pick: float) -> str:
 class Misspeller:
     """Works on ids, so that it also serves splices and the rows that a teacher labelled."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer, self._tokens = tokenizer, tokenizer.vocabulary.tokens
+    def __init__(self, vocabulary: Vocabulary, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self._tokens = tokenizer, vocabulary.tokens
+        self._markers = vocabulary.markers
         words = [token if is_a_word(token) else "" for token in self._tokens]
         self._can_slip = np.array([len(word) >= _SHORTEST_WORD for word in words])
         self._has_accent = np.array(
@@ -63,7 +65,7 @@ class Misspeller:
         slipping = zip(rows.ids[slips].tolist(), draws, strict=True)
         words = [slipped(self._tokens[id_], *draw) for id_, draw in slipping]
         words += [without_accents(self._tokens[id_]) for id_ in rows.ids[bare].tolist()]
-        markers = self._tokenizer.vocabulary.markers
+        markers = self._markers
         pieces = without_markers(self._tokenizer.encode_batch(words), markers)
         places = np.concatenate([np.flatnonzero(slips), np.flatnonzero(bare)])
         return _replaced(rows, places, pieces)

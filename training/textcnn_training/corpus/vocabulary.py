@@ -14,7 +14,8 @@ from typing import Any
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from textcnn.tokenizing.vocabulary import BYTE_TOKENS, END, PAD, START, UNKNOWN, pipeline
-from textcnn.tokenizing.words import WORD, normalized_blocks
+from textcnn.tokenizing.words import WORD, Normalizer
+from textcnn_training.corpus.letter_folds import LETTER_FOLDS
 from textcnn_training.progress import phase
 from textcnn_training.recipe import TokenizerSettings
 
@@ -48,11 +49,15 @@ class _WordCounts:
         self.common.update(words)
 
 
-def _count_words(texts: Iterable[str], lowercase: bool) -> _WordCounts:
+def normalizer_for(settings: TokenizerSettings) -> Normalizer:
+    return Normalizer(settings.lowercase, folds=LETTER_FOLDS if settings.fold_letters else ())
+
+
+def _count_words(texts: Iterable[str], normalizer: Normalizer) -> _WordCounts:
     """Rows with the same words are one row."""
     counts, seen = _WordCounts(), set()
     for row, text in enumerate(texts):
-        words = frozenset[str]().union(*map(WORD.findall, normalized_blocks(text, lowercase)))
+        words = frozenset[str]().union(*map(WORD.findall, normalizer.blocks(text)))
         if (digest := hash(words)) not in seen:
             seen.add(digest)
             counts.add_row(row, words)
@@ -72,8 +77,9 @@ def learn_vocabulary(
     Words from `borrowed` fill it up to `settings.borrow_up_to`, and merges are learned from
     `pieces` as well. Both come from a published model.
     """
-    counts, least = _count_words(texts, settings.lowercase), max(settings.min_count, FEWEST_ROWS)
-    counts.add_public(pieces, rows=least)
+    normalizer = normalizer_for(settings)
+    counts, least = _count_words(texts, normalizer), max(settings.min_count, FEWEST_ROWS)
+    counts.add_public(_as_read(pieces, normalizer), rows=least)
     if settings.kind == "words":
         words = Counter({word: counts.rows[word] for word in filter(_is_safe, counts.rows)})
         tokens, merges = _commonest(words, least, settings.size - len(RESERVED)), None
@@ -81,9 +87,16 @@ def learn_vocabulary(
         tokens, merges = _learn_merges(counts, size=settings.size, least=least)
     room = max(settings.borrow_up_to - len(tokens) - len(RESERVED), 0)
     known = set(tokens)
-    extra = [word for word in borrowed if word not in known and _is_safe(word)]
+    extra = [
+        word for word in _as_read(borrowed, normalizer) if word not in known and _is_safe(word)
+    ]
     extra.sort(key=lambda word: word not in counts.common)
-    return tokenizer_json(tokens + extra[:room], merges, settings.lowercase, settings.markers)
+    return tokenizer_json(tokens + extra[:room], merges, normalizer, settings.markers)
+
+
+def _as_read(words: Sequence[str], normalizer: Normalizer) -> list[str]:
+    """Two spellings may become one."""
+    return list(dict.fromkeys(filter(WORD.fullmatch, map(normalizer, words))))
 
 
 def _is_safe(token: str) -> bool:
@@ -91,7 +104,7 @@ def _is_safe(token: str) -> bool:
 
 
 def tokenizer_json(
-    tokens: list[str], merges: list[list[str]] | None, lowercase: bool, markers: bool
+    tokens: list[str], merges: list[list[str]] | None, normalizer: Normalizer, markers: bool
 ) -> str:
     """Write out a vocabulary: BPE with `merges`, whole words without."""
     model: dict[str, Any] = {"vocab": {token: id_ for id_, token in enumerate(RESERVED + tokens)}}
@@ -100,7 +113,7 @@ def tokenizer_json(
     else:
         model |= {"type": "BPE", "byte_fallback": True, "ignore_merges": True, "merges": merges}
     marker_ids = (RESERVED.index(START), RESERVED.index(END)) if markers else None
-    return json.dumps(pipeline(lowercase, marker_ids) | {"model": model}, ensure_ascii=False)
+    return json.dumps(pipeline(normalizer, marker_ids) | {"model": model}, ensure_ascii=False)
 
 
 def _commonest(counts: Counter[str], min_count: int, most: int) -> list[str]:

@@ -25,7 +25,7 @@ def epoch_sampler(
     settings, markers = stage.settings, corpus.vocabulary.markers
     labels, tokens = len(corpus.labels), len(corpus.vocabulary.ids)
     real = without_markers(labelled.sequences + corpus.unlabeled.sequences, markers)
-    misspeller = Misspeller(corpus.tokenizer) if settings.typos else None
+    misspeller = Misspeller(corpus.vocabulary, corpus.tokenizer) if settings.typos else None
     # A text about bread says "bread", even if the label's few rows happen not to.
     is_rare = corpus.names.targets @ labelled.rows_of_label < _ROWS_OF_A_RARE_LABEL
     names = corpus.names.take(np.flatnonzero(is_rare & settings.label_names))

@@ -180,7 +180,7 @@ def _settings_of(name: str, config: Any, run: TrainingRun) -> EncoderSettings:
 def _share_covered(tokenizer: Any, texts: list[str]) -> float:
     """Return the share of a sample's letters that are in words the tokenizer knows whole."""
     sample = " ".join(text[:500] for text in texts[:: max(len(texts) // 1000, 1)])
-    words = [word for word in WORD.findall(normalize(sample, lowercase=True)) if is_a_word(word)]
+    words = [word for word in WORD.findall(normalize(sample)) if is_a_word(word)]
     known = tokenizer.get_vocab()
     covered = sum(len(word) for word in words if word in known and word.isascii())
     return covered / sum(map(len, words)) if words else 1.0

@@ -12,7 +12,7 @@ from torch import Tensor
 from textcnn.errors import InputError
 from textcnn.formats.inputs import Input, opened
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn.tokenizing.words import WORD, normalize
+from textcnn.tokenizing.words import WORD, Normalizer
 from textcnn_training.progress import phase
 from textcnn_training.run import TrainingRun
 
@@ -20,11 +20,11 @@ Entries = Iterator[tuple[int, bytes, bytes]]  # line or entry number, word, valu
 
 
 @phase("reading the word vectors")
-def leading_words(path: Path, lowercase: bool, dimensions: int, most: int) -> list[str]:
+def leading_words(path: Path, normalizer: Normalizer, dimensions: int, most: int) -> list[str]:
     """List the file's first words, which are its commonest, as far as they can be tokens."""
     with opened(Input.of_file(path)) as file:
         entries = islice(_entries(file.stream, path, dimensions)[1], 2 * most)
-        words = (normalize(word.decode(errors="replace"), lowercase) for _, word, _ in entries)
+        words = (normalizer(word.decode(errors="replace")) for _, word, _ in entries)
         return list(dict.fromkeys(filter(WORD.fullmatch, words)))
 
 
@@ -36,7 +36,7 @@ def vectors_for(path: Path, vocabulary: Vocabulary, dimensions: int, run: Traini
         binary, entries = _entries(file.stream, path, dimensions)
         for number, spelling, values in entries:
             word = spelling.decode(errors="replace")
-            token = normalize(word, vocabulary.lowercase)
+            token = vocabulary.normalizer(word)
             id_ = vocabulary.ids.get(token)
             # The exact spelling wins; failing that, the first in another letter case.
             if id_ is None or (id_ in found and token != word):

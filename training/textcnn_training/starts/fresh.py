@@ -9,7 +9,7 @@ from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import Fold
-from textcnn_training.corpus.vocabulary import learn_vocabulary
+from textcnn_training.corpus.vocabulary import learn_vocabulary, normalizer_for
 from textcnn_training.network.learner import Learner
 from textcnn_training.options import TrainingOptions
 from textcnn_training.pretrained.encoder import load_encoder
@@ -31,7 +31,7 @@ class FreshStart(Start):
         borrowed = lender.whole_words() if lender else []
         if options.vectors:
             most = settings.borrow_up_to
-            borrowed = leading_words(options.vectors, settings.lowercase, dimensions, most)
+            borrowed = leading_words(options.vectors, normalizer_for(settings), dimensions, most)
         pieces = lender.pieces_like(texts) if lender else []
         self.tokenizer_json = learn_vocabulary(texts, settings, borrowed=borrowed, pieces=pieces)
 

@@ -104,6 +104,7 @@ class Teaching:
         return make_variations(
             [*(originals.texts or []), *(corpus.unlabeled.texts or [])],
             budget=self._roster.variation_tokens,
+            vocabulary=corpus.vocabulary,
             tokenizer=corpus.tokenizer,
             vectors=self._token_vectors,
             reworded_share=self._settings.reworded_share,

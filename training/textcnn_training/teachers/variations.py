@@ -46,6 +46,7 @@ def make_variations(
     texts: list[str],
     *,
     budget: int,
+    vocabulary: Vocabulary,
     tokenizer: Tokenizer,
     vectors: Tensor | None,
     reworded_share: float,
@@ -57,7 +58,7 @@ def make_variations(
         for at in random.permutation(len(texts))[: budget // 4]
         if (words := _cut_where_unspaced(_words(_stretch_of(texts[at], random)), tokenizer))
     ]
-    varier = _Varier(rows, tokenizer.vocabulary, vectors, random)
+    varier = _Varier(rows, vocabulary, vectors, random)
     origins: dict[str, tuple[int, int]] = {}
     spent = 0
     for _ in range(max(_VARIATIONS_A_TEXT * len(rows), _FEWEST_VARIATIONS) if rows else 0):
@@ -96,7 +97,7 @@ def _tokens_in(words: list[str]) -> int:
 
 
 def _words(text: str) -> list[str]:
-    return WORD.findall(normalize(text, lowercase=True))
+    return WORD.findall(normalize(text))
 
 
 def _cut_where_unspaced(words: list[str], tokenizer: Tokenizer) -> list[str]:

@@ -14,7 +14,7 @@ class BranchSheet:
         manifest = why.engine.manifest
         self._branch = manifest.branches[position]
         self._first_filter = manifest.filter_ranges[position].start
-        self._stored = why.engine.backend.weights().branches[position]
+        self._stored = why.engine.file.weights.branches[position]
         self._windows = self._branch.windows_in(len(why.ids))
         self._weights, self._bold = weights, book.bold
         name = f"Branch {position + 1}, width {self._branch.width}"

@@ -1,34 +1,19 @@
-/* Seeded fuzzing of every entry point, for the sanitizers to watch:  fuzz ROUNDS
+/* Seeded fuzzing of the kernel's parts, for the sanitizers to watch:  fuzz_parts ROUNDS
  *
  * Each round makes a model, often spoils it, and has two threads share it on each instruction set.
  * Every array has exactly its size on the heap, so that a read past it is seen.
  */
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "textcnn.h"
+#include "chance.h"
 
 enum { TEXTS = 6, MOST_ARRAYS = 64, MOST_BRANCHES = 3 };
 
-static uint64_t state;
 static void *arrays[MOST_ARRAYS];
 static size_t array_count;
 
-static size_t below(size_t limit) {
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return (size_t)(state >> 33) % limit;
-}
-
 static void *array(size_t count, size_t item_size) {
     return arrays[array_count++] = calloc(count, item_size);
-}
-
-static void require(bool condition, const char *what) {
-    if (condition) return;
-    fprintf(stderr, "failed: %s\n", what);
-    exit(1);
 }
 
 /* Now and then, a size or an id is wrong. */
@@ -37,46 +22,9 @@ static int32_t maybe_wild(size_t id) {
     return below(4000) ? (int32_t)id : (int32_t)below(4000) - 2000;
 }
 
-/* A host that joins, stretches, drops, garbles and fails, but always alike for one input. */
-static int joins_previous(void *context, uint32_t code_point) {
-    (void)context;
-    return code_point == 0x4E16 ? -1 : code_point >= 0x300 && code_point < 0x370;
-}
-
-static ptrdiff_t normalize(void *context, textcnn_text cluster, uint8_t *normal, size_t capacity) {
-    const textcnn_vocabulary *vocabulary = context;
-    uint8_t last = cluster.bytes[cluster.size - 1];
-    size_t copies = last < 0x80 ? 1 : last % 8 == 0 ? 0 : last % 8 == 1 ? 7 : 1;
-    size_t size = copies * cluster.size - (last == 0xA3);
-    for (size_t at = 0; at < size && at < capacity; at++)
-        normal[at] = cluster.bytes[at % cluster.size];
-    if (vocabulary->lowercase && last >= 'A' && last <= 'Z') normal[0] = last | 0x20;
-    return (ptrdiff_t)size;
-}
-
 static textcnn_text random_text(size_t longest) {
-    static const char *parts[] = {"a",
-                                  "b",
-                                  "c",
-                                  "A",
-                                  " ",
-                                  "!",
-                                  "\xC3\xA9",
-                                  "\xCC\x81",
-                                  "\xE5\xA5\xBD",
-                                  "\xF0\x90\x90\x81",
-                                  "\xC2\xA3",
-                                  "\xED\xA0\x80",
-                                  "\xE4\xB8\x96"};
-    size_t size = below(longest + 1), first = below(12), kinds = 1 + below(12),
-           noise = 2 + below(400);
-    uint8_t *bytes = array(size, 1);
-    for (size_t at = 0; at < size;) {
-        const char *part = parts[below(20000) ? (first + below(kinds)) % 12 : 12];
-        for (; *part && at < size; part++)
-            bytes[at++] = below(noise) ? (uint8_t)*part : (uint8_t)below(256);
-    }
-    return (textcnn_text){bytes, size};
+    size_t size = below(longest + 1);
+    return (textcnn_text){fill_with_text(array(size, 1), size), size};
 }
 
 static textcnn_int32s random_ids(size_t count, size_t tokens) {
@@ -93,7 +41,7 @@ static textcnn_floats random_floats(size_t count, float lowest) {
     return (textcnn_floats){values, maybe_short(count)};
 }
 
-static textcnn_vocabulary random_vocabulary(size_t tokens) {
+static Vocabulary random_vocabulary(size_t tokens) {
     textcnn_text spellings = random_text(3 * tokens);
     int32_t *ends = array(tokens, sizeof(int32_t));
     for (size_t id = 0; id < tokens; id++)
@@ -104,43 +52,49 @@ static textcnn_vocabulary random_vocabulary(size_t tokens) {
         ((int32_t *)merges.values)[3 * at] = (int32_t)(at % tokens);
         ((int32_t *)merges.values)[3 * at + 1] = (int32_t)(at / tokens);
     }
+    int32_t *folds = array(6, sizeof(int32_t));
+    for (size_t at = 0; at < 6; at++) folds[at] = maybe_wild(below(2) ? 1 + below(0x10FFFF) : 'a');
+    folds[0] = maybe_wild(0xE9);
+    folds[3] = maybe_wild(0x644);
     bool markers = below(2);
-    return (textcnn_vocabulary){
+    return (Vocabulary){
         .spellings = spellings,
         .spelling_ends = {ends, maybe_short(tokens)},
         .merges = merges,
         .byte_ids = random_ids(256, tokens),
+        .folds = {folds, maybe_short(6)},
         .unknown = below(8) ? -1 : maybe_wild(0),
         .start = markers ? maybe_wild(0) : -1,
         .end = markers ? maybe_wild(tokens - 1) : -1,
         .lowercase = below(2),
+        .drops_invisible = below(2),
     };
 }
 
-static textcnn_weights random_weights(size_t tokens) {
+static Weights random_weights(size_t tokens) {
     size_t dimensions = 1 + below(5), count = 1 + below(MOST_BRANCHES), labels = 1 + below(100),
            all = 0;
     int8_t *embedding = array(tokens * dimensions, 1);
     for (size_t at = 0; at < tokens * dimensions; at++)
         embedding[at] = (int8_t)((int)below(11) - 5);
-    textcnn_branch_weights *branches = array(count, sizeof *branches);
+    BranchWeights *branches = array(count, sizeof *branches);
     for (size_t at = 0; at < count; at++) {
         textcnn_pooling pooling = (textcnn_pooling)below(below(50) ? 3 : 5);
         size_t width = pooling == TEXTCNN_BAG && below(50) ? 1 : 1 + below(below(50) ? 8 : 12);
         size_t filters = 1 + below(below(4) ? 40 : 300);
-        branches[at] = (textcnn_branch_weights){pooling,
-                                                width,
-                                                below(9),
-                                                random_floats(dimensions * width * filters, -0.5f),
-                                                random_floats(filters, -0.5f),
-                                                random_floats(filters, 0)};
+        branches[at] = (BranchWeights){pooling,
+                                       width,
+                                       below(9),
+                                       random_floats(dimensions * width * filters, -0.5f),
+                                       random_floats(filters, -0.5f),
+                                       random_floats(filters, 0)};
         all += filters;
     }
-    return (textcnn_weights){{embedding, maybe_short(tokens * dimensions)},
-                             branches,
-                             count,
-                             random_floats(labels * all, -0.5f),
-                             random_floats(labels, -0.5f)};
+    return (Weights){{embedding, maybe_short(tokens * dimensions)},
+                     branches,
+                     count,
+                     random_floats(labels * all, -0.5f),
+                     random_floats(labels, -0.5f)};
 }
 
 typedef struct {
@@ -156,16 +110,15 @@ typedef struct {
 static uint64_t read_text(const Job *job, textcnn_workspace *workspace, textcnn_text text,
                           bool with_offsets) {
     uint64_t digest = 1;
-    require(!textcnn_begin_text(workspace, text, job->max_tokens, with_offsets), "a text begins");
+    expect(!textcnn_begin_text(workspace, text, job->max_tokens, with_offsets), "a text begins");
     for (textcnn_block block = {.is_last = false}; !block.is_last;) {
-        if (textcnn_next_block(workspace, &block)) return 0;
+        textcnn_next_block(workspace, &block);
         for (size_t at = 0; at < block.count; at++) {
-            require(block.ids[at] >= 0 && (size_t)block.ids[at] < job->tokens,
-                    "an id is a token's");
+            expect(block.ids[at] >= 0 && (size_t)block.ids[at] < job->tokens, "an id is a token's");
             if (with_offsets)
-                require(0 <= block.starts[at] && block.starts[at] <= block.ends[at] &&
-                            (size_t)block.ends[at] <= text.size,
-                        "offsets lie in the text");
+                expect(0 <= block.starts[at] && block.starts[at] <= block.ends[at] &&
+                           (size_t)block.ends[at] <= text.size,
+                       "offsets lie in the text");
             digest = digest * 31 + (uint64_t)block.ids[at];
         }
     }
@@ -174,14 +127,14 @@ static uint64_t read_text(const Job *job, textcnn_workspace *workspace, textcnn_
 
 static void *run_job(void *argument) {
     Job *job = argument;
-    textcnn_workspace *workspace = textcnn_workspace_new(job->tokenizer);
+    textcnn_workspace *workspace = textcnn_borrow_workspace(job->tokenizer);
     for (size_t at = 0; at < TEXTS; at++) {
         job->digest += read_text(job, workspace, job->texts[at], false);
         read_text(job, workspace, job->texts[at], true);
     }
     if (job->network) {
-        size_t labels = textcnn_label_count(job->network),
-               filters = textcnn_filter_count(job->network);
+        size_t labels = textcnn_network_labels(job->network),
+               filters = textcnn_network_filters(job->network);
         float *scores = malloc(TEXTS * labels * sizeof(float)),
               *responses = malloc(job->capacity * sizeof(float));
         double *pooled = malloc(filters * sizeof(double)),
@@ -196,15 +149,15 @@ static void *run_job(void *argument) {
                                 job->capacity);
         free(scores), free(responses), free(pooled), free(highest), free(winners);
     }
-    textcnn_workspace_free(workspace);
+    textcnn_return_workspace(workspace);
     return NULL;
 }
 
 /* Returns whether the model was sound enough to score. */
 static bool run_round(void) {
     size_t tokens = 1 + below(40);
-    textcnn_vocabulary vocabulary = random_vocabulary(tokens);
-    textcnn_weights weights = random_weights(tokens);
+    Vocabulary vocabulary = random_vocabulary(tokens);
+    Weights weights = random_weights(tokens);
     textcnn_text texts[TEXTS];
     for (size_t at = 0; at < TEXTS; at++)
         texts[at] = random_text(at ? 150 : below(8) ? 9000 : 40000);
@@ -223,20 +176,17 @@ static bool run_round(void) {
     for (size_t at = 0; (set = textcnn_instruction_set_at(at)); at++) {
         textcnn_tokenizer *tokenizer;
         textcnn_network *network = NULL;
-        if (textcnn_tokenizer_new(&vocabulary,
-                                  (textcnn_host){&vocabulary, joins_previous, normalize}, set,
-                                  &tokenizer))
-            break;
+        if (textcnn_tokenizer_new(&vocabulary, set, &tokenizer)) break;
         scored = !textcnn_network_new(&weights, tokenizer, &network);
         job.tokenizer = tokenizer;
         job.network = network;
         Job own = job, other = job;
         pthread_t thread;
-        require(!pthread_create(&thread, NULL, run_job, &other), "a thread starts");
+        expect(!pthread_create(&thread, NULL, run_job, &other), "a thread starts");
         run_job(&own);
         pthread_join(thread, NULL);
-        require(own.digest == other.digest && (!at || own.digest == digest),
-                "all give the same ids");
+        expect(own.digest == other.digest && (!at || own.digest == digest),
+               "all give the same ids");
         digest = own.digest;
         textcnn_network_free(network);
         textcnn_tokenizer_free(tokenizer);
@@ -248,10 +198,10 @@ static bool run_round(void) {
 int main(int count, char **arguments) {
     size_t rounds = count > 1 ? strtoul(arguments[1], NULL, 10) : 100, scored = 0;
     for (size_t round = 0; round < rounds; round++) {
-        state = round * 0x9E3779B97F4A7C15u;
+        seed_with(round);
         scored += run_round();
     }
-    require(scored > rounds / 4 && scored < rounds, "both sound and spoiled models were tried");
+    expect(scored > rounds / 4 && scored < rounds, "both sound and spoiled models were tried");
     printf("ok: %zu rounds of fuzzing, %zu of them on a model that loads\n", rounds, scored);
     return 0;
 }

@@ -1,0 +1,3 @@
+module textcnn
+
+go 1.19

@@ -1,0 +1,1 @@
+#include "../kernel/sets/avx2.c"

@@ -1,0 +1,1 @@
+#include "../kernel/sets/neon.c"

@@ -1,0 +1,4 @@
+/** Classifies texts with a .textcnn model. */
+module textcnn {
+  exports textcnn;
+}
