@@ -53,7 +53,7 @@ def seconds_in_calls(predict: Predict, texts: list[str], size: int = CALL) -> fl
 
 def on_instruction_set(model: textcnn.Model, name: str) -> textcnn.Model:
     engine = model._engine
-    engine.backend = NativeBackend(engine.file, NativeTokenizer(engine.file.vocabulary, name))
+    engine.backend = NativeBackend(engine.file, NativeTokenizer(engine.file.index, name))
     return model
 
 

@@ -7,6 +7,7 @@ text by bytes.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -42,6 +43,11 @@ class Driver:
     def _cut(self, text, start, end):
         whole = text.encode(self.encoding, "surrogatepass")
         return whole[start:end].decode(self.encoding, "surrogatepass")
+
+
+def manual_block(language):
+    [code] = re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs/languages.md").read_text())
+    return code
 
 
 def make_library(folder):

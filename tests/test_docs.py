@@ -1,4 +1,4 @@
-"""The manual's examples run. A block that cannot run here is fenced as `text` or `js`."""
+"""The manual's `console` and `python` examples run here."""
 
 import doctest
 import re

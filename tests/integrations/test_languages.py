@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 import zipfile
 from io import BytesIO
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from damaged import FAULTS, member
 from generated import AWKWARD
-from languages import c_driver, go_driver, java_driver
+from languages import c_driver, go_driver, java_driver, manual_block
 from project import (
     FAST,
     PRICES,
@@ -33,12 +34,41 @@ TEXTS += ["".join(_chance.choices(AWKWARD + "abc de!ßＡ한", k=size)) for size
 TEXTS += ["a\0refund 👍 don't", "\ud800 not good", "it is " * 3000 + "superb"]
 
 
-@pytest.fixture(scope="module", params=["C", "Go", "Java"])
-def driver(request, tmp_path_factory, library):
-    folder = tmp_path_factory.mktemp("driver")
-    if request.param == "C":
-        return c_driver(folder, library)
-    return go_driver(folder) if request.param == "Go" else java_driver(folder)
+@pytest.fixture(scope="module")
+def c(tmp_path_factory, library):
+    return c_driver(tmp_path_factory.mktemp("c"), library)
+
+
+@pytest.fixture(scope="module")
+def go(tmp_path_factory):
+    return go_driver(tmp_path_factory.mktemp("go"))
+
+
+@pytest.fixture(scope="module")
+def java(tmp_path_factory):
+    return java_driver(tmp_path_factory.mktemp("java"))
+
+
+@pytest.fixture(params=["c", "go", "java"])
+def driver(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_the_manuals_go_example(go):
+    imports = 'import ("fmt"; "log"; textcnn "textcnn/go")'
+    (go.folder / "example").mkdir()
+    code = f"package main\n{imports}\nfunc main() {{\n{manual_block('go')}}}"
+    (go.folder / "example/main.go").write_text(code)
+    subprocess.run(["go", "build", "-o", "a", "./example"], cwd=go.folder, check=True)
+    assert subprocess.check_output(go.folder / "a", cwd=ROOT) == b"positive\n"
+
+
+def test_the_manuals_java_example_and_the_jars_platforms(java):
+    main = f"public static void main(String[] a) throws Exception {{ {manual_block('java')} }}"
+    source, jar = java.folder / "Example.java", java.folder / "textcnn.jar"
+    source.write_text(f"import java.nio.file.*; import textcnn.*; class Example {{ {main} }}")
+    assert subprocess.check_output(["java", "-cp", jar, source], cwd=ROOT) == b"positive\n"
+    assert len([name for name in zipfile.ZipFile(jar).namelist() if "64-" in name]) == 6
 
 
 @pytest.mark.parametrize("path", [FAST, TYPED, STRICT, PRICES])

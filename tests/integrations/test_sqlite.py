@@ -6,6 +6,7 @@ import subprocess
 import golden
 import pytest
 from damaged import FAULTS
+from languages import manual_block
 from project import FAST, PRICES, ROOT, SHIPPED, STRICT, TYPED, altered, tag_rows, upgraded
 
 import textcnn
@@ -99,3 +100,8 @@ def test_errors_say_what_is_wrong(shell, saved):
     for fault, file in FAULTS.items():
         path = saved(file)
         assert f"textcnn: {path}: " in shell(f"SELECT textcnn_label('{path}', 'a');").stderr, fault
+
+
+def test_the_manuals_example(library):
+    script = manual_block("sql").replace("dist", str(library))
+    assert subprocess.check_output("sqlite3", input=script, text=True, cwd=ROOT) == "positive\n"
