@@ -64,8 +64,8 @@ def test_no_tensor_is_left_on_the_wrong_device(fit_elsewhere, tmp_path, name, ro
 
 
 def test_a_misplaced_tensor_would_be_noticed(fit_elsewhere, monkeypatch):
-    real = trainer.distinct_tokens
-    monkeypatch.setattr(trainer, "distinct_tokens", lambda ids, size, _: real(ids, size, "cpu"))
+    real = trainer.TokenBatch
+    monkeypatch.setattr(trainer, "TokenBatch", lambda *arguments: real(*arguments[:-1], "cpu"))
     with pytest.raises(AssertionError, match="mixes devices"):
         fit_elsewhere(ticket_rows, toy.recipe())
 

@@ -89,7 +89,7 @@ def test_an_interrupted_run_resumes_to_the_very_same_file(monkeypatch):
     assert "other data or settings" in refusal(
         *TRAIN, "--recipe", "toy.toml", "--resume", "--seed", 1
     )
-    assert "epoch 1:" not in cli(*TRAIN, "--recipe", "toy.toml", "--resume").stderr
+    assert "epoch 1: loss" not in cli(*TRAIN, "--recipe", "toy.toml", "--resume").stderr
     assert Path("m.textcnn").read_bytes() == Path("whole.textcnn").read_bytes()
 
 

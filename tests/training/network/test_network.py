@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,7 @@ from textcnn.sequences import Sequences
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.network.quantization import dequantize, quantize
 from textcnn_training.network.reference import network_logits
+from textcnn_training.network.token_batch import TokenBatch
 
 BRANCHES = st.lists(
     st.builds(
@@ -66,6 +69,24 @@ def test_the_network_and_its_folded_training_form_follow_the_mask_rule(branches,
         learner_logits(learner, sequences(rows), 3),
     ):
         torch.testing.assert_close(logits, expected, atol=1e-4, rtol=0)
+
+
+@given(branches=BRANCHES, rows=ROWS)
+def test_the_folded_form_has_the_networks_gradients(branches, rows):
+    learner = random_learner(branches)
+    network = learner.finished(3).requires_grad_()
+    network.embedding.requires_grad_()
+    torch.stack([by_the_rule(network, row) for row in rows]).sin().sum().backward()
+
+    input_ids, padding_mask = sequences([*rows, [1]]).padded(np.arange(len(rows)))
+    batch = TokenBatch(input_ids * padding_mask, padding_mask.sum(axis=1), 20, "cpu")
+    vectors = learner.embed(batch.tokens).detach().requires_grad_()
+    learner.logits(learner.pooled(vectors, batch), 3).sin().sum().backward()
+    close = partial(torch.testing.assert_close, atol=1e-3, rtol=1e-3)
+    for ours, theirs in zip(learner.network.branches, network.branches, strict=True):
+        close(ours.layers[0].weight.grad, theirs.layers[0].weight.grad)
+    # Where equal windows tie, the gradient may go to either, but their tokens are the same.
+    close(vectors.grad[1:], network.embedding.grad[batch.tokens[1:]])
 
 
 @given(branches=BRANCHES)

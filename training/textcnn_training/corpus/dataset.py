@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from textcnn.sequences import Doubles, Floats, Indices, Sequences
 
@@ -81,18 +79,6 @@ def shuffled_batches(lengths: Indices, size: int, random: np.random.Generator) -
             rows_that_fit = max(_MOST_TOKENS_A_BATCH // max(lengths[batch].max(), 1), 1)
             batches += np.array_split(batch, -(-len(batch) // rows_that_fit))
     return [batches[at] for at in random.permutation(len(batches))]
-
-
-def distinct_tokens(
-    input_ids: Indices, vocabulary: int, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    """Return a batch's distinct ids, padding first, and the batch as positions in that list."""
-    present = np.zeros(vocabulary, bool)
-    present[0] = present[input_ids] = True
-    tokens = np.flatnonzero(present)
-    position = np.empty(vocabulary, np.int64)
-    position[tokens] = np.arange(len(tokens))
-    return torch.from_numpy(tokens).to(device), torch.from_numpy(position[input_ids]).to(device)
 
 
 def rows_within(lengths: Indices, tokens: int, random: np.random.Generator) -> Indices:

@@ -67,19 +67,20 @@ def train(
         with phase(f"drawing the rows of epoch {number}"):
             rows = sample_epoch(random).weighed_by_length(settings.length_weight)
         batches = shuffled_batches(rows.sequences.lengths, settings.batch_size, random)
-        total_loss = 0.0
+        total_loss = torch.zeros((), device=run.device)
         for step, batch in enumerate(counted(batches, f"epoch {number}"), 1):
             if settings.decay:
                 steps_done = len(history) * len(batches) + step
                 trainer.set_rate(_decayed(steps_done, steps=settings.epochs * len(batches)))
             total_loss += trainer.step(rows, batch, random)
             trainer.update_average(step, steps_an_epoch=len(batches), epochs_done=len(history))
-        if not math.isfinite(total_loss):
+        train_loss = total_loss.item() / len(batches)
+        if not math.isfinite(train_loss):
             raise InputError("training diverged. Lower the recipe's training.learning_rate.")
 
         valid_loss, share_right = _validate(trainer.average, watch.rows, objective)
         accuracy = None if watch.by_teacher else share_right
-        history.append(Epoch(number, total_loss / len(batches), valid_loss, accuracy))
+        history.append(Epoch(number, train_loss, valid_loss, accuracy))
         if not stops_early or not _idle_epochs(history):
             state.best = copy.deepcopy(trainer.average.state_dict())
         state.latest = trainer.state()

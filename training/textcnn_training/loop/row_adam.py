@@ -1,5 +1,7 @@
 """An optimizer for the embedding whose cost follows the batch, not the vocabulary."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -23,8 +25,11 @@ class RowAdam(nn.Module):
     def step(self, weights: Tensor, rows: Tensor, gradient: Tensor, rate: float) -> None:
         self.steps += 1
         # A row makes up now for the decay of the steps that it sat out.
-        squares = self.squares[rows] * _DECAY ** (self.steps - self.last_step[rows])
-        squares += (1 - _DECAY) * gradient.square().mean(dim=1, keepdim=True)
-        self.squares[rows], self.last_step[rows] = squares, self.steps
+        sat_out = self.steps - self.last_step.index_select(0, rows)
+        squares = self.squares.index_select(0, rows) * (sat_out * math.log(_DECAY)).exp()
+        mean_square = gradient.norm(dim=1, keepdim=True).square() / gradient.shape[1]
+        squares.add_(mean_square, alpha=1 - _DECAY)
+        self.squares.index_copy_(0, rows, squares)
+        self.last_step.index_copy_(0, rows, self.steps.expand_as(squares))
         scale = (squares / (1 - _DECAY**self.steps)).sqrt()
-        weights.index_add_(0, rows, gradient / (scale + 1e-8), alpha=-rate)
+        weights.index_add_(0, rows, gradient * (-rate / (scale + 1e-8)))

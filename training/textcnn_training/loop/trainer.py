@@ -5,11 +5,12 @@ import copy
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from textcnn_training.corpus.dataset import Dataset, distinct_tokens
+from textcnn.sequences import Indices
+from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.loop.row_adam import RowAdam
 from textcnn_training.network.learner import Learner
+from textcnn_training.network.token_batch import TokenBatch
 from textcnn_training.objective import Objective
 from textcnn_training.resume_state import StateDict
 from textcnn_training.stage import Stage
@@ -17,6 +18,11 @@ from textcnn_training.stage import Stage
 _STEPS_BETWEEN_AVERAGES = 10
 # On longer texts the adversarial pass only slows learning down.
 _LONGEST_ADVERSARIAL = 80
+
+
+def _dropout(values: Tensor, share: float) -> Tensor:
+    """PyTorch's own takes four times as long on a CPU."""
+    return values * torch.rand_like(values).ge_(share).div_(1 - share) if share else values
 
 
 class Trainer:
@@ -52,35 +58,35 @@ class Trainer:
         """Go on at this share of the stage's learning rate."""
         self._dense_optimizer.param_groups[0]["lr"] = share * self._settings.learning_rate
 
-    def step(self, rows: Dataset, batch: np.ndarray, random: np.random.Generator) -> float:
-        """Learn from some of the rows, and return their loss."""
+    def step(self, rows: Dataset, chosen: Indices, random: np.random.Generator) -> Tensor:
+        """Learn from some of the rows, and return their loss. Reading it would stall a GPU."""
         learner, settings, device = self._learner, self._settings, self._learner.own.device
-        input_ids, padding_mask = rows.sequences.padded(batch)
+        input_ids, padding_mask = rows.sequences.padded(chosen)
         if settings.token_dropout:
             padding_mask *= random.random(input_ids.shape) >= settings.token_dropout
-        tokens, index = distinct_tokens(input_ids * padding_mask, len(learner.own), device)
-        lengths = torch.from_numpy(rows.sequences.lengths[batch, None]).to(device)  # [batch, 1]
-        targets = torch.from_numpy(rows.targets[batch]).to(device)  # [batch, labels]
-        weights = torch.from_numpy(rows.weights[batch]).to(device)  # [batch]
+        lengths = rows.sequences.lengths[chosen]
+        batch = TokenBatch(input_ids * padding_mask, lengths, len(learner.own), device)
+        targets = torch.from_numpy(rows.targets[chosen]).to(device, non_blocking=True)
+        shares = torch.from_numpy(rows.weights[chosen] / len(chosen)).to(device, non_blocking=True)
 
         def loss_of(vectors: Tensor) -> Tensor:
-            pooled = learner.pooled(vectors, index, lengths)
-            logits = learner.logits(functional.dropout(pooled, settings.dropout), rows.label_count)
-            return (self._objective.row_losses(logits, targets) * weights).mean()
+            pooled = _dropout(learner.pooled(vectors, batch), settings.dropout)
+            logits = learner.logits(pooled, rows.label_count)  # [batch, labels]
+            return self._objective.row_losses(logits, targets) @ shares
 
-        embedded = learner.embed(tokens)  # [distinct tokens, dimensions]
+        embedded = learner.embed(batch.tokens)  # [distinct tokens, dimensions]
         vectors = embedded.detach().requires_grad_()
-        loss = loss_of(functional.dropout(vectors, self._embedding.dropout))
+        loss = loss_of(_dropout(vectors, self._embedding.dropout))
         torch.autograd.backward(loss)
         assert vectors.grad is not None
-        if settings.adversarial and index.shape[1] <= _LONGEST_ADVERSARIAL:
+        if settings.adversarial and input_ids.shape[1] <= _LONGEST_ADVERSARIAL:
             # A second pass, with the embeddings moved the way that hurts most.
             push = vectors.grad * (vectors.detach().norm() / (vectors.grad.norm() + 1e-12))
             torch.autograd.backward(loss_of(vectors + settings.adversarial * push))
         if embedded.requires_grad:
             torch.autograd.backward(embedded, vectors.grad)
-        self._update(tokens, vectors)
-        return loss.item()
+        self._update(batch.tokens, vectors)
+        return loss.detach()
 
     def _update(self, tokens: Tensor, vectors: Tensor) -> None:
         learner, settings = self._learner, self._settings

@@ -12,8 +12,9 @@ from torch.nn import functional
 
 from textcnn.model_file.manifest import Branch
 from textcnn.sequences import Sequences, batches_by_length
-from textcnn_training.corpus.dataset import distinct_tokens
-from textcnn_training.network.reference import Filters, TextCNN, counted_windows
+from textcnn_training.network.reference import Filters, TextCNN
+from textcnn_training.network.token_batch import TokenBatch
+from textcnn_training.network.window_maxima import window_maxima
 
 
 class Learner(nn.Module):
@@ -55,16 +56,15 @@ class Learner(nn.Module):
         known = self.pretrained.index_select(0, tokens)
         return vectors + (known if self.projection is None else known @ self.projection)
 
-    def pooled(self, vectors: Tensor, index: Tensor, lengths: Tensor) -> Tensor:
-        """Pool a batch whose tokens are rows of `vectors`; row 0 stands for padding."""
-        vectors = functional.pad(vectors[1:], (0, 0, 1, 0))
-        return torch.cat(
-            [_pool_folded(filters, vectors, index, lengths) for filters in self.network.branches], 1
-        )
+    def pooled(self, vectors: Tensor, batch: TokenBatch) -> Tensor:
+        """`vectors` has a row for each of the batch's distinct tokens."""
+        vectors = vectors * (batch.tokens > 0).unsqueeze(1)  # padding is embedded as zero
+        return torch.cat([_pool(filters, vectors, batch) for filters in self.network.branches], 1)
 
     def logits(self, pooled: Tensor, labels: int) -> Tensor:
         logits = self.network.head(pooled * self.gains)
-        return functional.pad(logits, (labels - logits.shape[1], 0))  # one logit z is [0, z]
+        is_one_logit = logits.shape[1] < labels  # z stands for [0, z]
+        return functional.pad(logits, (1, 0)) if is_one_logit else logits
 
     @torch.no_grad()
     def finished(self, labels: int) -> TextCNN:
@@ -91,32 +91,31 @@ def learner_logits(learner: Learner, sequences: Sequences, labels: int) -> Tenso
 def pooled_batches(learner: Learner, sequences: Sequences) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield rows' positions, and their pooled values."""
     device = learner.own.device
-    for batch in batches_by_length(sequences.lengths, tokens=8192):
-        input_ids, padding_mask = sequences.padded(batch)
-        tokens, index = distinct_tokens(input_ids * padding_mask, len(learner.own), device)
-        lengths = torch.from_numpy(sequences.lengths[batch, None]).to(device)
-        yield torch.from_numpy(batch), learner.pooled(learner.embed(tokens), index, lengths)
+    for rows in batches_by_length(sequences.lengths, tokens=8192):
+        input_ids, padding_mask = sequences.padded(rows)
+        batch = TokenBatch(
+            input_ids * padding_mask, sequences.lengths[rows], len(learner.own), device
+        )
+        yield torch.from_numpy(rows), learner.pooled(learner.embed(batch.tokens), batch)
 
 
-def _pool_folded(filters: Filters, vectors: Tensor, index: Tensor, lengths: Tensor) -> Tensor:
-    branch, width = filters.branch, filters.branch.width
-    terms_of_tokens = vectors @ filters.layers[0].weight  # [tokens, width * filters]
-    table = terms_of_tokens.view(-1, branch.filters)  # [tokens * width, filters]
-    padded = functional.pad(index, (0, branch.receptive_field))
-    offsets = torch.arange(width, device=index.device)
-    rows = padded.unfold(1, width, 1) * width + offsets  # [batch, windows, width]
-    if branch.pooling == "mean" or branch.depth > 1:
-        sums = table.index_select(0, rows.flatten()).view(*rows.shape, -1).sum(dim=2)
-        return filters.pool(filters.finish(sums), lengths)
-    batch, windows, _ = rows.shape
-    with torch.no_grad():
-        # A window that does not count is replaced by the first, which always does.
-        counted = counted_windows(lengths, torch.arange(windows, device=index.device), width)
-        rows = torch.where(counted.unsqueeze(-1), rows, rows[:, :1])
-        sums = functional.embedding_bag(rows.reshape(-1, width), table.detach(), mode="sum")
-        # Channels-last pooling is the one vectorised argmax that PyTorch has on a CPU.
-        image = sums.view(batch, windows, 1, -1).permute(0, 3, 1, 2)
-        winners = functional.max_pool2d(image, (windows, 1), return_indices=True)[1]
-        won = rows.transpose(1, 2).gather(2, winners.reshape(batch, 1, -1).expand(-1, width, -1))
-    terms = table.gather(0, won.reshape(batch * width, -1))  # [batch * width, filters]
-    return filters.finish(terms.view(batch, width, -1).sum(dim=1))
+def _pool(filters: Filters, vectors: Tensor, batch: TokenBatch) -> Tensor:
+    branch, layer = filters.branch, filters.layers[0]
+    if branch.pooling == "max" and branch.depth == 1:
+        return filters.finish(window_maxima(vectors, layer.weight, batch.windows(branch.width)))
+    if branch.is_bag:
+        return _pool_bag(filters, vectors, batch)
+    table = (vectors @ layer.weight).view(-1, branch.filters)  # [tokens * width, filters]
+    padded = functional.pad(batch.index, (0, branch.receptive_field))
+    offsets = torch.arange(branch.width, device=padded.device)
+    rows = padded.unfold(1, branch.width, 1) * branch.width + offsets  # [batch, windows, width]
+    sums = table.index_select(0, rows.flatten()).view(*rows.shape, -1).sum(dim=2)
+    return filters.pool(filters.finish(sums), batch.lengths)
+
+
+def _pool_bag(filters: Filters, vectors: Tensor, batch: TokenBatch) -> Tensor:
+    """It is linear, so it needs only how often each row has each token."""
+    layer, windows = filters.layers[0], batch.lengths.clamp(min=1)
+    sums = torch.linalg.multi_dot([batch.counts, vectors, layer.weight])
+    pooled: Tensor = (sums + windows * layer.bias) / (windows + filters.branch.smoothing)
+    return pooled
