@@ -9,8 +9,11 @@ from textcnn.backends.choice import BackendChoice, open_backend
 from textcnn.errors import InputError
 from textcnn.model_file.archive import ModelSource, read_model
 from textcnn.model_file.contents import ModelFile
-from textcnn.sequences import Floats
+from textcnn.ranking import best_first
+from textcnn.sequences import Floats, Indices
 from textcnn.texts import Texts
+
+_SCORES_AT_ONCE = 1 << 20
 
 
 class Engine:
@@ -45,6 +48,19 @@ class Engine:
 
         score = partial(self.backend.score, max_tokens=max_tokens, output=output)
         return score_in_threads(score, texts, self.threads)
+
+    def top_k(self, texts: Texts, k: int, max_tokens: int | None = None) -> tuple[Indices, Floats]:
+        """Return the best labels' positions and their scores, each [texts, k or all labels]."""
+        labels = len(self.manifest.labels)
+        positions = np.empty((len(texts), min(k, labels)), np.int64)
+        best_scores = np.empty(positions.shape, np.float32)
+        rows_at_once = max(_SCORES_AT_ONCE // labels, 1)
+        for start in range(0, len(texts), rows_at_once):
+            rows = slice(start, start + rows_at_once)
+            scores = self.score(texts[rows], max_tokens)
+            positions[rows] = best_first(scores, k)
+            best_scores[rows] = scores[np.arange(len(scores))[:, None], positions[rows]]
+        return positions, best_scores
 
 
 def load_engine(

@@ -15,8 +15,9 @@ from textcnn.explanation import Explanation, explanation_of
 from textcnn.labels import Label, fits_64_bits
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
+from textcnn.ranking import check_top_k
 from textcnn.task import MULTI_LABEL, NUMERIC, has_no_labels
-from textcnn.texts import arrow_columns, check_max_tokens, checked_texts, texts_and_nulls
+from textcnn.texts import check_max_tokens, checked_texts, texts_in_parts
 
 
 class Model:
@@ -86,6 +87,32 @@ class Model:
             raise has_no_labels()
         return self._score(texts, max_tokens)
 
+    def top_k(
+        self, texts: Iterable[str], k: int, *, max_tokens: int | None = None
+    ) -> tuple[NDArray[Any], NDArray[np.float32]]:
+        """Return each text's k best labels and their scores, best first, whatever the thresholds.
+
+        Both are [texts, k], or as wide as the labels if those are fewer.
+
+        >>> labels, scores = load().top_k(["Great.", "Awful."], 1)
+        >>> labels.tolist()
+        [['positive'], ['negative']]
+        """
+        if self._is_numeric:
+            raise has_no_labels()
+        check_top_k(k)
+        check_max_tokens(max_tokens)
+        parts, nulls = texts_in_parts(texts)
+        ranked = [self._engine.top_k(part, k, max_tokens) for part in parts]
+        positions, scores = (
+            ranked[0] if len(ranked) == 1 else map(np.vstack, zip(*ranked, strict=True))
+        )
+        labels = self._classes[positions]
+        if nulls:
+            labels = labels.astype(object)
+            labels[nulls], scores[nulls] = None, np.nan
+        return labels, scores
+
     @cached_property
     def _is_numeric(self) -> bool:
         return self._engine.manifest.task == NUMERIC
@@ -94,10 +121,8 @@ class Model:
         check_max_tokens(max_tokens)
         if isinstance(texts, (list, str)):
             return self._engine.score(checked_texts(texts), max_tokens)
-        if columns := arrow_columns(texts):
-            return np.concatenate([self._engine.score(column, max_tokens) for column in columns])
-        checked, nulls = texts_and_nulls(texts)
-        scores = self._engine.score(checked, max_tokens)
+        parts, nulls = texts_in_parts(texts)
+        scores = np.concatenate([self._engine.score(part, max_tokens) for part in parts])
         scores[nulls] = np.nan
         return scores
 

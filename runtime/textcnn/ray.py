@@ -35,8 +35,9 @@ class Scorer:
         max_tokens: int | None = None,
         explain: bool = False,
         prefix: str = "",
+        top_k: int | None = None,
     ) -> None:
-        options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
+        options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix, top_k=top_k)
         self._scorer = ArrowScorer(model, text_column, options)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -34,6 +34,7 @@ def score(
     max_tokens: int | None = None,
     explain: bool = False,
     prefix: str = "",
+    top_k: int | None = None,
 ) -> DataFrame:
     """Return the frame with the columns of `textcnn score` added.
 
@@ -42,7 +43,7 @@ def score(
 
         score(spark.read.parquet("tickets"), "tickets.textcnn").show()
     """
-    options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix)
+    options = ScoreOptions(all_scores, min_score, max_tokens, explain, prefix, top_k=top_k)
     scorer, names = ArrowScorer(model, text_column, options), frame.columns
     scorer.text_columns(pyarrow.schema(_outline(frame.schema)).empty_table())
     added = [types.StructField(column.name, _spark_type(column)) for column in scorer.added]

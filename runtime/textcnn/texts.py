@@ -1,6 +1,6 @@
 """Checking what a caller hands over as texts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -94,6 +94,14 @@ def as_list(values: Any, what: str) -> list[Any]:
         if hasattr(values, method):
             return list(getattr(values, method)())
     return list(values)
+
+
+def texts_in_parts(texts: Iterable[str]) -> tuple[Sequence[Texts], list[int]]:
+    """Return checked texts, read in place where Arrow holds them, and the places of any nulls."""
+    if columns := arrow_columns(texts):
+        return columns, []
+    checked, nulls = texts_and_nulls(texts)
+    return [checked], nulls
 
 
 def texts_and_nulls(texts: Iterable[str]) -> tuple[list[str], list[int]]:

@@ -263,3 +263,18 @@ def test_it_loads_on_cloudflare_workers(app, tmp_path, path):
     printed = subprocess.check_output(command, cwd=app, text=True)
     ours = textcnn.load(path).classify("A superb film.")
     assert json.loads(printed) == ["native", ours.label, pytest.approx(ours.score, abs=1e-5), 1]
+
+
+def test_the_best_k_are_pythons(app):
+    code = """
+    import { bestFirst } from "./node_modules/textcnn/src/deciding.js";
+    const model = await load(readFileSync(input.model));
+    const ranked = [1, 3, 40, 300].map((k) => bestFirst(Float32Array.from(input.scores), k));
+    print({ ranked, top: await model.topK(input.texts, 2) });
+    """
+    scores = _chance.choices(range(30), k=200)
+    result = node(app, code, model=FAST, texts=TEXTS, scores=scores)
+    order = sorted(range(200), key=lambda at: -scores[at])
+    assert result["ranked"] == [order[:k] for k in (1, 3, 40, 300)]
+    labels, _ = textcnn.load(FAST).top_k(TEXTS, 2)
+    assert [[each["label"] for each in row] for row in result["top"]] == labels.tolist()

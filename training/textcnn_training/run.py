@@ -1,6 +1,7 @@
 """What surrounds a training run: its seed, its device, its messages, and its state for resuming."""
 
 import os
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from torch import Tensor
 from textcnn.cores import usable_cores
 from textcnn.errors import InputError
 from textcnn_training.resume_state import ResumeState
+
+SECONDS_BETWEEN_SAVES = 120
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -35,6 +38,7 @@ class TrainingRun:
     resume: bool = False
     device: torch.device = field(default_factory=choose_device)
     state: ResumeState = field(default_factory=ResumeState)
+    _saved_at: float = field(default_factory=time.monotonic)
 
     def reseed(self, stage: str, number: int = 0) -> np.random.Generator:
         """Start both numpy's and PyTorch's randomness afresh for one stage of the run."""
@@ -45,6 +49,11 @@ class TrainingRun:
     def save_state(self) -> None:
         if self.state_path:
             self.state.save(self.state_path)
+        self._saved_at = time.monotonic()
+
+    @property
+    def is_due_to_save(self) -> bool:
+        return time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
 
     def remembered(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
         """Compute something slow, unless the run that this one resumes did."""

@@ -12,6 +12,11 @@ export interface Prediction {
   scores: Map<Label, number>;
 }
 
+export interface Scored {
+  label: Label;
+  score: number;
+}
+
 export interface ClassifyOptions {
   /** Overrides the thresholds that the model stores. */
   minScore?: number;
@@ -56,6 +61,9 @@ export interface Model {
   /** Rejects with TextCNNError for a value that is not text, or a text over 16 MiB. */
   classify(text: string, options?: ClassifyOptions): Promise<Prediction>;
   classify(texts: Iterable<string>, options?: ClassifyOptions): Promise<Prediction[]>;
+  /** The k best labels, best first, whatever the thresholds. */
+  topK(text: string, k: number, options?: { maxTokens?: number }): Promise<Scored[]>;
+  topK(texts: Iterable<string>, k: number, options?: { maxTokens?: number }): Promise<Scored[][]>;
   /** A numeric model's number for each text. It has this in place of `classify`. */
   predict(text: string, options?: { maxTokens?: number }): Promise<number>;
   predict(texts: Iterable<string>, options?: { maxTokens?: number }): Promise<number[]>;

@@ -1,6 +1,7 @@
 // The public interface; index.d.ts documents it.
 
 import { bytesOf } from "./archive.js";
+import { bestFirst, chosenLabels } from "./deciding.js";
 import { openEngine, verify } from "./engine.js";
 import { TextCNNError } from "./errors.js";
 import { explain } from "./explanation.js";
@@ -65,13 +66,26 @@ class Model {
    * @param {ClassifyOptions} options
    */
   async classify(texts, { minScore, maxTokens } = {}) {
-    if (this.task === "numeric") {
-      throw new TextCNNError("this model predicts a number, and has no labels. Use predict.");
-    }
+    this.#needLabels();
     if (minScore != null && !(minScore >= 0 && minScore <= 1)) {
       throw new TextCNNError(`minScore must be between 0 and 1, not ${minScore}.`);
     }
     return this.#each(texts, maxTokens, (scores) => this.#prediction(scores, minScore));
+  }
+
+  /**
+   * @param {string | Iterable<string>} texts
+   * @param {number} k
+   * @param {{maxTokens?: number}} options
+   */
+  async topK(texts, k, { maxTokens } = {}) {
+    this.#needLabels();
+    if (!Number.isInteger(k) || k < 1) {
+      throw new TextCNNError(`k must be a whole number, 1 or more, not ${k}.`);
+    }
+    return this.#each(texts, maxTokens, (scores) =>
+      bestFirst(scores, k).map((at) => ({ label: this.labels[at], score: scores[at] })),
+    );
   }
 
   /**
@@ -91,8 +105,8 @@ class Model {
    */
   async explain(text, { label, maxTokens } = {}) {
     const [scores] = await this.#all([text], maxTokens, (each) => each);
-    const { order, chosen } = this.#decide(scores);
-    const answer = this.task === "single-label" ? (chosen[0] ?? order[0]) : order[0];
+    const chosen = this.task === "single-label" ? chosenLabels(scores, this.#engine.manifest) : [];
+    const answer = chosen[0] ?? bestFirst(scores, 1)[0];
     const at = label == null ? answer : this.labels.map(String).indexOf(String(label));
     if (at < 0)
       throw new TextCNNError(
@@ -148,21 +162,10 @@ class Model {
     return answers;
   }
 
-  /**
-   * Returns the labels' positions, best first: all of them, and those that are the answer.
-   * @param {Float32Array} scores
-   * @param {number} [minScore]
-   */
-  #decide(scores, minScore) {
-    const { thresholds, own_thresholds } = this.#engine.manifest;
-    const own = (minScore == null && own_thresholds) || [];
-    const order = [...this.labels.keys()].sort((a, b) => scores[b] - scores[a]);
-    /** @param {number} at */
-    const passes = (at) => scores[at] >= (minScore ?? own[at] ?? thresholds[at]);
-    const byOwn = order.find((at) => own[at] != null && passes(at));
-    const best = byOwn ?? order.find((at) => own[at] == null);
-    const candidates = this.task === "multi-label" ? order : order.filter((at) => at === best);
-    return { order, chosen: candidates.filter(passes) };
+  #needLabels() {
+    if (this.task === "numeric") {
+      throw new TextCNNError("this model predicts a number, and has no labels. Use predict.");
+    }
   }
 
   /**
@@ -170,11 +173,24 @@ class Model {
    * @param {number} [minScore]
    */
   #prediction(scores, minScore) {
-    const { order, chosen } = this.#decide(scores, minScore);
-    const labels = chosen.map((at) => this.labels[at]);
-    const score = scores[this.task === "multi-label" ? order[0] : (chosen[0] ?? order[0])];
-    const ranked = new Map(order.map((at) => [this.labels[at], scores[at]]));
-    return { label: labels[0] ?? null, score, labels, scores: ranked };
+    const names = this.labels;
+    const chosen = chosenLabels(scores, this.#engine.manifest, minScore);
+    const labels = chosen.map((at) => names[at]);
+    const scored = (this.task === "single-label" ? chosen[0] : null) ?? bestFirst(scores, 1)[0];
+    /** @type {Map<Label, number> | undefined} */
+    let ranked;
+    return {
+      label: labels[0] ?? null,
+      score: scores[scored],
+      labels,
+      // Ranking every label costs more than scoring the text, and few callers look at it.
+      get scores() {
+        return (ranked ??= new Map(bestFirst(scores, Infinity).map((at) => [names[at], scores[at]])));
+      },
+      set scores(other) {
+        ranked = other;
+      },
+    };
   }
 }
 

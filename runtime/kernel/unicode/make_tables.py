@@ -70,8 +70,8 @@ def tables() -> list[str]:
     pairs = compositions()
     seconds = {chr(second) for _, second, _ in pairs} | set(map(chr, range(0x1160, 0x1200)))
     joining = {
-        each: int(first in seconds or unicodedata.category(first).startswith("M"))
-        for each, (first, *_) in decomposed.items()
+        each: int(parts[0] in seconds or unicodedata.category(parts[0]).startswith("M"))
+        for each, parts in decomposed.items()
     }
     classes = {each: unicodedata.combining(each) for each in CHARACTERS}
     return [

@@ -3,8 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, replace
-from itertools import islice
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +19,16 @@ from textcnn.cli.options import (
     model_option,
     print_json,
 )
+from textcnn.engine import load_engine
 from textcnn.errors import InputError
 from textcnn.formats.text_lines import BadLine, open_text, read_lines
-from textcnn.labels import label_name
-from textcnn.model import engine_of, load
-from textcnn.prediction import Prediction, decimals_for
+from textcnn.labels import Label, label_name
+from textcnn.prediction import Prediction, decimals_for, thresholds_for
+from textcnn.ranking import best_first
 from textcnn.reports.terminal import printable
 from textcnn.tagged_lines import without_labels
 from textcnn.task import NUMERIC, VALUE
-from textcnn.texts import TOO_LONG, too_long
+from textcnn.texts import TOO_LONG, checked_texts, too_long
 
 
 @click.command()
@@ -56,30 +56,30 @@ def predict(
     Example:
       textcnn predict "Not bad at all." "A waste of an evening."
     """
-    classifier = load(model, backend=backend)
-    manifest = engine_of(classifier).manifest
+    engine = load_engine(model, backend=backend)
+    manifest = engine.manifest
     check_min_score(min_score, manifest)
+    thresholds = thresholds_for(manifest, min_score)
     for text in map(without_labels, texts or _standard_input()):
+        scores = engine.score(checked_texts(text), max_tokens)
         if manifest.task == NUMERIC:
-            [value] = classifier.predict([text], min_score=min_score, max_tokens=max_tokens)
-            value = round(float(value), decimals_for(manifest))
+            value = round(scores.item(), decimals_for(manifest))
             print_json({VALUE: value} if as_json else value)
             continue
-        prediction = classifier.classify(text, min_score=min_score, max_tokens=max_tokens)
-        prediction = replace(prediction, scores=dict(islice(prediction.scores.items(), top_k)))
+        names = manifest.labels
+        [chosen], [score] = manifest.task.answers(scores, thresholds, range(len(names)))
+        shown = best_first(scores, top_k or len(names))[0].tolist() if top_k or as_json else chosen
+        ranked = {names[at]: scores.item(at) for at in shown}
         if as_json:
-            print_json(asdict(prediction))
+            labels = [names[at] for at in chosen]
+            print_json(asdict(Prediction(labels[0] if labels else None, score, labels, ranked)))
         else:
-            click.echo(_line(prediction, ranked=top_k is not None))
+            click.echo(_line(ranked or {"(no label)": score}))
 
 
-def _line(prediction: Prediction, ranked: bool) -> str:
-    shown = prediction.scores if ranked else prediction.labels
-    pairs = [(label_name(label), prediction.scores.get(label, 0)) for label in shown]
-    return "\t".join(
-        f"{printable(name)}\t{score:.4f}"
-        for name, score in pairs or [("(no label)", prediction.score)]
-    )
+def _line(scores: dict[Label, float]) -> str:
+    cells = (f"{printable(label_name(label))}\t{score:.4f}" for label, score in scores.items())
+    return "\t".join(cells)
 
 
 def _standard_input() -> Iterator[str]:

@@ -58,6 +58,12 @@ from textcnn.scoring.run import RunOptions, run_job
     "Default: standard output.",
 )
 @click.option("--all-scores", is_flag=True, help="Add a score_<label> column for every label.")
+@click.option(
+    "--top-k",
+    type=click.IntRange(1),
+    metavar="K",
+    help="Add top_labels and top_scores: the K best, whether they pass or not.",
+)
 @click.option("--explain", is_flag=True, help="Add predicted_because, the strongest phrases.")
 @min_score_option
 @max_tokens_option

@@ -1,5 +1,6 @@
 """A model's scores beside the true labels of some examples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from textcnn.evaluating import metrics
 from textcnn.examples import Examples
 from textcnn.labels import Label, find_label, label_name
 from textcnn.prediction import thresholds_for
+from textcnn.ranking import best_first
 from textcnn.sequences import Flags, Floats
 from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task, Thresholds
 
@@ -51,6 +53,14 @@ class Evaluation:
         """Return one label's scores and truth, on the rows that say whether it applies."""
         known = self.known[:, label]
         return self.scores[known, label], self.truth[known, label]
+
+    def figures_at(self, ranks: Sequence[int]) -> list[metrics.AtRank]:
+        """A label that the model lacks, or of which a row says nothing, takes no place."""
+        labels = len(self.engine.manifest.labels)
+        candidates = np.where(self.known[:, :labels], self.scores[:, :labels], np.float32(-1))
+        hits = np.take_along_axis(self.truth, best_first(candidates, max(ranks)), axis=1)
+        true_counts = self.truth.sum(axis=1)
+        return [metrics.figures_at(k, hits=hits, true_counts=true_counts) for k in ranks]
 
     def summary(self, rows: slice | list[int] = slice(None)) -> metrics.Summary:
         return metrics.summarize(

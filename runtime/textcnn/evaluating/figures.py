@@ -7,6 +7,8 @@ from textcnn.evaluating import metrics
 from textcnn.evaluating.evaluation import Evaluation
 from textcnn.evaluating.metrics import Summary
 
+RANKS = (1, 3, 5)
+
 
 @dataclass(frozen=True)
 class OneLabel:
@@ -46,6 +48,9 @@ class Figures(Summary):
     baseline_accuracy: float
     answered: float
     precision: float
+    precision_at: dict[str, float]  # by each of the ranks
+    recall_at: dict[str, float]
+    ndcg_at: dict[str, float]
     skipped_rows: int
     unknown_labels: dict[str, int]
     per_label: dict[str, OneLabel]
@@ -63,6 +68,7 @@ def compute_figures(
     chosen, truth = evaluation.chosen, evaluation.truth
     per_label = _per_label(evaluation)
     unknown_names = evaluation.names[len(evaluation.engine.manifest.labels) :]
+    at_rank = dict(zip(map(str, RANKS), evaluation.figures_at(RANKS), strict=True))
     return Figures(
         **asdict(evaluation.summary()),
         name=evaluation.engine.file.model_name,
@@ -70,6 +76,9 @@ def compute_figures(
         baseline_accuracy=metrics.baseline_accuracy(truth),
         answered=float(chosen.any(axis=1).mean()),
         precision=float((chosen & truth).sum() / max(chosen.sum(), 1)),
+        precision_at={k: each.precision for k, each in at_rank.items()},
+        recall_at={k: each.recall for k, each in at_rank.items()},
+        ndcg_at={k: each.ndcg for k, each in at_rank.items()},
         skipped_rows=skipped_rows,
         unknown_labels={name: per_label[name].support for name in unknown_names},
         per_label=per_label,

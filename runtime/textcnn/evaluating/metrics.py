@@ -147,6 +147,31 @@ def ranking_figures(scores: Floats, truth: Flags) -> tuple[float | None, float |
     return average_precision, float(pairs_in_order / (positives * negatives)) if negatives else None
 
 
+@dataclass(frozen=True)
+class AtRank:
+    """Means over the rows. The last two leave out rows to which no label applies."""
+
+    precision: float
+    recall: float
+    ndcg: float
+
+
+def figures_at(k: int, *, hits: Flags, true_counts: Indices) -> AtRank:
+    """`hits` says, for each row's best labels in their order, whether they apply."""
+    hits, has_labels = hits[:, :k], true_counts > 0
+    precision = float(hits.sum(axis=1).mean() / k)
+    if not has_labels.any():
+        return AtRank(precision, recall=0.0, ndcg=0.0)
+    hits, true_counts = hits[has_labels], true_counts[has_labels]
+    discounts = 1 / np.log2(np.arange(k) + 2)
+    best_gains = np.cumsum(discounts)[np.minimum(true_counts, k) - 1]
+    return AtRank(
+        precision,
+        recall=float(np.mean(hits.sum(axis=1) / true_counts)),
+        ndcg=float(np.mean(hits @ discounts[: hits.shape[1]] / best_gains)),
+    )
+
+
 def baseline_accuracy(truth: Flags, weights: Floats | None = None) -> float:
     """Return the accuracy of always giving the commonest label, or set of labels."""
     _, answers = np.unique(np.packbits(truth, axis=1), axis=0, return_inverse=True)

@@ -4,7 +4,7 @@ import operator
 import re
 from dataclasses import dataclass
 
-from textcnn.evaluating.figures import Figures
+from textcnn.evaluating.figures import RANKS, Figures
 from textcnn.evaluating.numeric import NumericFigures
 from textcnn.labels import find_label, label_name, listed
 from textcnn.model_file.manifest import Manifest
@@ -12,6 +12,11 @@ from textcnn.task import NUMERIC
 
 _FORM = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*(-?(?:\d+\.?\d*|\.\d+))\s*(%?)", re.DOTALL)
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_AT_RANK = {
+    f"{name}_{k}": (name, str(k))
+    for name in ("precision_at", "recall_at", "ndcg_at")
+    for k in RANKS
+}
 _OF_MODEL = (
     "accuracy",
     "macro_f1",
@@ -20,6 +25,7 @@ _OF_MODEL = (
     "answered",
     "precision",
     "rows",
+    *_AT_RANK,
 )
 _OF_LABEL = ("precision", "recall", "f1", "average_precision", "roc_auc", "support")
 _OF_NUMERIC = ("spearman", "mae", "rmse", "rows")
@@ -37,6 +43,9 @@ class Requirement:
     def failure(self, figures: Figures | NumericFigures) -> str | None:
         """Say why it is not met. A figure that these rows cannot give is not met either."""
         value = getattr(figures, self.figure, None)
+        if self.figure in _AT_RANK:
+            name, k = _AT_RANK[self.figure]
+            value = getattr(figures, name)[k]
         if self.label is not None and isinstance(figures, Figures):
             of_label = figures.per_label[self.label]
             is_measured = of_label.support or self.figure == "support"

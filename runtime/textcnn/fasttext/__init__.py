@@ -14,7 +14,6 @@ from itertools import islice
 from typing import Any, NoReturn, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textcnn.errors import InputError, ModelFileError, TextCNNError
 from textcnn.labels import Label, label_name
@@ -100,7 +99,7 @@ class FastTextModel:
                 f"{self._engine.file.name} predicts a number, and fastText's calls give labels. "
                 "Use textcnn.load(path).predict(texts)."
             )
-        self._labels = [tagged(label) for label in self._engine.manifest.labels]
+        self._labels = list(map(tagged, self._engine.manifest.labels))
 
     def __getattr__(self, name: str) -> Any:
         _refuse(name)
@@ -132,14 +131,14 @@ class FastTextModel:
         """Return the `k` best labels that reach `threshold`, and their scores. -1 means all."""
         if k < 1 and k != -1:
             raise InputError(f"k must be 1 or more, or -1 for all labels; it is {k}.")
-        scores = self._engine.score(list(map(without_labels, checked_texts(text))))
-        order = _best_first(scores, k)
+        texts = list(map(without_labels, checked_texts(text)))
+        order, ranked = self._engine.top_k(texts, len(self._labels) if k == -1 else k)
         if isinstance(text, str):
-            row = scores[0].tolist()
-            kept = [at for at in order[0].tolist() if row[at] >= threshold]
-            return tuple([self._labels[at] for at in kept]), np.array([row[at] for at in kept])
-        ranked = np.take_along_axis(scores, order, axis=1)
-        labels = np.array(self._labels, object)[order].tolist()
+            kept = [score for score in ranked[0].tolist() if score >= threshold]
+            return tuple([self._labels[at] for at in order[0, : len(kept)].tolist()]), np.array(
+                kept
+            )
+        labels = [[self._labels[at] for at in row] for row in order.tolist()]
         if threshold <= 0:
             return labels, list(ranked)
         counts = (ranked.astype(np.float64) >= threshold).sum(axis=1).tolist()
@@ -183,12 +182,6 @@ class FastTextModel:
                 right.update(labels.intersection(answer))
             count += len(batch)
         return count, given, true, right
-
-
-def _best_first(scores: Floats, k: int) -> NDArray[np.intp]:
-    if k == 1:
-        return np.asarray(scores.argmax(axis=1)[:, None])
-    return (-scores).argsort(axis=1, kind="stable")[:, : None if k == -1 else k]
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -85,11 +85,11 @@ def _curves(evaluation: Evaluation, figures: Figures) -> dict[str, LineChart]:
 
 def _matrix(confusion: Confusion) -> _Matrix:
     used = confusion.most_confused()
-    shown = np.sort(used[:_MOST_MATRIX_LABELS]).tolist()
-    totals = confusion.counts.sum(axis=1)
+    shown = sorted(used[:_MOST_MATRIX_LABELS])
+    totals = confusion.totals()
 
     def cell(true: int, given: int) -> tuple[int, int]:
-        count = int(confusion.counts[true, given])
+        count = confusion.counts[true, given]
         shade = math.ceil(SHADES * (count / max(totals[true], 1)) ** 0.5)
         return count, shade if true == given else -shade
 

@@ -1,6 +1,6 @@
 """An evaluation's figures as rows of text, which the terminal and the report both show."""
 
-from textcnn.evaluating.figures import Change, Comparison, Figures, OneLabel
+from textcnn.evaluating.figures import RANKS, Change, Comparison, Figures, OneLabel
 from textcnn.evaluating.metrics import Summary
 from textcnn.task import MULTI_LABEL, Task
 
@@ -43,6 +43,8 @@ def tables(figures: Figures, *, weakest_first: bool = False) -> dict[str, TableC
     if figures.unknown_labels:
         title = "Labels that the model does not know, counted as wrong"
         found[title] = [["label", "rows"], *map(list, figures.unknown_labels.items())]
+    if len(figures.per_label) > max(RANKS):
+        found["Each row's best labels"] = _rank_table(figures)
     if weakest_first:
         ranked = sorted(figures.per_label.items(), key=lambda item: -_rows_missed(item[1]))
         found["The labels with the most rows missed"] = _label_table(dict(ranked))
@@ -59,6 +61,13 @@ def tables(figures: Figures, *, weakest_first: bool = False) -> dict[str, TableC
         )
         found[title] = _change_table(old, figures.per_label)
     return found
+
+
+def _rank_table(figures: Figures) -> TableCells:
+    rows: TableCells = [["best", "precision", "recall", "nDCG"]]
+    for k, precision in figures.precision_at.items():
+        rows.append([k, *map(_percent, (precision, figures.recall_at[k], figures.ndcg_at[k]))])
+    return rows
 
 
 def _rows_missed(label: OneLabel) -> float:

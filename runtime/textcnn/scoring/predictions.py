@@ -12,9 +12,10 @@ from textcnn.engine import Engine
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import attribute
 from textcnn.formats.chunks import AddedColumn, pick
-from textcnn.labels import fits_64_bits, label_name, require_label
+from textcnn.labels import Label, fits_64_bits, label_name, require_label
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for
+from textcnn.ranking import best_first, check_top_k
 from textcnn.sequences import Flags, Floats, Indices
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE
 from textcnn.texts import Texts, check_max_tokens, have_text
@@ -31,6 +32,7 @@ class ScoreOptions:
     prefix: str = ""
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    top_k: int | None = None
 
     def check(self, manifest: Manifest) -> None:
         is_filter = bool(self.keep or self.drop)
@@ -41,6 +43,8 @@ class ScoreOptions:
                 f"this model predicts a number. Give the cut: --keep {VALUE} --min-score X."
             )
         check_max_tokens(self.max_tokens)
+        if self.top_k is not None:
+            check_top_k(self.top_k)
         for label in self.keep + self.drop:
             require_label(manifest.labels, label)
 
@@ -58,14 +62,26 @@ def added_columns(manifest: Manifest, options: ScoreOptions) -> list[AddedColumn
         columns = _label_columns(manifest)
     if options.explain:
         columns.append(AddedColumn("predicted_because", str))
+    if options.top_k and manifest.task != NUMERIC:
+        columns.append(AddedColumn("top_labels", _kind_of_labels(manifest), is_list=True))
+        columns.append(AddedColumn("top_scores", float, is_list=True))
     if options.all_scores and manifest.task != NUMERIC:
         columns += [AddedColumn(f"score_{label_name(label)}", float) for label in manifest.labels]
     return [AddedColumn(options.prefix + each.name, each.kind, each.is_list) for each in columns]
 
 
-def _label_columns(manifest: Manifest) -> list[AddedColumn]:
+def _kind_of_labels(manifest: Manifest) -> type:
     kinds = {type(label) for label in manifest.labels}
-    kind = kinds.pop() if len(kinds) == 1 and all(map(fits_64_bits, manifest.labels)) else str
+    return kinds.pop() if len(kinds) == 1 and all(map(fits_64_bits, manifest.labels)) else str
+
+
+def _labels_as_written(manifest: Manifest) -> list[Label]:
+    as_text = _kind_of_labels(manifest) is str
+    return [label_name(label) if as_text else label for label in manifest.labels]
+
+
+def _label_columns(manifest: Manifest) -> list[AddedColumn]:
+    kind = _kind_of_labels(manifest)
     columns = [AddedColumn("predicted_label", kind), AddedColumn("predicted_score", float)]
     if manifest.task == MULTI_LABEL:
         columns.append(AddedColumn("predicted_labels", kind, is_list=True))
@@ -116,6 +132,10 @@ class ScoredTexts:
         if options.explain:
             texts = list(self._texts) if kept is None else pick(list(self._texts), kept)
             values.append(list(map(partial(_because, self._engine, options), texts, best.tolist())))
+        if options.top_k and manifest.task != NUMERIC:
+            top = best_first(scores, options.top_k)
+            values.append(np.array(_labels_as_written(manifest), object)[top].tolist())
+            values.append(_to_decimals(np.take_along_axis(scores, top, axis=1), manifest))
         if options.all_scores and manifest.task != NUMERIC:
             values += _to_decimals(scores.T, manifest)
         for row in np.flatnonzero(~has_text).tolist():
@@ -134,14 +154,13 @@ class ScoredTexts:
         manifest, highest = self._manifest, scores.max(axis=1)
         if manifest.task == NUMERIC:
             return [_to_decimals(highest, manifest)]
-        as_text = _label_columns(manifest)[0].kind is str
-        labels = [label_name(label) if as_text else label for label in manifest.labels]
+        labels = _labels_as_written(manifest)
         if manifest.task == SINGLE_LABEL and self._thresholds.own:
             highest = np.where(best < 0, highest, scores[np.arange(len(best)), best])
         values = [np.array([*labels, None], object)[best].tolist(), _to_decimals(highest, manifest)]
         if manifest.task == MULTI_LABEL:
-            best_first, _ = manifest.task.answers(scores, self._thresholds, labels)
-            values.append(best_first)
+            passing, _ = manifest.task.answers(scores, self._thresholds, labels)
+            values.append(passing)
         return values
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from textcnn.engine import Engine
 from textcnn.explaining.attribution import attribute
 from textcnn.labels import label_name
+from textcnn.ranking import best_first
 from textcnn.sequences import Floats
 from textcnn.serving.requests import Activation, Query, check_score_count
 from textcnn.task import NUMERIC
@@ -41,7 +42,7 @@ class Answerer:
         if query.activation:
             logits = self._engine.score(texts, settings.max_tokens, "logits")
             scores = _applied(query.activation, logits)
-        best = (-scores).argsort(axis=1, kind="stable")[:, : settings.most_labels].tolist()
+        best = best_first(scores, settings.most_labels or len(self._names)).tolist()
         orders = list(map(_with_the_chosen, best, chosen))
         check_score_count(sum(map(len, orders)))
         answers = [

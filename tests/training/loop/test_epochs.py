@@ -6,6 +6,7 @@ from project import ticket_rows
 from textcnn_training.calibration.figures import Calibration
 from textcnn_training.loop import epochs
 from textcnn_training.loop.trainer import Trainer
+from textcnn_training.run import TrainingRun
 
 
 def test_early_stopping_keeps_the_best_epoch(monkeypatch):
@@ -79,3 +80,36 @@ def test_a_labels_name_is_learned_as_a_text_of_it(label_names):
         trained(rows, label_names=label_names, epochs=8, decay=True), ["bread", "cheese"]
     )
     assert bool(scores.diagonal().min() > 0.5) == label_names
+
+
+def test_a_run_that_is_killed_five_times_within_an_epoch_ends_with_the_same_weights(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(epochs, "_STEPS_A_STRETCH", 5)
+    monkeypatch.setattr("textcnn_training.run.SECONDS_BETWEEN_SAVES", 0)
+    recipe = toy.but(toy.recipe(precision="float32"), epochs=2, token_dropout=0.1, typos=0.3)
+
+    def fitted(**settings):
+        run = TrainingRun(**settings)
+        return toy.fitted(ticket_rows(200), recipe, valid=ticket_rows(20, seed=1), run=run)
+
+    whole, steps, step = fitted(), [], Trainer.step
+
+    def dying(*arguments):
+        steps.append(None)
+        if len(steps) in (8, 20, 29, 41, 53):
+            raise KeyboardInterrupt
+        return step(*arguments)
+
+    monkeypatch.setattr(Trainer, "step", dying)
+    saving = {"state_path": tmp_path / "m.resume", "resume": True}
+    for _ in range(5):
+        with pytest.raises(KeyboardInterrupt):
+            fitted(**saving)
+    [stage] = torch.load(saving["state_path"], weights_only=True)["stages"].values()
+    assert (stage["history"], stage["steps_done"]) == ([], 35)
+    resumed = fitted(**saving)
+    assert resumed.manifest == whole.manifest
+    torch.testing.assert_close(
+        resumed.network.state_dict(), whole.network.state_dict(), atol=0, rtol=0
+    )

@@ -9,17 +9,20 @@ import torch
 
 from textcnn.errors import InputError
 from textcnn.model_file.provenance import Epoch
+from textcnn.sequences import Indices
 from textcnn_training.calibration.temperature import best_temperature
 from textcnn_training.corpus.dataset import Dataset, EpochSampler, shuffled_batches
 from textcnn_training.loop.trainer import Trainer
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.objective import Objective
 from textcnn_training.progress import counted, phase
+from textcnn_training.recipe import TrainingSettings
 from textcnn_training.resume_state import StageState
 from textcnn_training.run import TrainingRun
 from textcnn_training.stage import Stage
 
 _WARM_UP_STEPS = 30
+_STEPS_A_STRETCH = 100  # each has its own seed, so a run can resume between any two
 _LEAST_GAIN = 0.001  # of the validation loss
 
 
@@ -67,14 +70,7 @@ def train(
         with phase(f"drawing the rows of epoch {number}"):
             rows = sample_epoch(random).weighed_by_length(settings.length_weight)
         batches = shuffled_batches(rows.sequences.lengths, settings.batch_size, random)
-        total_loss = torch.zeros((), device=run.device)
-        for step, batch in enumerate(counted(batches, f"epoch {number}"), 1):
-            if settings.decay:
-                steps_done = len(history) * len(batches) + step
-                trainer.set_rate(_decayed(steps_done, steps=settings.epochs * len(batches)))
-            total_loss += trainer.step(rows, batch, random)
-            trainer.update_average(step, steps_an_epoch=len(batches), epochs_done=len(history))
-        train_loss = total_loss.item() / len(batches)
+        train_loss = _run_epoch(trainer, rows, batches, state, settings, number=number, run=run)
         if not math.isfinite(train_loss):
             raise InputError("training diverged. Lower the recipe's training.learning_rate.")
 
@@ -92,6 +88,36 @@ def train(
     trainer.average.load_state_dict(state.best)
     kept = history[-1 - _idle_epochs(history)] if stops_early else history[-1]
     return StageResult(trainer.average, history, kept.valid_loss)
+
+
+def _run_epoch(
+    trainer: Trainer,
+    rows: Dataset,
+    batches: list[Indices],
+    state: StageState,
+    settings: TrainingSettings,
+    *,
+    number: int,
+    run: TrainingRun,
+) -> float:
+    """Go on from the step that the state has reached, and return the mean loss."""
+    epochs_done, steps = len(state.history), len(batches)
+    total_loss = torch.tensor(state.loss_so_far, device=run.device)
+    for done in counted(range(state.steps_done, steps), f"epoch {number}"):
+        if done % _STEPS_A_STRETCH == 0:
+            if run.is_due_to_save:
+                state.latest, state.steps_done = trainer.state(), done
+                state.loss_so_far = total_loss.item()
+                run.save_state()
+            random = run.reseed(f"steps of epoch {number}", done)
+        if settings.decay:
+            trainer.set_rate(
+                _decayed(epochs_done * steps + done + 1, steps=settings.epochs * steps)
+            )
+        total_loss += trainer.step(rows, batches[done], random)
+        trainer.update_average(done + 1, steps_an_epoch=steps, epochs_done=epochs_done)
+    state.steps_done, state.loss_so_far = 0, 0.0
+    return total_loss.item() / steps
 
 
 def _decayed(step: int, *, steps: int) -> float:

@@ -26,6 +26,7 @@ from textcnn_training.pretrained.hub import (
     load_model,
     load_tokenizer,
     token_limit,
+    tokens_a_batch,
 )
 from textcnn_training.progress import counted, phase
 from textcnn_training.run import TrainingRun
@@ -87,7 +88,8 @@ class Encoder:
     def embed(self, texts: list[str], title: str) -> Tensor:
         rows = self.input_ids(texts) if texts else []
         vectors = torch.empty(len(rows), self.model.config.hidden_size)
-        batches = list(batches_by_length(np.array([len(row) for row in rows]), tokens=1024))
+        lengths = np.array([len(row) for row in rows])
+        batches = list(batches_by_length(lengths, tokens_a_batch(self.model.device)))
         for batch in counted(batches, title):
             vectors[torch.from_numpy(batch)] = self.pooled([rows[at] for at in batch]).float().cpu()
         return vectors
@@ -99,8 +101,7 @@ class Encoder:
             return []
         tokens = sorted(vocabulary, key=vocabulary.get)
         words = (
-            normalize(self.tokenizer.convert_tokens_to_string([each]).strip(), True)
-            for each in tokens
+            normalize(self.tokenizer.convert_tokens_to_string([each]).strip()) for each in tokens
         )
         return list(dict.fromkeys(word for word in words if len(word) > 1 and WORD.fullmatch(word)))
 
@@ -109,7 +110,7 @@ class Encoder:
         vocabulary, sample = self.tokenizer.get_vocab(), " ".join(text[:2000] for text in texts)
         if len(vocabulary) <= _LARGEST_LENDER or 2 * sum(map(str.isascii, sample)) > len(sample):
             return []
-        pairs = {pair for pair in pairwise(normalize(sample, True)) if not "".join(pair).isascii()}
+        pairs = {pair for pair in pairwise(normalize(sample)) if not "".join(pair).isascii()}
         pieces = (token.lstrip("▁#").lower() for token in sorted(vocabulary, key=vocabulary.get))
         alike = (piece for piece in pieces if len(piece) > 2 and pairs.issuperset(pairwise(piece)))
         return list(islice(filter(WORD.fullmatch, alike), _MOST_PIECES_LENT))

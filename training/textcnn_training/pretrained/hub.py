@@ -171,3 +171,8 @@ def _quietly() -> Iterator[None]:
         logging.set_verbosity(verbosity)
         if had_bars:
             logging.enable_progress_bar()
+
+
+def tokens_a_batch(device: torch.device) -> int:
+    """For a pass without gradients. A CPU wants it in its cache, and a GPU wants much work."""
+    return 1024 if device.type == "cpu" else 16384

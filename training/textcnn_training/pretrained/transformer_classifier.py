@@ -20,12 +20,12 @@ from textcnn_training.pretrained.hub import (
     load_tokenizer,
     refusal,
     token_limit,
+    tokens_a_batch,
 )
 from textcnn_training.progress import counted
 from textcnn_training.run import TrainingRun
 
 _VARIATION_TOKENS = 1_600_000
-_TOKENS_A_BATCH = 1024
 _SECONDS_TO_ESTIMATE = 10
 
 
@@ -51,7 +51,7 @@ class TransformerClassifier(Classifier):
         inputs, run = self._inputs(texts), self._run
         lengths = np.array([len(row) for row in inputs["input_ids"]])
         # Without a padding token, some models take only one text at a time.
-        tokens = 1 if self._model.config.pad_token_id is None else _TOKENS_A_BATCH
+        tokens = 1 if self._model.config.pad_token_id is None else tokens_a_batch(run.device)
         logits = torch.empty(len(texts), len(self.labels))
         started, done, has_estimated = time.perf_counter(), 0, False
         for rows in counted(_unpadded_batches(lengths, tokens), "the teacher labels texts"):

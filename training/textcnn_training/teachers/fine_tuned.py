@@ -74,8 +74,8 @@ class FineTunedEncoder(Teacher):
 class _TunedClassifier:
     def __init__(self, encoder: Encoder, labels: int, run: TrainingRun) -> None:
         self.encoder = replace(encoder, model=copy.deepcopy(encoder.model))
-        if run.device.type == "cpu":  # there, the fused kernel's backward pass is a third of a step
-            self.encoder.model.set_attn_implementation("eager")
+        # The fused backward pass is a third of a step on a CPU, and not repeatable on a GPU.
+        self.encoder.model.set_attn_implementation("eager")
         self._head = nn.Linear(encoder.model.config.hidden_size, labels).to(run.device)
         self._run = run
 
