@@ -38,7 +38,7 @@ quality: $(VENV)/installed
 
 test-kernel: $(VENV)/kernel-tools
 	.ci/system-packages
-	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks sanitizers emulated
+	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks platforms sanitizers emulated
 
 wheel: $(VENV)/kernel-tools
 	PATH="$(abspath $(BIN)):$$PATH" .ci/build-wheel dist

@@ -126,7 +126,8 @@ def start_up() -> dict[str, Any]:
 def sizes() -> dict[str, Any]:
     stripped = folder("example") / "stripped.so"
     subprocess.run(["strip", library() / "lib/libtextcnn.so", "-o", stripped], check=True)
-    files = {"library": stripped, "jar": drivers()["Java"].folder / "textcnn.jar", "model": SHIPPED}
+    subprocess.run([ROOT / "runtime/java/build-jar", folder("jar")], check=True)
+    files = {"library": stripped, "jar": folder("jar") / "textcnn.jar", "model": SHIPPED}
     return {f"{name}_kb": round(path.stat().st_size / 1000) for name, path in files.items()}
 
 

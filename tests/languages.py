@@ -7,6 +7,7 @@ text by bytes.
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -76,7 +77,9 @@ def go_driver(folder):
 
 
 def java_driver(folder):
-    subprocess.run([ROOT / "runtime/java/build-jar", folder], check=True)
+    """The jar is for this platform alone: the others take minutes to build."""
+    own = f"{platform.machine()}-linux"
+    subprocess.run([ROOT / "runtime/java/build-jar", folder, own], check=True)
     jar = folder / "textcnn.jar"
     subprocess.run(["javac", "-cp", jar, "-d", folder, DRIVERS / "Driver.java"], check=True)
     return Driver(folder, ["java", "-cp", f"{jar}:{folder}", "Driver"], "utf-16-le")

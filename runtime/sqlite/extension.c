@@ -210,8 +210,9 @@ sqlite3_textcnnsqlite_init(sqlite3 *connection, char **error, const sqlite3_api_
     Models *models = calloc(1, sizeof *models);
     if (!models) return SQLITE_NOMEM;
     models->users = 2;
-    /* They open files, so a database's own views, triggers and defaults may not call them. */
-    const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
+    /* They open files, so a database's own views, triggers and defaults may not call them.
+     * SQLite holds a CHECK to that only if the function is also deterministic. */
+    const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC;
     int first = sqlite3_create_function_v2(connection, "textcnn_label", 2, flags, models,
                                            label_function, NULL, NULL, release_models);
     int second = sqlite3_create_function_v2(connection, "textcnn_score", 3, flags, models,

@@ -18,7 +18,6 @@ from project import (
     ROOT,
     SHIPPED,
     STRICT,
-    TAGS,
     TICKETS,
     TYPED,
     altered,
@@ -63,12 +62,11 @@ def test_the_manuals_go_example(go):
     assert subprocess.check_output(go.folder / "a", cwd=ROOT) == b"positive\n"
 
 
-def test_the_manuals_java_example_and_the_jars_platforms(java):
+def test_the_manuals_java_example(java):
     main = f"public static void main(String[] a) throws Exception {{ {manual_block('java')} }}"
     source, jar = java.folder / "Example.java", java.folder / "textcnn.jar"
     source.write_text(f"import java.nio.file.*; import textcnn.*; class Example {{ {main} }}")
     assert subprocess.check_output(["java", "-cp", jar, source], cwd=ROOT) == b"positive\n"
-    assert len([name for name in zipfile.ZipFile(jar).namelist() if "64-" in name]) == 6
 
 
 @pytest.mark.parametrize("path", [FAST, TYPED, STRICT, PRICES])
@@ -130,7 +128,7 @@ REASONS = {
     "changed after export": altered(upgraded(FAST), thresholds=[0, 0, 1]),
     "compressed again": compressed_again(),
     "because it takes a mean other than": upgraded(TICKETS),
-    'because its precision is not "int8"': upgraded(TAGS),
+    "because it was exported with --no-fold": upgraded(altered(FAST, folded=False)),
     "its probes' scores": with_wrong_probes(),
     "not a textcnn model": b"",
 }

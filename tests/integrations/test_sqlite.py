@@ -15,7 +15,7 @@ import textcnn
 @pytest.fixture
 def shell(library):
     def run(script):
-        command = ["sqlite3", "-bail", "-json", "-cmd", f".load {library}/lib/textcnn_sqlite"]
+        command = ["sqlite3", "-bail", "-cmd", f".load {library}/lib/textcnn_sqlite"]
         return subprocess.run(command, input=script, capture_output=True, text=True)
 
     return run
@@ -26,9 +26,11 @@ def select(shell):
     def run(expressions, texts):
         literals = (text.encode(errors="surrogatepass").hex() for text in texts)
         rows = ", ".join(f"(CAST(x'{literal}' AS TEXT))" for literal in literals)
-        done = shell(f"WITH rows(text) AS (VALUES {rows}) SELECT {expressions} FROM rows;")
+        done = shell(
+            f"WITH rows(text) AS (VALUES {rows}) SELECT json_array({expressions}) FROM rows;"
+        )
         assert done.returncode == 0, done.stderr
-        return [list(row.values()) for row in json.loads(done.stdout)]
+        return list(map(json.loads, done.stdout.splitlines()))
 
     return run
 
@@ -83,6 +85,7 @@ def test_a_model_is_opened_once(shell, saved):
         "CREATE TABLE t(a); CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT {call}; END;"
         "INSERT INTO t VALUES (1);",
         "CREATE TABLE t(a, b DEFAULT ({call})); INSERT INTO t(a) VALUES (1);",
+        "CREATE TABLE t(a, b AS ({call})); INSERT INTO t VALUES (1);",
         "CREATE TABLE t(a CHECK ({call} IS NOT NULL)); INSERT INTO t VALUES (1);",
     ],
 )

@@ -84,14 +84,15 @@ static textcnn_status read_model(textcnn_model *model, Index *index) {
 
 /* Where a reason for failure goes. */
 typedef struct {
-    const char *source;
+    const char *path; /* NULL for bytes */
     char *message;
     size_t size;
 } Report;
 
 static textcnn_model *refuse(Report report, const char *problem, const char *detail) {
+    const char *path = report.path ? report.path : "", *colon = report.path ? ": " : "";
     if (report.message && report.size)
-        snprintf(report.message, report.size, "%s: %s%s", report.source, problem, detail);
+        snprintf(report.message, report.size, "%s%s%s%s", path, colon, problem, detail);
     return NULL;
 }
 
@@ -130,8 +131,7 @@ static textcnn_model *open_zip(textcnn_text zip, Report report) {
 }
 
 textcnn_model *textcnn_open_bytes(const void *bytes, size_t size, char *error, size_t error_size) {
-    return open_zip((textcnn_text){bytes, bytes ? size : 0},
-                    (Report){"the model", error, error_size});
+    return open_zip((textcnn_text){bytes, bytes ? size : 0}, (Report){NULL, error, error_size});
 }
 
 static textcnn_model *open_stream(FILE *file, Report report) {
@@ -151,8 +151,8 @@ static textcnn_model *open_stream(FILE *file, Report report) {
 }
 
 textcnn_model *textcnn_open(const char *path, char *error, size_t error_size) {
-    if (!path) return refuse((Report){"NULL", error, error_size}, "not a path.", "");
     Report report = {path, error, error_size};
+    if (!path) return refuse(report, "the path is NULL.", "");
     FILE *file = fopen(path, "rb");
     if (!file) return refuse(report, "cannot read: ", strerror(errno));
     textcnn_model *model = open_stream(file, report);
