@@ -1,10 +1,9 @@
-"""What training costs as a whole process, how that grows, and what its models take to load.
+"""What training costs as a whole process, and what its models take to load.
 
-python benchmarks/training_cost.py [fast_imdb tenfold loading]
+python benchmarks/training_cost.py [fast_imdb loading]
 """
 
 import json
-import random
 import re
 import subprocess
 import sys
@@ -26,29 +25,6 @@ def fast_imdb() -> dict[str, Any]:
             [TEXTCNN, "evaluate", imdb.path("test"), "-m", model, "--json"]
         )
     return {"seconds": round(seconds), "peak_mb": peak, "accuracy": json.loads(figures)["accuracy"]}
-
-
-def tenfold() -> dict[str, Any]:
-    """One epoch of `fast` on IMDB, and on ten copies, each with its sentences in another order."""
-    chance, figures = random.Random(0), {}
-    reviews = list(zip(*SETS["imdb"].read("train"), strict=True))
-    with tempfile.TemporaryDirectory() as folder:
-        rows, recipe = Path(folder, "rows.jsonl"), Path(folder, "recipe.toml")
-        fast = subprocess.check_output([TEXTCNN, "recipe", "fast"], text=True)
-        recipe.write_text(re.sub(r"(?m)^epochs = \d+", "epochs = 1", fast))
-        for copies in (1, 10):
-            with rows.open("w") as file:
-                for text, label in reviews * copies:
-                    sentences = text.split(". ")
-                    chance.shuffle(sentences)
-                    print(json.dumps({"text": ". ".join(sentences), "label": label}), file=file)
-            output = Path(folder, f"{copies}.textcnn")
-            seconds, peak = process(TEXTCNN, "train", rows, "-o", output, "--recipe", recipe)
-            figures[f"{copies * len(reviews):,} rows"] = {
-                "seconds": round(seconds),
-                "peak_mb": peak,
-            }
-    return figures
 
 
 def memory_to_load(path: Path) -> tuple[int, int]:
@@ -78,4 +54,4 @@ def loading() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    run_parts("training_cost", {part.__name__: part for part in (fast_imdb, tenfold, loading)})
+    run_parts("training_cost", {part.__name__: part for part in (fast_imdb, loading)})

@@ -9,7 +9,7 @@ from textcnn.examples import Examples
 from textcnn.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn_training.corpus.corpus import Sources
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.fit import fit
 from textcnn_training.network.reference import network_logits
 from textcnn_training.options import TrainingOptions

@@ -36,7 +36,7 @@ def suspect_columns(audit: Audit) -> dict[AddedColumn, list[Any]]:
 
 
 def _suggested(audit: Audit, row: int) -> list[str]:
-    return [label_name(audit.labels[at]) for at in np.flatnonzero(audit.suggested[row])]
+    return [label_name(audit.labels[at]) for at in audit.suggested[row]]
 
 
 def audit_summary(audit: Audit) -> str:

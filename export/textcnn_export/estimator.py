@@ -20,7 +20,7 @@ from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn.texts import checked_texts
 from textcnn_export.estimator_inputs import one_column, training_sources, true_examples
 from textcnn_export.pipeline import train_and_export
-from textcnn_training.corpus.corpus import Sources
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.options import TrainingOptions
 from textcnn_training.pretrained.classifier_choice import open_classifier
 from textcnn_training.recipe import load_recipe

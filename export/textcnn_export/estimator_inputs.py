@@ -14,7 +14,7 @@ from textcnn.labels import Label, are_by_position
 from textcnn.sequences import Doubles
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn.texts import as_list, checked_texts
-from textcnn_training.corpus.corpus import Sources
+from textcnn_training.corpus.sources import Sources
 
 
 def one_column(values: Any) -> Any:

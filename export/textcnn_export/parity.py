@@ -32,7 +32,7 @@ from textcnn_training.network.reference import network_logits
 TOLERANCE = 1e-4
 # Past this size, the tolerance grows with the logits: float32 alone rounds them by nearly as much.
 _LARGE_LOGIT = 50
-_USER_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE, _LOGITS_AT_ONCE, _MOST_LOGITS_OF_USER_ROWS = 1000, 4_000_000, 50_000_000
 # PyTorch holds a text's feature maps whole, so a user's row is checked up to here.
 _MOST_CHARACTERS = 100_000
 
@@ -136,10 +136,13 @@ def _cases(file: ModelFile, user_texts: list[str]) -> Iterator[Case]:
     yield Case("the explaining graph", mixed, "explained")
     yield Case("several pieces", [maker.several_pieces(), maker.words(9000)])
     yield Case("other scripts", OTHER_SCRIPTS)
-    yield Case("every word", maker.every_word())
-    for start in range(0, len(user_texts), _USER_ROWS_AT_ONCE):
-        rows = user_texts[start : start + _USER_ROWS_AT_ONCE]
-        yield Case("your rows", [_comparable(text[:_MOST_CHARACTERS], vocabulary) for text in rows])
+    labels = len(file.manifest.labels)
+    rows = user_texts[: _MOST_LOGITS_OF_USER_ROWS // labels]
+    rows = [_comparable(text[:_MOST_CHARACTERS], vocabulary) for text in rows]
+    at_once = min(_ROWS_AT_ONCE, _LOGITS_AT_ONCE // labels)
+    for name, texts in (("every word", maker.every_word()), ("your rows", rows)):
+        for start in range(0, len(texts), at_once):
+            yield Case(name, texts[start : start + at_once])
 
 
 def _comparable(text: str, vocabulary: Vocabulary) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textcnn_export.model_writer import Exported, export_model
 from textcnn_training.checkpoint import save_checkpoint
-from textcnn_training.corpus.corpus import Sources
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.fit import fit
 from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun

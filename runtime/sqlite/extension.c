@@ -135,8 +135,8 @@ static void append_json(sqlite3_str *json, const textcnn_model *model, int32_t l
     sqlite3_str_appendchar(json, quotes, '"');
     for (size_t at = 0; at < size; at++) {
         unsigned char byte = (unsigned char)name[at];
-        if (byte < ' ') sqlite3_str_appendf(json, "\\u%04x", byte);
-        else sqlite3_str_appendf(json, byte == '"' || byte == '\\' ? "\\%c" : "%c", byte);
+        if (byte < ' ' || byte == '"' || byte == '\\') sqlite3_str_appendf(json, "\\u%04x", byte);
+        else sqlite3_str_appendchar(json, 1, name[at]);
     }
     sqlite3_str_appendchar(json, quotes, '"');
 }

@@ -10,10 +10,8 @@ from textcnn.errors import InputError
 from textcnn.model_file.archive import ModelSource, read_model
 from textcnn.model_file.contents import ModelFile
 from textcnn.ranking import best_first
-from textcnn.sequences import Floats, Indices
+from textcnn.sequences import Floats, Indices, row_slices
 from textcnn.texts import Texts
-
-_SCORES_AT_ONCE = 1 << 20
 
 
 class Engine:
@@ -54,9 +52,7 @@ class Engine:
         labels = len(self.manifest.labels)
         positions = np.empty((len(texts), min(k, labels)), np.int64)
         best_scores = np.empty(positions.shape, np.float32)
-        rows_at_once = max(_SCORES_AT_ONCE // labels, 1)
-        for start in range(0, len(texts), rows_at_once):
-            rows = slice(start, start + rows_at_once)
+        for rows in row_slices(len(texts), labels):
             scores = self.score(texts[rows], max_tokens)
             positions[rows] = best_first(scores, k)
             best_scores[rows] = scores[np.arange(len(scores))[:, None], positions[rows]]

@@ -2,7 +2,8 @@
 
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,14 +46,27 @@ def loose_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def find_label(labels: tuple[Label, ...], wanted: Label) -> int | None:
+def label_finder(labels: Sequence[Label]) -> Callable[[Label], int | None]:
+    """Return `find_label` for many questions about the same labels."""
+    exact, by_loose_name = dict[str, int](), defaultdict(list)
+    for at, name in enumerate(map(label_name, labels)):
+        exact.setdefault(name, at)
+        by_loose_name[loose_name(name)].append(at)
+
+    def find(wanted: Label) -> int | None:
+        name = label_name(wanted).strip()
+        if name in exact:
+            return exact[name]
+        spellings = {loose_name(name), name.removesuffix(".0")}
+        near = [at for spelling in spellings for at in by_loose_name.get(spelling, ())]
+        return near[0] if len(near) == 1 else None
+
+    return find
+
+
+def find_label(labels: Sequence[Label], wanted: Label) -> int | None:
     """Return a label's position. Another letter case or `1.0` for `1` will do if only one fits."""
-    names, name = [label_name(label) for label in labels], label_name(wanted).strip()
-    if name in names:
-        return names.index(name)
-    loose = {loose_name(name), name.removesuffix(".0")}
-    near = [at for at, known in enumerate(names) if loose_name(known) in loose]
-    return near[0] if len(near) == 1 else None
+    return label_finder(labels)(wanted)
 
 
 def require_label(labels: tuple[Label, ...], wanted: Label) -> int:

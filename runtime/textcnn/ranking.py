@@ -22,7 +22,7 @@ def best_first(scores: Floats, k: int) -> Indices:
         return (-scores).argsort(axis=1, kind="stable")[:, :k]
     keys = _in_order_as_integers(-scores).astype(np.int64) << 32 | np.arange(labels)
     best = np.sort(np.partition(keys, k - 1, axis=1)[:, :k], axis=1)
-    return best & 0xFFFFFFFF
+    return np.asarray(best & 0xFFFFFFFF)
 
 
 def _in_order_as_integers(numbers: Floats) -> np.ndarray:

@@ -12,6 +12,7 @@ Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+_SCORES_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,17 @@ class Sequences:
         ids = np.concatenate(rows) if rows else np.empty(0, np.int32)
         return cls(ids, np.array([len(row) for row in rows], np.int64))
 
+    @classmethod
+    def joined(cls, parts: list["Sequences"]) -> Self:
+        ids = np.concatenate([part.ids for part in parts])
+        return cls(ids, np.concatenate([part.lengths for part in parts]))
+
+    @staticmethod
+    def places(starts: Indices, lengths: Indices) -> Indices:
+        """List every place of these stretches of a flat array."""
+        shift = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        return np.asarray(shift + np.arange(len(shift)))
+
     def __len__(self) -> int:
         return len(self.lengths)
 
@@ -37,14 +49,11 @@ class Sequences:
         return self.ids[self.starts[row] : self.starts[row] + self.lengths[row]]
 
     def __add__(self, other: "Sequences") -> "Sequences":
-        return Sequences(
-            np.concatenate([self.ids, other.ids]), np.concatenate([self.lengths, other.lengths])
-        )
+        return Sequences.joined([self, other])
 
     def spans(self, starts: Indices, lengths: Indices) -> "Sequences":
         """Copy out stretches of the flat array, as sequences of their own."""
-        shift = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        return Sequences(self.ids[shift + np.arange(len(shift))], lengths)
+        return Sequences(self.ids[self.places(starts, lengths)], lengths)
 
     def take(self, rows: Indices) -> "Sequences":
         return self.spans(self.starts[rows], self.lengths[rows])
@@ -58,6 +67,12 @@ class Sequences:
         steps = np.arange(lengths.max())
         input_ids = self.ids.take(self.starts[rows, None] + steps, mode="clip")
         return input_ids.astype(np.int64), (steps < lengths[:, None]).astype(np.int64)
+
+
+def row_slices(rows: int, labels: int) -> list[slice]:
+    """Cut rows so that a score for each label of each takes little memory. There is always one."""
+    step = max(_SCORES_AT_ONCE // labels, 1)
+    return [slice(start, start + step) for start in range(0, rows or 1, step)]
 
 
 def batches_by_length(lengths: Indices, tokens: int) -> Iterator[Indices]:

@@ -6,6 +6,7 @@ Scores are [texts, labels] throughout, and so are the flags that mark chosen or 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -21,6 +22,10 @@ Answers = tuple[list[list[Name]], list[float]]  # each text's labels, best first
 class Thresholds:
     usual: Sequence[float]
     own: Sequence[float | None] | None = None  # single-label only; see docs/format.md
+
+    @cached_property
+    def usual_array(self) -> Doubles:
+        return np.array(self.usual, np.float64)
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class SingleLabel(Task):
     activation = "softmax"
 
     def decide(self, scores: Floats, thresholds: Thresholds) -> Flags:
-        passes = scores >= np.array(thresholds.usual)
+        passes = scores >= thresholds.usual_array
         ranked: Floats | Doubles = scores
         if thresholds.own:
             own = np.array(thresholds.own, np.float64)  # NaN for a label that has none
@@ -82,7 +87,7 @@ class MultiLabel(Task):
     activation = "sigmoid"
 
     def decide(self, scores: Floats, thresholds: Thresholds) -> Flags:
-        return scores >= np.array(thresholds.usual)
+        return scores >= thresholds.usual_array
 
     def answers(
         self, scores: Floats, thresholds: Thresholds, names: Sequence[Name]

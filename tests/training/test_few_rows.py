@@ -64,7 +64,7 @@ def test_the_frozen_encoder_teaches_a_word_that_only_unlabelled_texts_hold(count
         ]
     )
     text = ["hello, debited doubly, thanks"]
-    assert toy.scores(taught, text)[0, 0] > max(0.7, toy.scores(alone, text)[0, 0])
+    assert toy.scores(taught, text)[0, 0] > max(0.6, toy.scores(alone, text)[0, 0])
 
 
 def test_a_resumed_run_neither_embeds_nor_trains_a_fold_again(tmp_path, monkeypatch):

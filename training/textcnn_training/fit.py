@@ -1,18 +1,19 @@
 """The story of training: whatever the user has goes in, and a checkpoint comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textcnn.model_file.manifest import Manifest
 from textcnn_training import preparing, record
 from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.checkpoint import Checkpoint
-from textcnn_training.corpus.corpus import Corpus, Sources, tokenize
+from textcnn_training.corpus.corpus import Corpus, tokenize
 from textcnn_training.corpus.folds import Fold
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.folds_training import FoldNetworks
 from textcnn_training.judging import calibration_of, teacher_record, validation_of
 from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun
-from textcnn_training.schedule import choose_schedule
+from textcnn_training.schedule import choose_recipe, choose_schedule
 from textcnn_training.starts.choice import choose_start
 from textcnn_training.teachers.classifier_teacher import ClassifierTeacher
 from textcnn_training.teachers.recall import with_checkpoint
@@ -37,6 +38,8 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
         sources = preparing.checked_sources(sources, options, run)
         asked = preparing.ask_classifier(sources, options, run)
         labels = preparing.choose_labels(sources, options, asked)
+        recipe = options.recipe
+        options = replace(options, recipe=choose_recipe(recipe, sources, len(labels)))
         start = choose_start(sources, options, run)
         corpus = tokenize(
             sources,
@@ -46,6 +49,7 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
             tokenizer_json=start.tokenizer_json,
             max_tokens=options.token_limit,
             balanced=options.balanced,
+            random=run.reseed("pages"),
         )
         schedule = choose_schedule(sources.examples, corpus, options, run.reseed("folds"))
         run.say(f"{schedule.description}, on the {run.device.type.upper()}")
@@ -84,6 +88,7 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
 
     network.head.weight.mul_(calibration.factor * objective.spread)
     network.head.bias.mul_(calibration.factor * objective.spread).add_(objective.centre)
+    network.head.bias.add_(calibration.offset)
     thresholds = calibration.thresholds
     if validation and (target := validation.target_precision) and target.threshold is not None:
         thresholds = (target.threshold,) * len(thresholds)
@@ -92,7 +97,7 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
         task=objective.task,
         thresholds=thresholds,
         branches=tuple(filters.branch for filters in network.branches),
-        recipe=options.recipe.model_dump(exclude_none=True),
+        recipe=recipe.model_dump(exclude_none=True),
         training=record.training_record(corpus, options, start, run.seed),
         stages=tuple(model.records),
         history=tuple(model.history),

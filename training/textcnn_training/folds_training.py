@@ -1,10 +1,9 @@
 """Training a network for each fold, and scoring the rows that it held out."""
 
+from functools import partial
 from typing import Literal
 
-from torch import Tensor
-
-from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
+from textcnn_training.calibration.out_of_fold import Scored, out_of_fold, scored_by
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.folds import Fold
 from textcnn_training.judging import HeldOutLogits
@@ -38,24 +37,27 @@ class FoldNetworks:
         model = self._trained(schedule.folds[-1], self._run)
         network = self.finished(model)
 
-        def score(fold: Fold, rows: Dataset) -> Tensor:
+        def score(fold: Fold, rows: Dataset) -> Scored:
             if fold is schedule.folds[-1]:
-                return network_logits(network, rows.sequences)
-            return self._run.remembered(f"logits of {fold.name}", lambda: self._aside(fold, rows))
+                return scored_by(partial(network_logits, network), rows)
+            if corpus.has_many_labels:  # only in an audit, which does not resume
+                return self._aside(fold, rows)
+            name = f"logits of {fold.name}"
+            return Scored(rows, self._run.remembered(name, lambda: self._aside(fold, rows).logits))
 
-        taught_logits = network_logits(network, corpus.taught_valid.sequences)
         return model, HeldOutLogits(
             true=out_of_fold(schedule.folds, corpus, score),
-            taught=Scored(corpus.taught_valid, taught_logits),
+            taught=scored_by(partial(network_logits, network), corpus.taught_valid),
             for_precision=[out_of_fold([fold], corpus, score) for fold in schedule.precision_folds],
         )
 
     def finished(self, model: NetworkInTraining) -> TextCNN:
         return at_precision(model.learner.finished(len(self._corpus.labels)), self._precision)
 
-    def _aside(self, fold: Fold, rows: Dataset) -> Tensor:
+    def _aside(self, fold: Fold, rows: Dataset) -> Scored:
         self._run.say(f"cross-validation: {fold.name}")
-        return network_logits(self.finished(self._trained(fold, self._run.aside())), rows.sequences)
+        network = self.finished(self._trained(fold, self._run.aside()))
+        return scored_by(partial(network_logits, network), rows)
 
     def _trained(self, fold: Fold, run: TrainingRun) -> NetworkInTraining:
         corpus, schedule = self._corpus, self._schedule

@@ -34,7 +34,7 @@ def calibration_of(
 ) -> Calibration:
     scored = logits.true + logits.taught if schedule.watches_taught_rows else logits.true
     calibration = calibrate(scored, corpus)
-    if not options.start_from or corpus.objective.task != MULTI_LABEL:
+    if corpus.objective.task != MULTI_LABEL or not options.start_from:
         return calibration
     # A tag that no person has given here has nothing to move its threshold.
     thresholds, old = list(calibration.thresholds), options.start_from.manifest.thresholds
@@ -55,7 +55,8 @@ def validation_of(
     if not len(logits.true.rows):
         return None
     scored = logits.true
-    if corpus.objective.task == MULTI_LABEL:  # the checkpoint filled in the tags that no row has
+    # The checkpoint filled in the tags that no row has.
+    if corpus.objective.task == MULTI_LABEL and len(schedule.absent_labels):
         targets = scored.rows.targets.copy()
         targets[:, schedule.absent_labels] = np.nan
         scored = replace(scored, rows=scored.rows.labelled_as(targets))
@@ -64,7 +65,7 @@ def validation_of(
     if target_precision is None:
         return figures
     for more in logits.for_precision:
-        factor = best_temperature(more.logits, more.rows, corpus.objective).factor
+        factor = best_temperature(more, corpus.objective).factor
         scored += Scored(more.rows, more.logits * factor / calibration.factor)
     target = reach_precision(target_precision, scored, calibration, corpus)
     return replace(figures, target_precision=target)

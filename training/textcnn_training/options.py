@@ -21,6 +21,7 @@ class TrainingOptions:
     vectors: Path | None = None
     max_tokens: int | None = None
     balanced: bool = False
+    min_label_rows: int = 1
     target_precision: float | None = None
     name: str | None = None
     is_audit: bool = False  # every row is scored out of fold, and the model itself is of no use
@@ -78,6 +79,7 @@ class TrainingOptions:
     def check_suits(self, task: Task) -> None:
         for_labels = {
             "--balanced": self.balanced,
+            "--min-label-rows": self.min_label_rows > 1,
             "--target-precision": self.target_precision,
             "--labels": self.descriptions,
         }

@@ -1,19 +1,22 @@
 """From what the user gave to a corpus: the task, the labels, and the texts worth keeping."""
 
 from dataclasses import replace
+from itertools import chain
 
 from textcnn.errors import InputError
 from textcnn.examples import Examples
-from textcnn.labels import Label, find_label, label_name, listed
+from textcnn.labels import Label, label_finder, label_name, listed
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
-from textcnn_training.corpus.corpus import Sources
 from textcnn_training.corpus.folds import check_valid, unseen_texts
 from textcnn_training.corpus.labels import (
     check_rows_suffice,
     read_labels,
     warn_about_labels,
+    without_labels,
     without_outliers,
 )
+from textcnn_training.corpus.sources import Sources
+from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.objective import Objective, objective_of
 from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun
@@ -27,14 +30,16 @@ def checked_sources(sources: Sources, options: TrainingOptions, run: TrainingRun
     task = _task_of(sources.examples, options)
     options.check_suits(task)
     examples = without_outliers(replace(sources.examples, task=task), run.warn)
+    sources = _without_rare_labels(replace(sources, examples=examples), options, run)
+    examples, valid = sources.examples, sources.valid
     if len(examples):
-        warn_about_labels(examples, run.warn)
-    if sources.valid:
-        check_valid(sources.valid, train=examples, warn=run.warn)
+        warn_about_labels(examples, sources.label_counts, run.warn)
+    if valid:
+        check_valid(valid, task=task, training_texts=sources.labelled_texts(), warn=run.warn)
     if options.target_precision and not (len(examples) or sources.valid):
         raise InputError("--target-precision needs true labels. Give some with --valid.")
 
-    labelled_texts = examples.texts + (sources.valid.texts if sources.valid else [])
+    labelled_texts = chain(sources.labelled_texts(), valid.texts if valid else ())
     pool = unseen_texts(sources.unlabeled, labelled_texts)
     if pool and not options.learns_from_unlabelled:
         run.say(f"this recipe has no teacher for the {len(pool):,} texts without a label")
@@ -49,7 +54,25 @@ def checked_sources(sources: Sources, options: TrainingOptions, run: TrainingRun
         if count < len(pool):
             run.say(f"this teacher has time for {count:,} of the {len(pool):,} texts")
         pool = pool[:count]
-    return Sources(examples, pool, sources.valid)
+    return replace(sources, unlabeled=pool)
+
+
+def _without_rare_labels(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Sources:
+    counts, least = sources.label_counts, options.min_label_rows
+    rare = {label_name(label): rows for label, rows in counts.items() if rows < least}
+    if not rare:
+        return sources
+    if len(rare) == len(counts):
+        raise InputError(f"no label has {least:,} rows. Give a lower --min-label-rows.")
+    lost_rows = f", and their {sum(rare.values()):,} row(s)" * (
+        sources.examples.task == SINGLE_LABEL
+    )
+    run.say(f"left out {len(rare):,} label(s) with fewer than {least:,} rows{lost_rows}")
+    names = frozenset(rare)
+    examples, valid = without_labels(sources.examples, names), sources.valid
+    return replace(
+        sources, examples=examples, valid=valid and without_labels(valid, names), left_out=names
+    )
 
 
 def _task_of(examples: Examples, options: TrainingOptions) -> Task:
@@ -88,10 +111,14 @@ def choose_labels(
 ) -> tuple[Label, ...]:
     """Return those of the checkpoint, the list or the teacher, and then those that rows add."""
     examples = sources.examples
+
+    def with_those_of_the_rows(known: tuple[Label, ...]) -> tuple[Label, ...]:
+        return read_labels(sources.label_counts, rows=sources.rows, task=examples.task, known=known)
+
     if options.start_from:
         if not len(examples):
             raise InputError("--from needs labelled rows to go on with.")
-        return read_labels(examples, known=options.start_from.manifest.labels)
+        return with_those_of_the_rows(options.start_from.manifest.labels)
     if options.descriptions:
         offered: tuple[Label, ...] = tuple(options.descriptions)
         if asked:
@@ -99,22 +126,27 @@ def choose_labels(
     elif asked:
         offered = asked.labels_for([examples, *filter(None, [sources.valid])])
     else:
-        labels = read_labels(examples, known=examples.declared_labels)
+        labels = with_those_of_the_rows(examples.declared_labels)
         check_rows_suffice(examples, labels)
         return labels
     if len(examples) and examples.task != NUMERIC:
-        in_rows = tuple(examples.label_counts())
+        in_rows = tuple(sources.label_counts)
         _check_overlap(
             in_rows, offered, "the rows", "--labels" if options.descriptions else "the teacher"
         )
-    return read_labels(examples, known=offered)
+    if len(labels := with_those_of_the_rows(offered)) > MOST_DENSE_LABELS:
+        raise InputError(
+            f"{len(labels):,} labels, where --labels and --teacher serve up to "
+            f"{MOST_DENSE_LABELS:,}. Train on labelled rows alone; the labels' names still count."
+        )
+    return labels
 
 
 def _check_overlap(
     first: tuple[Label, ...], second: tuple[Label, ...], first_source: str, second_source: str
 ) -> None:
     names = list(map(label_name, first))
-    if all(find_label(second, name) is None for name in names):
+    if set(map(label_finder(second), names)) <= {None}:
         raise InputError(
             f"the labels of {first_source} ({listed(names)}) are not those of {second_source} "
             f"({listed(list(map(label_name, second)))}). Spell them alike or, to use a file's "

@@ -114,6 +114,16 @@ class Recipe(_Section):
     branches: Annotated[list[BranchSettings], Field(min_length=1)]
     training: TrainingSettings = TrainingSettings()
     distillation: DistillationSettings = DistillationSettings()
+    # Settings like those above, which take their place on such data.
+    many_rows: dict[str, Any] | None = None
+    many_labels: dict[str, Any] | None = None
+
+    def with_settings(self, changes: dict[str, Any] | None) -> "Recipe":
+        settings = self.model_dump(exclude={"many_rows", "many_labels"})
+        for name, value in (changes or {}).items():
+            is_section = isinstance(settings.get(name), dict) and isinstance(value, dict)
+            settings[name] = settings[name] | value if is_section else value
+        return Recipe.model_validate(settings)
 
     @property
     def needs_encoder(self) -> bool:
@@ -123,6 +133,8 @@ class Recipe(_Section):
     def _fits_its_precision(self) -> Self:
         if self.precision == "int8" and max(branch.width for branch in self.branches) > 8:
             raise ValueError('precision "int8" is too coarse for a width over 8; use "float32"')
+        for changes in filter(None, [self.many_rows, self.many_labels]):
+            self.with_settings(changes)
         return self
 
 

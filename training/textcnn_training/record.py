@@ -7,7 +7,8 @@ import numpy as np
 
 from textcnn.model_file.provenance import Training
 from textcnn.task import NUMERIC
-from textcnn_training.corpus.corpus import Corpus, Sources
+from textcnn_training.corpus.corpus import Corpus
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.options import TrainingOptions
 from textcnn_training.starts.start import Start
 
@@ -19,7 +20,8 @@ def fingerprint(sources: Sources, options: TrainingOptions, seed: int) -> str:
         "teacher": options.teacher and options.teacher.identity,
         "name": None,
     }
-    digest = hashlib.sha256(ascii((settings, seed)).encode())
+    rest = sources.large_file and sources.large_file.digest
+    digest = hashlib.sha256(ascii((settings, seed, rest)).encode())
     columns = [
         column or ()
         for each in filter(None, [sources.examples, sources.valid])
@@ -33,7 +35,7 @@ def fingerprint(sources: Sources, options: TrainingOptions, seed: int) -> str:
 def training_record(corpus: Corpus, options: TrainingOptions, start: Start, seed: int) -> Training:
     pool = len(corpus.unlabeled) + (len(corpus.taught_valid) if options.has_stand_in else 0)
     return Training(
-        rows=len(corpus.labelled) or len(corpus.unlabeled),
+        rows=corpus.labelled_rows or len(corpus.unlabeled),
         unlabeled_rows=pool if len(corpus.labelled) else 0,
         seed=seed,
         balanced=options.balanced,

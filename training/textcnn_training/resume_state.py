@@ -18,8 +18,10 @@ class StageState:
     history: list[Epoch] = field(default_factory=list)
     best: StateDict = field(default_factory=dict)  # the weights after the best epoch
     latest: dict[str, StateDict] = field(default_factory=dict)  # weights and optimizers, by part
-    steps_done: int = 0  # of the epoch that is under way
-    loss_so_far: float = 0.0  # their sum
+    parts_done: int = 0  # of the epoch that is under way
+    loss_of_parts: float = 0.0  # the sum of their means
+    steps_done: int = 0  # of the part that is under way
+    loss_of_steps: float = 0.0  # their sum
 
 
 @dataclass

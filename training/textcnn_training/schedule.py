@@ -8,14 +8,16 @@ import numpy as np
 
 from textcnn.errors import InputError
 from textcnn.examples import Examples
-from textcnn.labels import find_label, label_name
+from textcnn.labels import find_label, label_name, listed
 from textcnn.sequences import Indices
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import ALL_ROWS, FEW_ROWS, Fold, deal_folds
 from textcnn_training.corpus.label_names import label_words
+from textcnn_training.corpus.sources import Sources
+from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.options import TrainingOptions
-from textcnn_training.recipe import TrainingSettings
+from textcnn_training.recipe import Recipe, TrainingSettings
 from textcnn_training.stage import Stage
 from textcnn_training.teachers.roster import FEWEST_TEXTS
 from textcnn_training.teachers.settings import TeachingSettings
@@ -29,6 +31,8 @@ _ROW_COST = 90  # in tokens, beside its own
 _NAMES_BUDGET = 250_000  # for a recipe that gives the encoder none
 _RECALLED_A_LABEL = 60
 _ROWS_SEEN_IN_AN_AUDIT = 20_000
+_MANY_ROWS = 200_000
+_ROWS_TO_VALIDATE = 2000  # or one for every two labels
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,20 @@ class Schedule:
     description: str
 
 
+def choose_recipe(recipe: Recipe, sources: Sources, labels: int) -> Recipe:
+    """Return the settings that the recipe has for data of this size."""
+    if labels > MOST_DENSE_LABELS:
+        return recipe.with_settings(recipe.many_labels)
+    has_many_rows = sources.rows >= _MANY_ROWS or sources.large_file
+    return recipe.with_settings(recipe.many_rows if has_many_rows else None)
+
+
 def choose_schedule(
     examples: Examples, corpus: Corpus, options: TrainingOptions, random: np.random.Generator
 ) -> Schedule:
-    rows, labels = len(corpus.labelled), len(corpus.labels)
+    rows, labels = corpus.labelled_rows, len(corpus.labels)
     # With so few, a validation split would cost rows that matter, and be too small to judge by.
-    has_few_rows = rows < min(max(20 * labels, 1000), 3000)
+    has_few_rows = rows < min(max(20 * labels, 1000), 3000) and not corpus.has_many_labels
     has_better_teacher = options.has_stand_in or (
         bool(options.recipe.distillation.frozen_tokens) and not options.start_from
     )
@@ -59,7 +71,9 @@ def choose_schedule(
     folds, precision_folds = _judged_folds(dealt, corpus, options, has_few_rows=has_few_rows)
     recalled_labels = _labels_to_recall(corpus, options)
     first = _first_stage(corpus, options, recalled_labels)
-    if options.is_audit:
+    if corpus.has_many_labels:
+        stages = [_sampling_labels(first, is_audit=options.is_audit)]
+    elif options.is_audit:
         stages = [_brief(first, rows)]
     elif is_student:
         stages = [_student(first, corpus, options)]
@@ -68,7 +82,7 @@ def choose_schedule(
     else:
         stages = [first] if options.start_from else [first, _taught(first, corpus, options)]
         # A promised precision holds for the very network that it was measured on.
-        if not options.target_precision:
+        if not options.target_precision and not _is_large(corpus):
             stages = [_with_ending(stage, rows) for stage in stages]
 
     true_rows = sum(len(corpus.validation_rows(fold)) for fold in folds)
@@ -82,10 +96,14 @@ def choose_schedule(
         tuple(stages),
         teaching=teaching if is_taught else TeachingSettings(recalled_a_label=_RECALLED_A_LABEL),
         recalled_labels=recalled_labels,
-        absent_labels=recalled_labels[corpus.labelled.rows_of_label[recalled_labels] == 0],
+        absent_labels=recalled_labels[corpus.rows_of_label[recalled_labels] == 0],
         watches_taught_rows=bool(len(recalled_labels)) or (options.has_stand_in and true_rows < 20),
         description=_description(corpus, folds, has_few_rows=has_few_rows),
     )
+
+
+def _is_large(corpus: Corpus) -> bool:
+    return corpus.labelled_rows >= _MANY_ROWS or corpus.stored is not None
 
 
 def _deal(
@@ -104,8 +122,10 @@ def _deal(
             "Add rows, or train from the labels' names and unlabelled texts with --labels."
         )
     else:
-        parts = round(max(10, rows / 2000))
-        dealt = deal_folds(examples, parts, random, too_few=FEW_ROWS)
+        wanted = min(max(_ROWS_TO_VALIDATE, len(corpus.labels) / 2), corpus.labelled_rows / 10)
+        # A label that is rare in a sample has more rows on disk.
+        too_few = 0 if corpus.stored else FEW_ROWS
+        dealt = deal_folds(examples, max(round(rows / wanted), 2), random, too_few=too_few)
         problem = (
             "too few different texts to hold some out for validation: at least one label needs "
             "three. Add rows, or give --valid."
@@ -122,7 +142,8 @@ def _judged_folds(
     """Return the folds that give the figures, and those that only judge a target precision."""
     if options.is_audit:
         return tuple(dealt), ()
-    for_precision = _ROWS_FOR_A_PRECISION if options.target_precision else 0
+    can_repeat = not (_is_large(corpus) or corpus.has_many_labels)
+    for_precision = _ROWS_FOR_A_PRECISION if options.target_precision and can_repeat else 0
     if len(corpus.valid) or not dealt:
         return (ALL_ROWS,), _enough_for(for_precision - len(corpus.valid), _in_pairs(dealt))
     if not has_few_rows:
@@ -153,12 +174,18 @@ def _labels_to_recall(corpus: Corpus, options: TrainingOptions) -> Indices:
     if not options.start_from:
         return np.arange(0)
     old = options.start_from.manifest
+    absent = np.flatnonzero(corpus.rows_of_label[: len(old.labels)] == 0)
+    knows_more = bool(old.training and 2 * corpus.labelled_rows < old.training.rows)
+    if corpus.has_many_labels and (knows_more or len(absent)):
+        lacking = f", some for {listed([label_name(old.labels[at]) for at in absent])}"
+        raise InputError(
+            f"with over {MOST_DENSE_LABELS:,} labels, these rows alone would let the checkpoint "
+            f"forget. Add the rows that it was trained on{lacking * bool(len(absent))}."
+        )
     # A continued checkpoint has learned from more rows than it records.
-    if old.training and (old.training.continued or 2 * len(corpus.labelled) < old.training.rows):
+    if knows_more or (old.training and old.training.continued and not corpus.has_many_labels):
         return np.arange(len(old.labels))
-    if old.task == NUMERIC:
-        return np.arange(0)
-    return np.flatnonzero(corpus.labelled.rows_of_label[: len(old.labels)] == 0)
+    return np.arange(0) if old.task == NUMERIC else absent
 
 
 def _rows_a_label(corpus: Corpus) -> float:
@@ -171,11 +198,11 @@ def _rows_a_label(corpus: Corpus) -> float:
 
 def _first_stage(corpus: Corpus, options: TrainingOptions, recalled_labels: Indices) -> Stage:
     settings = options.recipe.training
-    rows = len(corpus.labelled) + _RECALLED_A_LABEL * len(recalled_labels)
+    rows = corpus.labelled_rows + _RECALLED_A_LABEL * len(recalled_labels)
     epochs = settings.epochs
     if settings.budget and rows:
-        cost = len(corpus.labelled.sequences.ids) + _ROW_COST * rows
-        epochs = min(epochs, max(round(settings.budget / cost), 4))
+        cost = corpus.labelled_tokens + _ROW_COST * rows
+        epochs = min(epochs, max(round(settings.budget / cost), 1 if _is_large(corpus) else 4))
     has_tags = corpus.objective.task == MULTI_LABEL and settings.multi_label_typos is not None
     settings = settings.but(
         epochs=epochs,
@@ -202,6 +229,15 @@ def _decaying(settings: TrainingSettings, *, epochs: int, rate: float) -> Traini
 def _without_noise(settings: TrainingSettings, batch_size: int) -> TrainingSettings:
     """Teachers' rows are too many to memorise, so noise would only keep the network from them."""
     return settings.but(dropout=0.0, token_dropout=0.0, adversarial=0.0, batch_size=batch_size)
+
+
+def _sampling_labels(first: Stage, *, is_audit: bool) -> Stage:
+    """Gibberish and teachers would each need a target for every label."""
+    epochs = min(first.settings.epochs, 2) if is_audit else first.settings.epochs
+    settings = first.settings.but(
+        epochs=epochs, decay=True, averaging=0.0, gibberish=0.0, label_names=False
+    )
+    return replace(first, settings=settings)
 
 
 def _brief(first: Stage, rows: int) -> Stage:
@@ -248,6 +284,8 @@ def _taught(first: Stage, corpus: Corpus, options: TrainingOptions) -> Stage:
     if corpus.objective.task == NUMERIC:
         splices_a_row *= 3
         settings = _decaying(settings, epochs=6, rate=2).but(token_dropout=0.1)
+    if _is_large(corpus):
+        settings = _decaying(settings, epochs=1, rate=0.25)
     splices = min(int(splices_a_row * rows), max(rows, 30_000))
     return replace(
         first,
@@ -299,7 +337,10 @@ def _teaching(
     elif options.descriptions:
         pool_tokens, variation_tokens, total_tokens = budget, budget // 2, budget * 3 // 2
     elif is_student and recipe.variation_tokens:
-        variation_tokens = int(recipe.variation_tokens * max(len(corpus.labels) / 90, 1))
+        # More labels need more variations, and longer texts make fewer of the same tokens.
+        mean_length = corpus.labelled_tokens / max(rows, 1)
+        need = max(len(corpus.labels) / 90, mean_length / 20, 1)
+        variation_tokens = int(recipe.variation_tokens * need)
 
     has_linear_models = bool(recipe.spliced or freezes or fine_tunes or classifier)
     is_blend_of_many = has_linear_models and not is_student
@@ -324,7 +365,7 @@ def _teaching(
 
 
 def _description(corpus: Corpus, folds: tuple[Fold, ...], *, has_few_rows: bool) -> str:
-    rows, held_out = len(corpus.labelled), sum(len(fold.held_out) for fold in folds)
+    rows, held_out = corpus.labelled_rows, sum(len(fold.held_out) for fold in folds)
     parts = [f"{rows:,} rows to train on"] if rows else []
     if len(corpus.unlabeled):
         parts.append(f"{len(corpus.unlabeled):,} unlabelled texts")
@@ -334,5 +375,7 @@ def _description(corpus: Corpus, folds: tuple[Fold, ...], *, has_few_rows: bool)
         parts.append(f"{held_out:,} of the rows to cross-validate first")
     elif held_out:
         parts.append(f"{held_out:,} of the rows to validate first")
-    parts.append("a number" if corpus.objective.task == NUMERIC else f"{len(corpus.labels)} labels")
+    parts.append(
+        "a number" if corpus.objective.task == NUMERIC else f"{len(corpus.labels):,} labels"
+    )
     return ", ".join(parts)

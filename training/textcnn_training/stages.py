@@ -68,7 +68,7 @@ class NetworkInTraining:
             sampler,
             stage,
             watch=watch,
-            objective=self._corpus.objective,
+            corpus=self._corpus,
             epochs_before=len(self.history),
             run=self._run,
         )

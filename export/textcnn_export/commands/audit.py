@@ -52,7 +52,7 @@ def audit(
     inputs = find_inputs(data, read)
     check_apart([output, rejects], inputs=files_of(inputs))
     with reading_with_rejects(rejects, force=force) as log:
-        rows = read_examples(inputs, read, log, keeps_chunks=True)
+        [rows] = read_examples(inputs, read, log, keeps_chunks=True)
     with needs_extra("train", "Auditing"):
         from textcnn_export.audit_report import audit_summary, suspect_columns
         from textcnn_training.auditing import audit_labels

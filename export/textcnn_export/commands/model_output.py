@@ -38,6 +38,12 @@ def _validation_lines(valid: Validation) -> list[str]:
             f"Spearman {valid.spearman:.3f} (95% interval {low:.3f} to {high:.3f}), "
             f"mean absolute error {valid.mae:.4g}"
         )
+    elif valid.precision_at_1 is not None:
+        low, high = wilson_interval(valid.precision_at_1, valid.rows)
+        figures = (
+            f"the best label applies to {valid.precision_at_1:.1%} (95% interval {low:.1%} to "
+            f"{high:.1%}), micro F1 {valid.micro_f1:.1%}"
+        )
     else:
         low, high = wilson_interval(valid.accuracy or 0.0, valid.rows)
         figures = (
@@ -46,7 +52,7 @@ def _validation_lines(valid: Validation) -> list[str]:
         )
     method = f"cross-validation on {valid.folds} folds" if valid.folds else "validation"
     lines = [f"{method}, {valid.rows:,} rows: {figures}"]
-    if valid.baseline_accuracy is not None:
+    if valid.baseline_accuracy is not None and valid.precision_at_1 is None:
         lines.append(f"always giving the commonest answer: accuracy {valid.baseline_accuracy:.1%}")
     if valid.rows < _FEWEST_ROWS_TO_KNOW:
         lines.append(

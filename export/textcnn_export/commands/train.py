@@ -20,12 +20,13 @@ from textcnn.extras import needs_extra
 from textcnn.formats.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
 from textcnn.model_file.archive import check_model_output
-from textcnn.output_file import check_apart, check_writable, write_file
+from textcnn.output_file import check_apart, check_writable, real_path, write_file
 from textcnn.task import NUMERIC
 from textcnn_export.commands.model_output import print_summary
 from textcnn_export.commands.progress_display import progress_shown
 from textcnn_export.commands.training_data import (
     Inputs,
+    TrainingData,
     find_training_inputs,
     read_training_data,
 )
@@ -33,6 +34,7 @@ from textcnn_export.commands.training_data import (
 if TYPE_CHECKING:
     from textcnn_export.model_writer import Exported
     from textcnn_training.checkpoint import Checkpoint
+    from textcnn_training.corpus.sources import Sources
     from textcnn_training.pretrained.classifier import Classifier
     from textcnn_training.recipe import Recipe
     from textcnn_training.run import TrainingRun
@@ -56,6 +58,7 @@ class _Flags:
     vectors: Path | None
     start_from: Path | None
     balanced: bool
+    min_label_rows: int
     target_precision: float | None
     max_tokens: int | None
     seed: int
@@ -75,6 +78,10 @@ class _Flags:
     @property
     def state_path(self) -> Path:
         return self.output.with_suffix(".resume")
+
+    @property
+    def working_folder(self) -> Path:
+        return real_path(self.output).parent
 
     @property
     def may_replace(self) -> bool:
@@ -137,6 +144,13 @@ class _Flags:
     "--from", "start_from", type=FILE, metavar="NAME.pt", help="Continue from this checkpoint."
 )
 @click.option("--balanced", is_flag=True, help="Weigh rare labels as much as common ones.")
+@click.option(
+    "--min-label-rows",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Leave out the labels that have fewer rows.",
+)
 @click.option(
     "--target-precision",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -223,11 +237,14 @@ def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
             descriptions = read_label_list(flags.labels, encoding=read.encoding, log=log)
         offered = tuple(descriptions) or (teacher.labels if teacher else read.remembered_labels)
         data = read_training_data(
-            inputs, replace(read, remembered_labels=offered), log, seed=flags.seed
+            inputs,
+            replace(read, remembered_labels=offered),
+            log,
+            seed=flags.seed,
+            working_folder=flags.working_folder,
         )
 
     from textcnn_export.pipeline import FileLayout, train_and_export
-    from textcnn_training.corpus.corpus import Sources
     from textcnn_training.options import TrainingOptions, unused
 
     options = TrainingOptions(
@@ -239,6 +256,7 @@ def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
         vectors=flags.vectors,
         max_tokens=flags.max_tokens,
         balanced=flags.balanced,
+        min_label_rows=flags.min_label_rows,
         target_precision=flags.target_precision,
         name=flags.name,
     ).with_checkpoint_choices()
@@ -251,12 +269,22 @@ def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
         weight_column=data.train.weight_column,
     )
     return train_and_export(
-        Sources(data.train.examples, data.unlabeled, data.valid),
+        _sources(data, flags.working_folder),
         options,
         run=_run(flags),
         layout=layout,
         checkpoint_path=flags.checkpoint_path,
     )
+
+
+def _sources(data: TrainingData, working_folder: Path) -> "Sources":
+    from textcnn_training.corpus.large_file import LargeFile
+    from textcnn_training.corpus.sources import Sources
+
+    if data.train.block_count == 1:
+        return Sources(data.train.examples, data.unlabeled, data.valid)
+    large_file = LargeFile(data.train, working_folder)
+    return Sources(large_file.sample, data.unlabeled, data.valid, large_file)
 
 
 def _checkpoint(flags: _Flags) -> "Checkpoint | None":

@@ -48,21 +48,23 @@ class TrainingData:
 
 @phase("reading the rows")
 def read_training_data(
-    inputs: Inputs, options: ReadOptions, log: ReadingLog, *, seed: int
+    inputs: Inputs, options: ReadOptions, log: ReadingLog, *, seed: int, working_folder: Path
 ) -> TrainingData:
     """Texts without a label count as unlabelled, in whichever of the inputs they stand."""
     sample = TextSample(seed=seed)
-    train = read_examples(inputs.train, options, log, unlabelled=sample)
+    train = read_examples(
+        inputs.train, options, log, unlabelled=sample, working_folder=working_folder
+    )
     like_train = options
-    if len(train.examples):
+    if train.rows:
         like_train = replace(
             options,
             weight_column=None,
             remembered_text_columns=train.text_columns,
             remembered_label_column=train.label_column,
             remembered_weight_column=options.weight_column or options.remembered_weight_column,
-            remembered_labels=options.remembered_labels or tuple(train.examples.label_counts()),
-            remembered_task=train.examples.task,
+            remembered_labels=options.remembered_labels or tuple(train.label_counts),
+            remembered_task=train.task,
         )
     valid = read_examples(inputs.valid, like_train, log).examples if inputs.valid else None
     if inputs.unlabeled:

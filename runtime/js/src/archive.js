@@ -10,7 +10,7 @@ const MAX_UNPACKED_BYTES = 512 * 2 ** 20;
 const [STORED, DEFLATED] = [0, 8];
 const ENTRY_WORDS = 5;
 export const GRAPHS = ["model.onnx", "head.onnx", "explain.onnx"];
-const MEMBERS = ["manifest.json", "tokenizer.json", ...GRAPHS, "probes.json"];
+const MEMBERS = ["manifest.json", "tokenizer.json", ...GRAPHS, "probes.json", "kernel.bin"];
 
 /** @param {Uint8Array | ArrayBuffer | URL | string} source */
 export async function bytesOf(source) {
@@ -73,6 +73,11 @@ export class Archive {
     const checksum = kernel.scope(() => kernel.call("crc32", ...kernel.array(bytes)));
     if (checksum !== entry.checksum) throw new Error(`bad checksum for ${name}`);
     return bytes;
+  }
+
+  /** Throws if the file has an index that is damaged, and not merely stale. */
+  checkIndex() {
+    if (this.#entries.has("kernel.bin")) this.member("kernel.bin");
   }
 
   /** @param {string} name */

@@ -62,6 +62,7 @@ function openFile(kernel, bytes, manifest) {
  * @param {Manifest} manifest
  */
 async function openOldFile(kernel, archive, manifest) {
+  archive.checkIndex();
   const { derivedIndex } = await import("./derived-index.js");
   const index = derivedIndex(archive, manifest);
   return kernel.scope(() => openParts(kernel, kernel.words([...kernel.array(index), 0, 0]), manifest));

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from textcnn.backends.choice import BackendChoice
+from textcnn.cli.labelled_rows import in_slices, read_for_measuring
 from textcnn.cli.options import (
     FILE,
     backend_option,
@@ -25,13 +26,15 @@ from textcnn.cli.options import (
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError, TextCNNError
-from textcnn.evaluating import evaluation
 from textcnn.evaluating.cautions import cautions
+from textcnn.evaluating.evaluation import Changes, Evaluation
 from textcnn.evaluating.figures import Figures, compute_figures
-from textcnn.evaluating.numeric import NumericFigures, compute_numeric_figures, evaluate_numbers
+from textcnn.evaluating.marking import Marker
+from textcnn.evaluating.numeric import NumericEvaluation, NumericFigures, compute_numeric_figures
 from textcnn.evaluating.requirements import parse_requirement
 from textcnn.examples import Examples
-from textcnn.formats.examples_reader import LabelledFile, read_examples
+from textcnn.formats.block_reader import LabelledBlock
+from textcnn.formats.examples_reader import LabelledFile
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
@@ -108,21 +111,14 @@ def evaluate(
         raise InputError(f"{against}: one model predicts a number, and the other labels.")
     thresholds_for(engine.manifest, min_score)
     with reading_with_rejects(rejects, force=force) as log:
-        rows = read_examples(
-            inputs,
-            read.for_model(engine.manifest),
-            log,
-            group_by=by,
-            other_columns=old_engine.manifest.text_columns if old_engine else (),
+        rows = read_for_measuring(
+            inputs, read, log, engine=engine, old_engine=old_engine, group_by=by
         )
-    models = [(engine, rows.examples)]
-    if old_engine:
-        models.append((old_engine, replace(rows.examples, texts=rows.other_texts)))
-    groups = rows.groups if by else None
+    engines = [engine, old_engine] if old_engine else [engine]
     if is_numeric:
-        report = _numeric_report(rows, models, groups=groups, max_tokens=max_tokens)
+        report = _numeric_report(rows, engines, max_tokens=max_tokens)
     else:
-        report = _report(rows, models, groups=groups, max_tokens=max_tokens, min_score=min_score)
+        report = _report(rows, engines, max_tokens=max_tokens, min_score=min_score)
     if output:
         data_names = ", ".join(Path(name).name for name in data[:3])
         write_file(output, report.page(f"{Path(engine.file.name).name} on {data_names}").encode())
@@ -153,38 +149,46 @@ class _Report:
     page: Callable[[str], str]  # takes the title
 
 
+def _as_the_old_model_reads(block: LabelledBlock) -> Examples:
+    return replace(block.examples, texts=block.other_texts)
+
+
 def _report(
-    rows: LabelledFile,
-    models: list[tuple[Engine, Examples]],
-    *,
-    groups: list[str] | None,
-    max_tokens: int | None,
-    min_score: float | None,
+    rows: LabelledFile, engines: list[Engine], *, max_tokens: int | None, min_score: float | None
 ) -> _Report:
-    """`models` holds the model with the rows as it reads them, and then any older one."""
-    measure = partial(evaluation.evaluate, min_score=min_score, max_tokens=max_tokens)
-    new, *old = (measure(engine, examples) for engine, examples in models)
-    figures = compute_figures(
-        new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
-    )
-    known = new.names[: len(new.engine.manifest.labels)]
-    for caution in cautions(chosen=new.chosen, truth=new.truth, names=known):
+    """`engines` holds the model, and then any older one."""
+    markers = [
+        Marker(each, rows.label_counts, min_score=min_score, max_tokens=max_tokens)
+        for each in engines
+    ]
+    new, *older = (Evaluation(marker, rows.rows) for marker in markers)
+    changes = Changes()
+    for block in in_slices(rows, max(len(marker.names) for marker in markers)):
+        marked = new.marker.marked(block.examples)
+        new.add(marked, block.groups)
+        for old in older:
+            before = old.marker.marked(_as_the_old_model_reads(block))
+            old.add(before, groups=[])
+            changes.add(new=marked, old=before)
+    against = (older[0], changes) if older else None
+    figures = compute_figures(new, skipped_rows=rows.skipped.total(), against=against)
+    for caution in cautions(new.tally, new.names[: len(new.engine.manifest.labels)]):
         warn(caution)
     page = partial(evaluation_page, new, figures)
     shown = tables(figures, weakest_first=len(figures.per_label) > SCREENFUL)
-    return _Report(figures, headlines(figures, new.task), shown, page)
+    return _Report(figures, headlines(figures, new.marker.task), shown, page)
 
 
 def _numeric_report(
-    rows: LabelledFile,
-    models: list[tuple[Engine, Examples]],
-    *,
-    groups: list[str] | None,
-    max_tokens: int | None,
+    rows: LabelledFile, engines: list[Engine], *, max_tokens: int | None
 ) -> _Report:
-    new, *old = (evaluate_numbers(*each, max_tokens=max_tokens) for each in models)
+    new, *older = (NumericEvaluation(engine, rows.rows, max_tokens) for engine in engines)
+    for block in rows:
+        new.add(block.examples, block.groups)
+        for old in older:
+            old.add(_as_the_old_model_reads(block), groups=[])
     figures = compute_numeric_figures(
-        new, skipped_rows=rows.skipped.total(), groups=groups, old=old[0] if old else None
+        new, skipped_rows=rows.skipped.total(), old=older[0] if older else None
     )
     page = partial(numeric_page, new, figures)
     return _Report(figures, numeric_headlines(figures), numeric_tables(figures), page)

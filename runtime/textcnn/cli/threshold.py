@@ -1,10 +1,12 @@
 """`textcnn threshold`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from textcnn.cli.labelled_rows import in_slices, read_for_measuring
 from textcnn.cli.options import (
     force_option,
     max_tokens_option,
@@ -16,9 +18,9 @@ from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.engine import load_engine
 from textcnn.errors import InputError
 from textcnn.evaluating import metrics
-from textcnn.evaluating.evaluation import evaluate
 from textcnn.evaluating.label_threshold import Target, threshold_for, with_threshold
-from textcnn.formats.examples_reader import read_examples
+from textcnn.evaluating.marking import MarkedRows, Marker
+from textcnn.evaluating.tally import Tally
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
@@ -26,7 +28,6 @@ from textcnn.labels import require_label
 from textcnn.model_file.archive import check_model_output, model_paths
 from textcnn.output_file import check_apart, write_file
 from textcnn.reports.terminal import aligned, printable
-from textcnn.sequences import Flags
 from textcnn.task import NUMERIC
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
@@ -76,38 +77,44 @@ def threshold(
     at, inputs = require_label(engine.manifest.labels, label), find_inputs(data, read)
     check_apart([output, rejects], inputs=files_of(inputs) + model_paths(model))
     with reading_with_rejects(rejects, force=force) as log:
-        examples = read_examples(inputs, read.for_model(engine.manifest), log).examples
+        file = read_for_measuring(inputs, read, log, engine=engine)
+    marker = Marker(engine, file.label_counts, max_tokens=max_tokens)
 
-    before = evaluate(engine, examples, min_score=None, max_tokens=max_tokens)
-    chosen_threshold = threshold_for(before, at, targets[0])
+    def slices() -> Iterator[MarkedRows]:
+        return (marker.marked(block.examples) for block in in_slices(file, len(marker.names)))
+
+    chosen_threshold = threshold_for(
+        slices(), rows=file.rows, manifest=engine.manifest, label=at, target=targets[0]
+    )
     manifest = with_threshold(engine.manifest, at, chosen_threshold)
     manifest = replace(manifest, name=name or manifest.name)
     write_file(output, engine.file.written(manifest))
 
-    after = before.decided_by(manifest.stored_thresholds)
-    old, new = (_figures(each.chosen, each.truth, at) for each in (before, after))
+    before, after = Tally(), Tally()
+    for marked in slices():
+        marked.add_to(before)
+        marked.decided_by(manifest.stored_thresholds).add_to(after)
+    old, new = _figures(before, at), _figures(after, at)
     table = [["", "before", "after, with its 95% interval"]]
     table += [[figure, old[figure].partition(" ")[0], new[figure]] for figure in new]
-    rows = f"{int(before.truth[:, at].sum()):,} of {len(examples):,} rows have it"
+    rows = f"{before.support[at]:,} of {file.rows:,} rows have it"
     click.echo(
-        printable(f'"{before.names[at]}" is given from a score of {chosen_threshold:.4g}; {rows}')
+        printable(f'"{marker.names[at]}" is given from a score of {chosen_threshold:.4g}; {rows}')
     )
     click.echo(aligned(table, left=(0, 2)))
     click.echo(printable(f"wrote {output}"))
 
 
-def _figures(chosen: Flags, truth: Flags, label: int) -> dict[str, str]:
-    given, true = chosen[:, label], truth[:, label]
-    outcomes = {
-        "recall": given[true],
-        "precision": true[given],
-        "accuracy, all labels": metrics.right_rows(chosen, truth),
+def _figures(tally: Tally, label: int) -> dict[str, str]:
+    return {
+        "recall": _with_interval(tally.recall(label), rows=tally.support[label]),
+        "precision": _with_interval(tally.precision(label), rows=round(tally.given[label])),
+        "accuracy, all labels": _with_interval(tally.accuracy, rows=tally.rows),
     }
-    return {figure: _with_interval(each) for figure, each in outcomes.items()}
 
 
-def _with_interval(outcomes: Flags) -> str:
-    if not len(outcomes):
+def _with_interval(share: float, *, rows: int) -> str:
+    if not rows:
         return "none"
-    low, high = metrics.wilson_interval(float(outcomes.mean()), len(outcomes))
-    return f"{outcomes.mean():.1%} ({low:.1%} to {high:.1%})"
+    low, high = metrics.wilson_interval(share, rows)
+    return f"{share:.1%} ({low:.1%} to {high:.1%})"

@@ -1,20 +1,34 @@
 """Which labels are taken for which."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 
-from textcnn.evaluating.evaluation import Evaluation
+from textcnn.evaluating.marking import MarkedRows
 
 NO_LABEL = "(none)"
+_MOST_PAIRS = 1_000_000  # then the rarer half is forgotten
 
 
 @dataclass(frozen=True)
 class Confusion:
     names: list[str]  # the last stands for no label
-    counts: Counter[tuple[int, int]]  # by true and given label; only the pairs that occur
+    # By true and given label; only the pairs that occur.
+    counts: Counter[tuple[int, int]] = field(default_factory=Counter)
+
+    def add(self, marked: MarkedRows) -> None:
+        """A wrong label counts against each that was missed."""
+        hits, no_label = marked.truth & marked.chosen, [len(self.names) - 1]
+        self.counts.update((label, label) for label in np.nonzero(hits)[1].tolist())
+        for row in np.flatnonzero(~marked.right):
+            missed = np.flatnonzero(marked.truth[row] & ~hits[row]).tolist()
+            extra = np.flatnonzero(marked.chosen[row] & ~hits[row]).tolist()
+            self.counts.update(product(missed or no_label, extra or no_label))
+        if len(self.counts) > _MOST_PAIRS:
+            for pair, _ in self.counts.most_common()[_MOST_PAIRS // 2 :]:
+                del self.counts[pair]
 
     def commonest(self, most: int) -> list[tuple[str, str, int]]:
         """Return the commonest confusions: the true label, the given one, and their rows."""
@@ -35,16 +49,3 @@ class Confusion:
         for (true, _), count in self.counts.items():
             totals[true] += count
         return totals
-
-
-def count_confusions(evaluation: Evaluation) -> Confusion:
-    """Count true labels against given ones. A wrong label counts against each that was missed."""
-    hits = evaluation.truth & evaluation.chosen
-    hits_of_label = enumerate(hits.sum(axis=0).tolist())
-    counts = Counter({(label, label): count for label, count in hits_of_label if count})
-    no_label = [len(evaluation.names)]
-    for row in np.flatnonzero(~evaluation.right):
-        missed = np.flatnonzero(evaluation.truth[row] & ~hits[row]).tolist()
-        extra = np.flatnonzero(evaluation.chosen[row] & ~hits[row]).tolist()
-        counts.update(product(missed or no_label, extra or no_label))
-    return Confusion([*evaluation.names, NO_LABEL], counts)

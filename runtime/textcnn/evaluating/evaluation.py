@@ -1,114 +1,100 @@
-"""A model's scores beside the true labels of some examples."""
+"""All that is kept of a model's answers while labelled rows go by."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from textcnn.engine import Engine
 from textcnn.evaluating import metrics
-from textcnn.examples import Examples
-from textcnn.labels import Label, find_label, label_name
-from textcnn.prediction import thresholds_for
+from textcnn.evaluating.confusion import NO_LABEL, Confusion
+from textcnn.evaluating.marking import MarkedRows, Marker
+from textcnn.evaluating.score_columns import score_columns
+from textcnn.evaluating.tally import Tally
 from textcnn.ranking import best_first
-from textcnn.sequences import Flags, Floats
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task, Thresholds
 
-_MOST_UNKNOWN_LABELS = 1000
+RANKS = (1, 3, 5)
+MOST_MISTAKES = 25
 
 
 @dataclass(frozen=True)
+class WrongAnswer:
+    score: float
+    given: int
+    true: list[int]
+    text: str
+    place: str
+
+
 class Evaluation:
-    """The arrays are [rows, names]. Labels that the model lacks come last, and score zero."""
+    def __init__(self, marker: Marker, rows: int) -> None:
+        self.marker, self.engine, self.names = marker, marker.engine, marker.names
+        self.tally, self.groups = Tally(), defaultdict[str, Tally](Tally)
+        self.label_scores = score_columns(rows, len(self.names))
+        self.best_scores = score_columns(rows, 1)
+        self.confusion = Confusion([*self.names, NO_LABEL])
+        self.surest_mistakes: list[WrongAnswer] = []
+        self._sums_at_ranks, self._rows_with_labels = np.zeros((len(RANKS), 3)), 0
 
-    engine: Engine
-    examples: Examples
-    names: list[str]
-    scores: Floats
-    chosen: Flags
-    truth: Flags
-    known: Flags  # whether the row says if the label applies; if not, it is never chosen
-    thresholds: Thresholds
-    max_tokens: int | None
+    def add(self, marked: MarkedRows, groups: list[str]) -> None:
+        marked.add_to(self.tally)
+        rows_of = defaultdict(list)
+        for row, group in enumerate(groups):
+            rows_of[group].append(row)
+        for group, rows in rows_of.items():
+            marked.add_to(self.groups[group], np.array(rows))
+        self.label_scores.add(marked.scores, marked.truth, marked.known)
+        self.confusion.add(marked)
+        self._add_ranks(marked)
+        self._add_mistakes(marked)
 
-    @property
-    def task(self) -> Task:
-        return self.engine.manifest.task
-
-    @property
-    def right(self) -> Flags:
-        return metrics.right_rows(self.chosen, self.truth)
-
-    def decided_by(self, thresholds: Thresholds) -> "Evaluation":
-        labels = len(self.engine.manifest.labels)
-        chosen = np.zeros_like(self.chosen)
-        chosen[:, :labels] = self.task.decide(self.scores[:, :labels], thresholds)
-        return replace(self, chosen=chosen & self.known, thresholds=thresholds)
-
-    def claims(self, rows: slice | list[int] = slice(None)) -> metrics.Claims:
-        scores, truth, known = self.scores[rows], self.truth[rows], self.known[rows]
-        return metrics.claims_of(scores, truth, self.task, known=known)
-
-    def of_label(self, label: int) -> tuple[Floats, Flags]:
-        """Return one label's scores and truth, on the rows that say whether it applies."""
-        known = self.known[:, label]
-        return self.scores[known, label], self.truth[known, label]
-
-    def figures_at(self, ranks: Sequence[int]) -> list[metrics.AtRank]:
+    def _add_ranks(self, marked: MarkedRows) -> None:
         """A label that the model lacks, or of which a row says nothing, takes no place."""
         labels = len(self.engine.manifest.labels)
-        candidates = np.where(self.known[:, :labels], self.scores[:, :labels], np.float32(-1))
-        hits = np.take_along_axis(self.truth, best_first(candidates, max(ranks)), axis=1)
-        true_counts = self.truth.sum(axis=1)
-        return [metrics.figures_at(k, hits=hits, true_counts=true_counts) for k in ranks]
+        candidates = np.where(marked.known[:, :labels], marked.scores[:, :labels], np.float32(-1))
+        best = best_first(candidates, max(RANKS))
+        hits, true_counts = np.take_along_axis(marked.truth, best, 1), marked.truth.sum(axis=1)
+        self._sums_at_ranks += [
+            metrics.sums_at(k, hits=hits, true_counts=true_counts) for k in RANKS
+        ]
+        self._rows_with_labels += int(np.count_nonzero(true_counts))
+        highest = marked.scores.max(axis=1, keepdims=True)
+        self.best_scores.add(highest, hits[:, :1], np.ones(highest.shape, bool))
 
-    def summary(self, rows: slice | list[int] = slice(None)) -> metrics.Summary:
-        return metrics.summarize(
-            self.claims(rows), chosen=self.chosen[rows], truth=self.truth[rows]
-        )
+    def _add_mistakes(self, marked: MarkedRows) -> None:
+        wrong_scores = np.where(marked.chosen & ~marked.truth, marked.scores, 0)
+        confidence, examples = wrong_scores.max(axis=1), marked.examples
+        count = min(MOST_MISTAKES, np.count_nonzero(confidence))
+        for row in np.argsort(-confidence, kind="stable")[:count].tolist():
+            mistake = WrongAnswer(
+                float(confidence[row]),
+                given=int(wrong_scores[row].argmax()),
+                true=np.flatnonzero(marked.truth[row]).tolist(),
+                text=examples.texts[row],
+                place=examples.place_of(row),
+            )
+            self.surest_mistakes.append(mistake)
+        self.surest_mistakes.sort(key=lambda mistake: -mistake.score)
+        del self.surest_mistakes[MOST_MISTAKES:]
 
-
-def evaluate(
-    engine: Engine, examples: Examples, *, min_score: float | None, max_tokens: int | None
-) -> Evaluation:
-    manifest = engine.manifest
-    names, column_of = _label_columns(manifest.labels, examples)
-    truth = np.zeros((len(examples), len(names)), bool)
-    for row, given in enumerate(examples.labels):
-        if len(given) != 1 and manifest.task == SINGLE_LABEL:
-            reason = f"{len(given)} labels, but this model gives each text one"
-            raise examples.error_at(row, f"{reason}. Give the row one label")
-        truth[row, [column_of[label_name(label)] for label in given]] = True
-    scores = engine.score(examples.texts, max_tokens)
-    thresholds = thresholds_for(manifest, min_score)
-    chosen = manifest.task.decide(scores, thresholds)
-    unknown_columns = (0, 0), (0, len(names) - len(manifest.labels))
-    known = examples.known(names) if manifest.task == MULTI_LABEL else np.ones_like(truth)
-    return Evaluation(
-        engine,
-        examples=examples,
-        names=names,
-        scores=np.pad(scores, unknown_columns),
-        chosen=np.pad(chosen, unknown_columns) & known,
-        truth=truth,
-        known=known,
-        thresholds=thresholds,
-        max_tokens=max_tokens,
-    )
+    def at_ranks(self) -> list[dict[str, float]]:
+        """Return precision, recall and nDCG by rank. The last two are over rows with labels."""
+        rows = np.maximum([self.tally.rows, self._rows_with_labels, self._rows_with_labels], 1)
+        means = (self._sums_at_ranks / rows).T.tolist()
+        return [dict(zip(map(str, RANKS), figure, strict=True)) for figure in means]
 
 
-def _label_columns(
-    labels: tuple[Label, ...], examples: Examples
-) -> tuple[list[str], dict[str, int]]:
-    """Name the model's labels and then the unknown ones, and find each given name's column."""
-    names = [label_name(label) for label in labels]
-    column_of = {}
-    for name in sorted(examples.label_counts()):
-        known = find_label(labels, name)
-        column_of[name] = len(names) if known is None else known
-        if known is None:
-            names.append(name)
-        if len(names) - len(labels) > _MOST_UNKNOWN_LABELS:
-            reason = f"over {_MOST_UNKNOWN_LABELS:,} labels that the model does not know"
-            raise examples.error_at(0, f"{reason}. Choose another --label-column")
-    return names, column_of
+@dataclass
+class Changes:
+    """Rows that a new model has right and an old one had wrong, and the reverse."""
+
+    gained: int = 0
+    lost: int = 0
+    gains: Counter[int] = field(default_factory=Counter)  # by the rows' true labels
+    losses: Counter[int] = field(default_factory=Counter)
+
+    def add(self, *, new: MarkedRows, old: MarkedRows) -> None:
+        gained, lost = new.right & ~old.right, old.right & ~new.right
+        self.gained += int(gained.sum())
+        self.lost += int(lost.sum())
+        self.gains.update(np.nonzero(new.truth[gained])[1].tolist())
+        self.losses.update(np.nonzero(new.truth[lost])[1].tolist())

@@ -1,13 +1,10 @@
 """The figures that `evaluate` gives. Their fields are the keys of its JSON."""
 
-from collections import defaultdict
 from dataclasses import asdict, dataclass
 
 from textcnn.evaluating import metrics
-from textcnn.evaluating.evaluation import Evaluation
+from textcnn.evaluating.evaluation import Changes, Evaluation
 from textcnn.evaluating.metrics import Summary
-
-RANKS = (1, 3, 5)
 
 
 @dataclass(frozen=True)
@@ -59,73 +56,59 @@ class Figures(Summary):
 
 
 def compute_figures(
-    evaluation: Evaluation,
-    *,
-    skipped_rows: int,
-    groups: list[str] | None = None,
-    old: Evaluation | None = None,
+    evaluation: Evaluation, *, skipped_rows: int, against: tuple[Evaluation, Changes] | None = None
 ) -> Figures:
-    chosen, truth = evaluation.chosen, evaluation.truth
-    per_label = _per_label(evaluation)
+    tally, per_label = evaluation.tally, _per_label(evaluation)
     unknown_names = evaluation.names[len(evaluation.engine.manifest.labels) :]
-    at_rank = dict(zip(map(str, RANKS), evaluation.figures_at(RANKS), strict=True))
+    precision_at, recall_at, ndcg_at = evaluation.at_ranks()
     return Figures(
-        **asdict(evaluation.summary()),
+        **asdict(tally.summary()),
         name=evaluation.engine.file.model_name,
         digest=evaluation.engine.file.digest(),
-        baseline_accuracy=metrics.baseline_accuracy(truth),
-        answered=float(chosen.any(axis=1).mean()),
-        precision=float((chosen & truth).sum() / max(chosen.sum(), 1)),
-        precision_at={k: each.precision for k, each in at_rank.items()},
-        recall_at={k: each.recall for k, each in at_rank.items()},
-        ndcg_at={k: each.ndcg for k, each in at_rank.items()},
+        baseline_accuracy=tally.baseline_accuracy,
+        answered=tally.answered / tally.rows,
+        precision=sum(tally.hits.values()) / max(sum(tally.given.values()), 1),
+        precision_at=precision_at,
+        recall_at=recall_at,
+        ndcg_at=ndcg_at,
         skipped_rows=skipped_rows,
         unknown_labels={name: per_label[name].support for name in unknown_names},
         per_label=per_label,
-        by=_by_group(evaluation, groups) if groups else None,
-        against=_compare(evaluation, old) if old else None,
+        by={name: each.summary() for name, each in sorted(evaluation.groups.items())} or None,
+        against=_compare(evaluation.names, *against) if against else None,
     )
 
 
 def _per_label(evaluation: Evaluation) -> dict[str, OneLabel]:
-    each = metrics.label_metrics(evaluation.chosen, evaluation.truth)
-    figures = {}
+    tally, figures = evaluation.tally, {}
     for at, name in enumerate(evaluation.names):
-        average_precision, roc_auc = metrics.ranking_figures(*evaluation.of_label(at))
+        average_precision, roc_auc = None, None
+        if tally.support[at]:
+            average_precision, roc_auc = metrics.ranking_figures(evaluation.label_scores.claims(at))
         figures[name] = OneLabel(
-            precision=float(each.precision[at]),
-            recall=float(each.recall[at]),
-            f1=float(each.f1[at]),
-            support=int(each.support[at]),
+            precision=tally.precision(at),
+            recall=tally.recall(at),
+            f1=tally.f1(at),
+            support=tally.support[at],
             average_precision=average_precision,
             roc_auc=roc_auc,
         )
     return figures
 
 
-def _by_group(evaluation: Evaluation, groups: list[str]) -> dict[str, Summary]:
-    rows_of = defaultdict(list)
-    for row, group in enumerate(groups):
-        rows_of[group].append(row)
-    return {group: evaluation.summary(rows) for group, rows in sorted(rows_of.items())}
-
-
-def _compare(new: Evaluation, old: Evaluation) -> Comparison:
-    gained, lost = new.right & ~old.right, old.right & ~new.right
-    gains, losses = new.truth[gained].sum(axis=0), new.truth[lost].sum(axis=0)
-    changes = {
-        name: Change(gained=int(gains[at]), lost=int(losses[at]))
-        for at, name in enumerate(new.names)
-        if gains[at] or losses[at]
+def _compare(names: list[str], old: Evaluation, changes: Changes) -> Comparison:
+    of_labels = {
+        names[at]: Change(gained=changes.gains[at], lost=changes.losses[at])
+        for at in sorted({*changes.gains, *changes.losses})
     }
-    worst_first = sorted(changes, key=lambda name: changes[name].gained - changes[name].lost)
+    worst_first = sorted(of_labels, key=lambda name: of_labels[name].gained - of_labels[name].lost)
     return Comparison(
-        **asdict(old.summary()),
-        gained=int(gained.sum()),
-        lost=int(lost.sum()),
-        per_label={name: changes[name] for name in worst_first},
+        **asdict(old.tally.summary()),
+        gained=changes.gained,
+        lost=changes.lost,
+        per_label={name: of_labels[name] for name in worst_first},
         old_labels=_per_label(old),
-        p_value=metrics.mcnemar(int(gained.sum()), int(lost.sum())),
+        p_value=metrics.mcnemar(changes.gained, changes.lost),
         name=old.engine.file.model_name,
         digest=old.engine.file.digest(),
     )

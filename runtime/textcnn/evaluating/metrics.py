@@ -15,46 +15,6 @@ from textcnn.task import SINGLE_LABEL, Task
 
 CALIBRATION_BINS = 15
 _FEWEST_ANSWERS = 10  # a precision reached on fewer is luck
-_TINY = 1e-30
-
-
-@dataclass(frozen=True)
-class LabelMetrics:
-    """One value for each label."""
-
-    precision: Doubles
-    recall: Doubles
-    f1: Doubles
-    support: Indices
-    present: Flags  # true or predicted at least once, and so part of the macro average
-
-    @property
-    def macro_f1(self) -> float:
-        return float(self.f1[self.present].mean()) if self.present.any() else 0.0
-
-
-def _rows_with(flags: Flags, weights: Floats | None) -> Doubles:
-    return np.asarray(flags.sum(axis=0) if weights is None else weights @ flags, np.float64)
-
-
-def label_metrics(chosen: Flags, truth: Flags, weights: Floats | None = None) -> LabelMetrics:
-    hits, given, true = (_rows_with(each, weights) for each in (chosen & truth, chosen, truth))
-    return LabelMetrics(
-        precision=hits / np.maximum(given, _TINY),
-        recall=hits / np.maximum(true, _TINY),
-        f1=2 * hits / np.maximum(given + true, _TINY),
-        support=truth.sum(axis=0),
-        present=given + true > 0,
-    )
-
-
-def micro_f1(chosen: Flags, truth: Flags, weights: Floats | None = None) -> float:
-    hits, given, true = (_rows_with(each, weights) for each in (chosen & truth, chosen, truth))
-    return float(2 * hits.sum() / max(given.sum() + true.sum(), _TINY))
-
-
-def accuracy(chosen: Flags, truth: Flags, weights: Floats | None = None) -> float:
-    return float(np.average(right_rows(chosen, truth), weights=weights))
 
 
 def right_rows(chosen: Flags, truth: Flags) -> Flags:
@@ -91,23 +51,29 @@ def claims_of(
     if task == SINGLE_LABEL:
         rows, best = np.arange(len(scores)), scores.argmax(axis=1)
         return Claims(scores[rows, best], truth[rows, best], weights)
-    known = np.ones(scores.shape, bool) if known is None else known
+    if known is None or known.all():
+        of_cells = None if weights is None else np.repeat(weights, scores.shape[1])
+        return Claims(scores.ravel(), truth.ravel(), of_cells)
     of_cells = None if weights is None else np.repeat(weights, known.sum(axis=1))
     return Claims(scores[known], truth[known], of_cells)
 
 
-def reliability(claims: Claims) -> tuple[Doubles, Doubles, Doubles]:
-    """Return the mean score, the share that came true, and the count of each non-empty bin."""
-    weights = np.ones(len(claims.confidence)) if claims.weights is None else claims.weights
+def calibration_bins(claims: Claims) -> Doubles:
+    """Return [3, bins]: the sums of the scores, of what came true, and of the weights."""
     bins = np.minimum((claims.confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
-    counts = np.bincount(bins, weights).astype(np.float64)
-    used = counts > 0
-    mean_score, share = (np.bincount(bins, each * weights)[used] for each in claims[:2])
-    return mean_score / counts[used], share / counts[used], counts[used]
+    weights = claims.weights
+    summed = [each if weights is None else each * weights for each in claims[:2]]
+    return np.array([np.bincount(bins, each, CALIBRATION_BINS) for each in (*summed, weights)])
 
 
-def calibration_error(claims: Claims) -> float:
-    mean_score, share, counts = reliability(claims)
+def reliability(bins: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """Return the mean score, the share that came true, and the count of each non-empty bin."""
+    scores, came_true, counts = bins[:, bins[2] > 0]
+    return scores / counts, came_true / counts, counts
+
+
+def calibration_error(bins: Doubles) -> float:
+    mean_score, share, counts = reliability(bins)
     return float(np.average(np.abs(mean_score - share), weights=counts))
 
 
@@ -134,49 +100,29 @@ def just_below(cuts: Floats, at: int) -> float:
     return (float(cuts[at]) + following) / 2
 
 
-def ranking_figures(scores: Floats, truth: Flags) -> tuple[float | None, float | None]:
+def ranking_figures(claims: Claims) -> tuple[float | None, float | None]:
     """Return one label's average precision and ROC AUC, or None where the rows leave one open."""
-    positives, negatives = int(truth.sum()), int((~truth).sum())
-    if not positives:
+    if not claims.came_true.any():
         return None, None
-    _, precision, counts = precision_curve(Claims(scores, truth))
+    _, precision, counts = precision_curve(claims)
     hits = np.round(precision * counts)
+    positives, negatives = hits[-1], counts[-1] - hits[-1]
     new_hits, new_misses = np.diff(hits, prepend=0), np.diff(counts - hits, prepend=0)
     average_precision = float(new_hits @ precision / positives)
     pairs_in_order = new_misses @ (hits - new_hits / 2)  # a tie counts half
     return average_precision, float(pairs_in_order / (positives * negatives)) if negatives else None
 
 
-@dataclass(frozen=True)
-class AtRank:
-    """Means over the rows. The last two leave out rows to which no label applies."""
+def sums_at(k: int, *, hits: Flags, true_counts: Indices) -> Doubles:
+    """Sum the rows' precision, recall and nDCG at k. A row without labels adds nothing.
 
-    precision: float
-    recall: float
-    ndcg: float
-
-
-def figures_at(k: int, *, hits: Flags, true_counts: Indices) -> AtRank:
-    """`hits` says, for each row's best labels in their order, whether they apply."""
-    hits, has_labels = hits[:, :k], true_counts > 0
-    precision = float(hits.sum(axis=1).mean() / k)
-    if not has_labels.any():
-        return AtRank(precision, recall=0.0, ndcg=0.0)
-    hits, true_counts = hits[has_labels], true_counts[has_labels]
+    `hits` says, for each row's best labels in their order, whether they apply.
+    """
+    hits, true_counts = hits[:, :k], np.maximum(true_counts, 1)
     discounts = 1 / np.log2(np.arange(k) + 2)
     best_gains = np.cumsum(discounts)[np.minimum(true_counts, k) - 1]
-    return AtRank(
-        precision,
-        recall=float(np.mean(hits.sum(axis=1) / true_counts)),
-        ndcg=float(np.mean(hits @ discounts[: hits.shape[1]] / best_gains)),
-    )
-
-
-def baseline_accuracy(truth: Flags, weights: Floats | None = None) -> float:
-    """Return the accuracy of always giving the commonest label, or set of labels."""
-    _, answers = np.unique(np.packbits(truth, axis=1), axis=0, return_inverse=True)
-    counts = np.bincount(answers.ravel(), weights)
-    return float(counts.max() / counts.sum())
+    found, gains = hits.sum(axis=1), hits @ discounts[: hits.shape[1]]
+    return np.array([each.sum() for each in (found / k, found / true_counts, gains / best_gains)])
 
 
 def mcnemar(gained: int, lost: int) -> float:
@@ -194,17 +140,3 @@ class Summary:
     macro_f1: float
     calibration_error: float
     accuracy_interval: tuple[float, float]
-
-
-def summarize(
-    claims: Claims, *, chosen: Flags, truth: Flags, weights: Floats | None = None
-) -> Summary:
-    share_right = accuracy(chosen, truth, weights)
-    return Summary(
-        rows=len(truth),
-        accuracy=share_right,
-        micro_f1=micro_f1(chosen, truth, weights),
-        macro_f1=label_metrics(chosen, truth, weights).macro_f1,
-        calibration_error=calibration_error(claims),
-        accuracy_interval=wilson_interval(share_right, len(truth)),
-    )

@@ -1,14 +1,16 @@
 """A numeric model's predictions beside the true values, and the figures that compare them."""
 
 import math
+from array import array
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from textcnn.engine import Engine
+from textcnn.evaluating.evaluation import MOST_MISTAKES
 from textcnn.examples import Examples
-from textcnn.sequences import Doubles, Floats
+from textcnn.sequences import Doubles, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -33,46 +35,58 @@ class NumericFigures(NumericSummary):
 
 
 @dataclass(frozen=True)
-class NumericEvaluation:
-    engine: Engine
-    examples: Examples
-    predicted: Doubles
-    truth: Doubles
-    max_tokens: int | None
+class WrongNumber:
+    predicted: float
+    true: float
+    text: str
+    place: str
 
-    def summary(self, rows: slice | list[int] = slice(None)) -> NumericSummary:
-        weights = np.array(self.examples.weights or [1] * len(self.truth), np.float32)
+
+class NumericEvaluation:
+    """It keeps each row's numbers, which their ranks need, and the texts of the worst few."""
+
+    def __init__(self, engine: Engine, rows: int, max_tokens: int | None) -> None:
+        self.engine, self.max_tokens = engine, max_tokens
+        self.predicted, self.truth = np.zeros((2, rows))
+        self.largest_errors: list[WrongNumber] = []
+        self._weights, self._filled = np.ones(rows, np.float32), 0
+        self._rows_of_group = defaultdict[str, "array[int]"](lambda: array("q"))
+
+    def add(self, examples: Examples, groups: list[str]) -> None:
+        rows = slice(self._filled, self._filled + len(examples))
+        predicted = self.engine.score(examples.texts, self.max_tokens)[:, 0].astype(np.float64)
+        truth = examples.values()
+        self.predicted[rows], self.truth[rows] = predicted, truth
+        self._weights[rows], self._filled = examples.weights or 1, rows.stop
+        for row, group in enumerate(groups, rows.start):
+            self._rows_of_group[group].append(row)
+        for row in np.argsort(-np.abs(predicted - truth), kind="stable")[:MOST_MISTAKES].tolist():
+            place = examples.place_of(row)
+            self.largest_errors.append(
+                WrongNumber(predicted[row], truth[row], examples.texts[row], place)
+            )
+        self.largest_errors.sort(key=lambda each: -abs(each.predicted - each.true))
+        del self.largest_errors[MOST_MISTAKES:]
+
+    def summary(self, rows: slice | Indices = slice(None)) -> NumericSummary:
         return summarize_numbers(
-            self.predicted[rows], truth=self.truth[rows], weights=weights[rows]
+            self.predicted[rows], truth=self.truth[rows], weights=self._weights[rows]
         )
 
-
-def evaluate_numbers(
-    engine: Engine, examples: Examples, *, max_tokens: int | None
-) -> NumericEvaluation:
-    predicted = engine.score(examples.texts, max_tokens)[:, 0].astype(np.float64)
-    return NumericEvaluation(
-        engine, examples, predicted=predicted, truth=examples.values(), max_tokens=max_tokens
-    )
+    def by_group(self) -> dict[str, NumericSummary]:
+        groups = sorted(self._rows_of_group.items())
+        return {group: self.summary(np.array(rows)) for group, rows in groups}
 
 
 def compute_numeric_figures(
-    evaluation: NumericEvaluation,
-    *,
-    skipped_rows: int,
-    groups: list[str] | None = None,
-    old: NumericEvaluation | None = None,
+    evaluation: NumericEvaluation, *, skipped_rows: int, old: NumericEvaluation | None = None
 ) -> NumericFigures:
-    rows_of = defaultdict(list)
-    for row, group in enumerate(groups or ()):
-        rows_of[group].append(row)
-    by_group = {group: evaluation.summary(rows) for group, rows in sorted(rows_of.items())}
     return NumericFigures(
         **asdict(evaluation.summary()),
         name=evaluation.engine.file.model_name,
         digest=evaluation.engine.file.digest(),
         skipped_rows=skipped_rows,
-        by=by_group or None,
+        by=evaluation.by_group() or None,
         against=old.summary() if old else None,
     )
 

@@ -4,7 +4,8 @@ import operator
 import re
 from dataclasses import dataclass
 
-from textcnn.evaluating.figures import RANKS, Figures
+from textcnn.evaluating.evaluation import RANKS
+from textcnn.evaluating.figures import Figures
 from textcnn.evaluating.numeric import NumericFigures
 from textcnn.labels import find_label, label_name, listed
 from textcnn.model_file.manifest import Manifest

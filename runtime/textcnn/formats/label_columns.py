@@ -41,8 +41,13 @@ class LabelCells:
         for values, name in zip(self._values, self._read_from, strict=True):
             values += values_of(chunk, name, exact=True)
 
-    def cells(self) -> list[Any]:
-        """Return a cell for each row; None where nobody labelled it."""
+    def take(self) -> list[Any]:
+        """Return a cell for each row since the last call; None where nobody labelled it."""
+        cells = self._cells()
+        self._values = [[] for _ in self._read_from]
+        return cells
+
+    def _cells(self) -> list[Any]:
         if len(self._columns) > 1:
             return self._objects()
         if len(self._twins) > 1:

@@ -14,6 +14,7 @@ from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 _ROUNDING = 0.05  # how far from 1 the sum of a row's probabilities may be in any case
 _FEW = 0.02  # a share of the rows
 _SHARE_WITH_VOTES = 0.25  # where fewer rows have a count over 1, those are slips
+ONE_A_ROW, LISTS = "one label a row", "lists of labels, in which an empty one means none"
 Values = dict[Label, float]
 
 
@@ -73,12 +74,11 @@ def _in_its_shape(cells: list[Cell], options: ReadOptions) -> LabelColumn:
         return _values_for_each_label(by_position, "a value for each label, from label 0", options)
     rows = list(map(_labels_of, cells))
     if not lists:
-        return LabelColumn(rows, SINGLE_LABEL, "one label a row", joins_labels=True)
+        return LabelColumn(rows, SINGLE_LABEL, ONE_A_ROW, joins_labels=True)
     if options.remembered_task == SINGLE_LABEL and all(len(row or ()) <= 1 for row in rows):
         return LabelColumn([row or None for row in rows], SINGLE_LABEL, "lists of one label")
-    shape = "lists of labels, in which an empty one means none"
     exceptions = _if_few([at for at, cell in enumerate(cells) if isinstance(cell, list)], given)
-    return LabelColumn(rows, MULTI_LABEL, shape, exceptions=exceptions)
+    return LabelColumn(rows, MULTI_LABEL, LISTS, exceptions=exceptions)
 
 
 def _if_few(rows: list[int], among: Sequence[Any]) -> list[int]:

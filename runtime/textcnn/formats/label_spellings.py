@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from textcnn.formats.label_shapes import LabelColumn
 from textcnn.labels import Label, label_name, listed, loose_name
 from textcnn.tagged_lines import PREFIX
 
@@ -14,30 +13,39 @@ _WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0+")
 _SHORTEST_WORD = 3  # letters; in a shorter code, case may be all that tells two apart
 
 
-def unify_spellings(
-    column: LabelColumn, *, known: tuple[Label, ...], say: Callable[[str], None]
-) -> None:
-    """Give each label one name, in place. A name that the model has stays as it is."""
+def unified_spellings(
+    counts: Counter[str],
+    *,
+    declared: tuple[Label, ...],
+    known: tuple[Label, ...],
+    say: Callable[[str], None],
+) -> dict[Label, Label]:
+    """Map each other spelling of a label to its one name. A name that the model has stays."""
     known_names = set(map(label_name, known))
-    _rename(column, _plain_names(_counts(column), known_names))
+    counts = counts.copy()
+    counts.update(dict.fromkeys(map(label_name, declared), 0))
+    plain = _plain_names(counts, known_names)
     spellings = defaultdict(list)
-    for name, _ in _counts(column).most_common():
+    for name, _ in merged_counts(counts, plain).most_common():
         if sum(map(str.isalpha, name)) >= _SHORTEST_WORD or not name.isascii():
             spellings[loose_name(name).rstrip(".")].append(name)
+    declared_names = {plain.get(label, label) for label in declared}
     renamed: dict[Label, Label] = {}
     for names in spellings.values():
         usual = min(names, key=lambda name: name not in known_names)
         others = [name for name in names if name != usual and name not in known_names]
-        if others and len(set(names).intersection(column.declared)) < 2:
+        if others and len(declared_names.intersection(names)) < 2:
             say(f'  {listed(others)} and "{usual}" differ only in letter case or form: one label')
             renamed |= dict.fromkeys(others, usual)
-    _rename(column, renamed)
+    return renamed | {name: renamed.get(new, new) for name, new in plain.items()}
 
 
-def _counts(column: LabelColumn) -> Counter[str]:
-    counts = Counter(label_name(label) for row in column.rows if row for label in row)
-    counts.update(dict.fromkeys(map(label_name, column.declared), 0))
-    return Counter(dict(sorted(counts.items())))  # so that the rows' order breaks no tie
+def merged_counts(counts: Counter[str], new_names: dict[Label, Label]) -> Counter[str]:
+    """They are sorted by name, so that the rows' order breaks no tie."""
+    merged = Counter[str]()
+    for name, count in counts.items():
+        merged[label_name(new_names.get(name, name))] += count
+    return Counter(dict(sorted(merged.items())))
 
 
 def _plain_names(names: Counter[str], known: set[str]) -> dict[Label, Label]:
@@ -50,19 +58,6 @@ def _plain_names(names: Counter[str], known: set[str]) -> dict[Label, Label]:
         elif name.startswith(PREFIX) and name != PREFIX:
             renamed[name] = name.removeprefix(PREFIX)
     return renamed
-
-
-def _rename(column: LabelColumn, new_names: dict[Label, Label]) -> None:
-    def renamed(labels: tuple[Label, ...]) -> tuple[Label, ...]:
-        return tuple(dict.fromkeys(new_names.get(label, label) for label in labels))
-
-    if new_names:
-        column.rows = [row and renamed(row) for row in column.rows]
-        column.declared = renamed(column.declared)
-        column.probabilities = column.probabilities and [
-            {new_names.get(label, label): value for label, value in row.items()}
-            for row in column.probabilities
-        ]
 
 
 def warn_about_names(

@@ -118,13 +118,19 @@ def read_weights(cells: list[Any], decimal_mark: str | None = None) -> NumberCol
     return column
 
 
-def total_among(numbers: list[float]) -> int | None:
+def shown_decimal_mark(cells: list[Any]) -> str | None:
+    """Return the mark of a column that was read without doubt, if any cell has one."""
+    has_marks = any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in cells)
+    return _decimal_mark(cells) if has_marks else None
+
+
+def total_among(numbers: list[float], earlier_sum: float = 0.0) -> int | None:
     """Find a spreadsheet's row of totals: the last or the first, if it is the sum of the others."""
     if len(numbers) <= _FEWEST_TO_SUM:
         return None
     for at in (len(numbers) - 1, 0):
         others = numbers[:at] + numbers[at + 1 :]
         stands_out = abs(numbers[at]) > 2 * max(map(abs, others))
-        if stands_out and math.isclose(numbers[at], math.fsum(others), rel_tol=1e-3):
+        if stands_out and math.isclose(numbers[at], math.fsum(others) + earlier_sum, rel_tol=1e-3):
             return at
     return None

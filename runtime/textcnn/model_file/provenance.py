@@ -56,6 +56,7 @@ class Validation:
     calibration_error: float | None = None
     target_precision: TargetPrecision | None = None
     baseline_accuracy: float | None = None  # of always giving the commonest answer
+    precision_at_1: float | None = None  # with thousands of labels, several a row
     folds: int | None = None  # if they come from cross-validation
     spearman: float | None = None
     mae: float | None = None

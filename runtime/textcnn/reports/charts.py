@@ -45,19 +45,22 @@ def _share(value: float, bounds: tuple[float, float]) -> float:
 
 
 def reliability_chart(evaluation: Evaluation) -> LineChart:
-    mean_score, share, counts = metrics.reliability(evaluation.claims())
+    mean_score, share, counts = metrics.reliability(evaluation.tally.calibration_bins)
     telling = counts >= min(_FEWEST_IN_A_BIN, counts.max())
     points = list(zip(mean_score[telling], share[telling], strict=True))
     return LineChart({"": points}, x_title="score", y_title="share right", diagonal=True)
 
 
 def coverage_chart(evaluation: Evaluation) -> LineChart:
-    cuts, precision, _ = metrics.precision_curve(evaluation.claims())
+    has_tags, best = evaluation.marker.task == MULTI_LABEL, evaluation.best_scores.claims()
+    cuts, precision, _ = metrics.precision_curve(
+        evaluation.label_scores.claims() if has_tags else best
+    )
     # With several labels a row, nearly all scores are low, and the curve is in the highest few.
-    spacing = np.linspace(0, 1, _CURVE_POINTS) ** (3 if evaluation.task == MULTI_LABEL else 1)
+    spacing = np.linspace(0, 1, _CURVE_POINTS) ** (3 if has_tags else 1)
     picked = np.unique((spacing * (len(cuts) - 1)).astype(int))
-    best_scores = np.sort(evaluation.scores.max(axis=1))
-    coverage = 1 - np.searchsorted(best_scores, cuts[picked]) / len(best_scores)
+    best_scores, _, rows = metrics.precision_curve(best)
+    coverage = np.append(0, rows)[np.searchsorted(-best_scores, -cuts[picked], "right")] / rows[-1]
     points = list(zip(coverage.tolist(), precision[picked].tolist(), strict=True))
     until_all_answered = points[: np.searchsorted(coverage, 1) + 1]
     lowest = min(y for _, y in until_all_answered)
@@ -71,24 +74,23 @@ def coverage_chart(evaluation: Evaluation) -> LineChart:
 
 def precision_recall_chart(evaluation: Evaluation, label: int) -> LineChart:
     """The mark is where the model's own answers stand."""
-    truth, chosen = evaluation.truth[:, label], evaluation.chosen[:, label]
-    _, precision, counts = metrics.precision_curve(metrics.Claims(*evaluation.of_label(label)))
-    recall = np.round(precision * counts) / truth.sum()
+    tally = evaluation.tally
+    _, precision, counts = metrics.precision_curve(evaluation.label_scores.claims(label))
+    recall = np.round(precision * counts) / tally.support[label]
     picked = np.unique(np.searchsorted(recall, np.linspace(0, 1, _CURVE_POINTS)))
     points = list(zip(recall[picked].tolist(), precision[picked].tolist(), strict=True))
-    hits = int((truth & chosen).sum())
     return LineChart(
         {f"in use: {_rule_in_use(evaluation, label)}": points},
         x_title="recall",
         y_title="precision",
-        mark=(hits / int(truth.sum()), hits / max(int(chosen.sum()), 1)),
+        mark=(tally.recall(label), tally.precision(label)),
     )
 
 
 def _rule_in_use(evaluation: Evaluation, label: int) -> str:
-    thresholds = evaluation.thresholds
+    thresholds = evaluation.marker.thresholds
     usual, own = thresholds.usual[label], thresholds.own[label] if thresholds.own else None
-    if own is not None or evaluation.task == MULTI_LABEL:
+    if own is not None or evaluation.marker.task == MULTI_LABEL:
         return f"threshold {usual if own is None else own:.3g}"
     return "the best label" + f", from {usual:.3g}" * bool(usual)
 

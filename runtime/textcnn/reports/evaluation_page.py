@@ -3,10 +3,8 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from textcnn.evaluating.confusion import NO_LABEL, Confusion, count_confusions
-from textcnn.evaluating.evaluation import Evaluation
+from textcnn.evaluating.confusion import NO_LABEL, Confusion
+from textcnn.evaluating.evaluation import Evaluation, WrongAnswer
 from textcnn.evaluating.figures import Figures
 from textcnn.explaining.attribution import Attribution, attribute
 from textcnn.reports.charts import (
@@ -20,7 +18,6 @@ from textcnn.reports.figure_tables import headlines, tables
 from textcnn.reports.rendering import render_fragment, render_page
 from textcnn.reports.shading import SHADES, shaded
 
-MOST_MISTAKES = 25
 _MOST_CONFUSIONS = 12
 _MOST_CURVES = 12
 _MOST_MATRIX_LABELS = 250
@@ -45,18 +42,18 @@ class Mistake:
 
 
 def evaluation_page(evaluation: Evaluation, figures: Figures, title: str) -> str:
-    confusion = count_confusions(evaluation)
+    confusion = evaluation.confusion
     commonest = confusion.commonest(_MOST_CONFUSIONS)
     content = render_fragment(
         "evaluation.html",
         title=title,
-        headlines=headlines(figures, evaluation.task),
+        headlines=headlines(figures, evaluation.marker.task),
         charts=_charts(evaluation),
         curves=_curves(evaluation, figures),
         matrix=_matrix(confusion),
         confusions=[(f"{true} → {given}", rows) for true, given, rows in commonest],
         tables=tables(figures),
-        mistakes=_confident_mistakes(evaluation),
+        mistakes=[_mistake(evaluation, each) for each in evaluation.surest_mistakes],
     )
     return render_page(content, title=title)
 
@@ -100,25 +97,15 @@ def _matrix(confusion: Confusion) -> _Matrix:
     )
 
 
-def _confident_mistakes(evaluation: Evaluation) -> list[Mistake]:
-    wrong_scores = np.where(evaluation.chosen & ~evaluation.truth, evaluation.scores, 0)
-    confidence = wrong_scores.max(axis=1)
-    count = min(MOST_MISTAKES, np.count_nonzero(confidence))
-    rows = np.argsort(-confidence, kind="stable")[:count].tolist()
-    return [_mistake(evaluation, row, given=int(wrong_scores[row].argmax())) for row in rows]
-
-
-def _mistake(evaluation: Evaluation, row: int, given: int) -> Mistake:
-    engine, text = evaluation.engine, evaluation.examples.texts[row]
-    label = engine.manifest.labels[given]
-    why = attribute(engine, text, label=label, max_tokens=evaluation.max_tokens)
-    true_names = [evaluation.names[at] for at in np.flatnonzero(evaluation.truth[row])]
+def _mistake(evaluation: Evaluation, wrong: WrongAnswer) -> Mistake:
+    engine, names = evaluation.engine, evaluation.names
+    label, max_tokens = engine.manifest.labels[wrong.given], evaluation.marker.max_tokens
     return mistake_at(
-        evaluation.examples.place_of(row),
-        why,
-        labelled=", ".join(true_names) or NO_LABEL,
-        predicted=evaluation.names[given],
-        score=float(evaluation.scores[row, given]),
+        wrong.place,
+        attribute(engine, wrong.text, label=label, max_tokens=max_tokens),
+        labelled=", ".join(names[at] for at in wrong.true) or NO_LABEL,
+        predicted=names[wrong.given],
+        score=wrong.score,
     )
 
 

@@ -1,6 +1,7 @@
 """An evaluation's figures as rows of text, which the terminal and the report both show."""
 
-from textcnn.evaluating.figures import RANKS, Change, Comparison, Figures, OneLabel
+from textcnn.evaluating.evaluation import RANKS
+from textcnn.evaluating.figures import Change, Comparison, Figures, OneLabel
 from textcnn.evaluating.metrics import Summary
 from textcnn.task import MULTI_LABEL, Task
 

@@ -5,7 +5,7 @@ import numpy as np
 from textcnn.evaluating.numeric import NumericEvaluation, NumericFigures, NumericSummary
 from textcnn.explaining.attribution import attribute
 from textcnn.reports.charts import LineChart, training_chart
-from textcnn.reports.evaluation_page import MOST_MISTAKES, Mistake, mistake_at
+from textcnn.reports.evaluation_page import Mistake, mistake_at
 from textcnn.reports.figure_tables import TableCells
 from textcnn.reports.rendering import render_fragment, render_page
 
@@ -77,12 +77,9 @@ def _agreement_chart(evaluation: NumericEvaluation) -> LineChart:
 
 
 def _largest_errors(evaluation: NumericEvaluation) -> list[Mistake]:
-    examples, errors = evaluation.examples, np.abs(evaluation.predicted - evaluation.truth)
     mistakes = []
-    for row in np.argsort(-errors, kind="stable")[:MOST_MISTAKES].tolist():
-        why = attribute(evaluation.engine, examples.texts[row], max_tokens=evaluation.max_tokens)
-        labelled, predicted = f"{evaluation.truth[row]:g}", f"{evaluation.predicted[row]:.4g}"
-        mistakes.append(
-            mistake_at(examples.place_of(row), why, labelled=labelled, predicted=predicted)
-        )
+    for error in evaluation.largest_errors:
+        why = attribute(evaluation.engine, error.text, max_tokens=evaluation.max_tokens)
+        labelled, predicted = f"{error.true:g}", f"{error.predicted:.4g}"
+        mistakes.append(mistake_at(error.place, why, labelled=labelled, predicted=predicted))
     return mistakes

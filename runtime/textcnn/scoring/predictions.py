@@ -1,9 +1,10 @@
 """The columns that scoring adds to rows. The command, Ray and Spark all get them here."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from textcnn.labels import Label, fits_64_bits, label_name, require_label
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for
 from textcnn.ranking import best_first, check_top_k
-from textcnn.sequences import Flags, Floats, Indices
+from textcnn.sequences import Flags, Floats, Indices, row_slices
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE
 from textcnn.texts import Texts, check_max_tokens, have_text
 
@@ -100,10 +101,48 @@ def refuse_clash(
 
 
 class ScoredTexts:
-    """One model's scores for checked texts, and the labels that those give."""
+    """One model's answers for checked texts. If their scores are too many, none are kept."""
 
     def __init__(self, engine: Engine, texts: Texts, options: ScoreOptions) -> None:
-        self._engine, self._manifest = engine, engine.manifest
+        self._engine, self._texts, self._options = engine, texts, options
+        self._cuts = row_slices(len(texts), len(engine.manifest.labels))
+        labels = np.array([*_labels_as_written(engine.manifest), None], object)
+        self._scored = partial(_Slice, engine, options=options, labels=labels)
+        self._whole = self._scored(texts) if len(self._cuts) == 1 else None
+
+    def _slices(self) -> Iterator["_Slice"]:
+        for rows in self._cuts:
+            yield self._whole or self._scored(self._texts[rows])
+
+    def scores_of(self, label: int) -> Floats:
+        """A blank text has NaN."""
+        parts = [np.where(each.has_text, each.scores[:, label], np.nan) for each in self._slices()]
+        return np.concatenate(parts)
+
+    def pass_filters(self) -> Flags:
+        return np.concatenate([each.pass_filters() for each in self._slices()])
+
+    def predictions(self, kept: list[int] | None = None) -> Predictions:
+        """Return the columns for some rows, or for all. A blank text gets None in each."""
+        if self._whole:
+            return self._whole.predictions(kept)
+        if kept is not None:
+            texts = pick(list(self._texts), kept)
+            return ScoredTexts(self._engine, texts, self._options).predictions()
+        parts = [each.predictions(None) for each in self._slices()]
+        columns = zip(*(part.values for part in parts), strict=True)
+        counts = sum((part.counts for part in parts), Counter[str]())
+        return Predictions([list(chain(*column)) for column in columns], counts)
+
+
+class _Slice:
+    """The scores of some texts, and the labels that those give."""
+
+    def __init__(
+        self, engine: Engine, texts: Texts, *, options: ScoreOptions, labels: np.ndarray
+    ) -> None:
+        """`labels` are as they are written, with None after them."""
+        self._engine, self._manifest, self._labels = engine, engine.manifest, labels
         self._texts, self._options = texts, options
         self.has_text = have_text(texts)
         self.scores = engine.score(texts, options.max_tokens)
@@ -121,8 +160,7 @@ class ScoredTexts:
         stays = np.asarray(~matches[:, drop].any(axis=1))
         return stays & matches[:, keep].any(axis=1) if keep else stays
 
-    def predictions(self, kept: list[int] | None = None) -> Predictions:
-        """Return the columns for some rows, or for all. A blank text gets None in each."""
+    def predictions(self, kept: list[int] | None) -> Predictions:
         manifest, options = self._manifest, self._options
         rows = slice(None) if kept is None else kept
         scores, chosen, has_text = self.scores[rows], self._chosen[rows], self.has_text[rows]
@@ -134,7 +172,7 @@ class ScoredTexts:
             values.append(list(map(partial(_because, self._engine, options), texts, best.tolist())))
         if options.top_k and manifest.task != NUMERIC:
             top = best_first(scores, options.top_k)
-            values.append(np.array(_labels_as_written(manifest), object)[top].tolist())
+            values.append(self._labels[top].tolist())
             values.append(_to_decimals(np.take_along_axis(scores, top, axis=1), manifest))
         if options.all_scores and manifest.task != NUMERIC:
             values += _to_decimals(scores.T, manifest)
@@ -144,9 +182,9 @@ class ScoredTexts:
 
         counts = {NO_LABEL: int((has_text & ~answered).sum()), NO_TEXT: int((~has_text).sum())}
         if manifest.task != NUMERIC:
-            counts |= zip(
-                map(label_name, manifest.labels), chosen.sum(axis=0).tolist(), strict=True
-            )
+            labels, rows_of_label = np.unique(chosen.nonzero()[1], return_counts=True)
+            names = [label_name(manifest.labels[at]) for at in labels]
+            counts |= zip(names, rows_of_label.tolist(), strict=True)
         return Predictions(values, +Counter(counts))
 
     def _answers(self, scores: Floats, best: Indices) -> list[list[Any]]:
@@ -154,12 +192,11 @@ class ScoredTexts:
         manifest, highest = self._manifest, scores.max(axis=1)
         if manifest.task == NUMERIC:
             return [_to_decimals(highest, manifest)]
-        labels = _labels_as_written(manifest)
         if manifest.task == SINGLE_LABEL and self._thresholds.own:
             highest = np.where(best < 0, highest, scores[np.arange(len(best)), best])
-        values = [np.array([*labels, None], object)[best].tolist(), _to_decimals(highest, manifest)]
+        values = [self._labels[best].tolist(), _to_decimals(highest, manifest)]
         if manifest.task == MULTI_LABEL:
-            passing, _ = manifest.task.answers(scores, self._thresholds, labels)
+            passing, _ = manifest.task.answers(scores, self._thresholds, self._labels.tolist())
             values.append(passing)
         return values
 

@@ -13,7 +13,7 @@ from textcnn.scoring import least_sure
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import Predictions, ScoredTexts, refuse_clash
 from textcnn.scoring.selection import Cut, Ranking
-from textcnn.sequences import Floats
+from textcnn.sequences import Floats, row_slices
 from textcnn.texts import Texts, have_text
 
 
@@ -77,16 +77,18 @@ def rank_chunk(panel: Panel, item: WorkItem) -> Surveyed:
     """Give each row's score for the ranking, and NaN for a row without text."""
     assert item.ranking is not None
     member, texts = panel.members[item.ranking.member], _texts_of(item)[item.ranking.member]
-    scores = member.engine.score(texts, member.options.max_tokens)[:, item.ranking.label]
-    ranked = np.where(have_text(texts), scores, np.float32("nan"))
+    ranked = ScoredTexts(member.engine, texts, member.options).scores_of(item.ranking.label)
     return Surveyed(len(texts), item.chunk.rejected, scores=ranked)
 
 
 def doubt_chunk(panel: Panel, item: WorkItem, *, wanted: int) -> Surveyed:
     """Give the chunk's least sure rows."""
     [member], [texts] = panel.members, _texts_of(item)
-    scores, strings = member.engine.score(texts, member.options.max_tokens), list(texts)
-    margins, labels = least_sure.margins(scores, member.engine.manifest), scores.argmax(axis=1)
+    engine, strings = member.engine, list(texts)
+    margins, labels = np.empty(len(texts)), np.empty(len(texts), np.int64)
+    for some in row_slices(len(texts), len(engine.manifest.labels)):
+        scores = engine.score(texts[some], member.options.max_tokens)
+        margins[some], labels[some] = least_sure.margins(scores, engine.manifest), scores.argmax(1)
     rows = np.flatnonzero(have_text(texts))
     rows = rows[np.argsort(margins[rows], kind="stable")][: least_sure.candidates_for(wanted)]
     candidates = [
@@ -116,9 +118,8 @@ def _kept_rows(panel: Panel, scored: list[ScoredTexts], item: WorkItem) -> list[
         if member.options.keep or member.options.drop
     ]
     if item.cut and item.ranking:
-        ranked = scored[item.ranking.member]
-        scores = ranked.scores[:, item.ranking.label]
-        passing.append(item.cut.keeps(scores, chunk=item.position) & ranked.has_text)
+        scores = scored[item.ranking.member].scores_of(item.ranking.label)
+        passing.append(item.cut.keeps(scores, chunk=item.position) & ~np.isnan(scores))
     return list(np.flatnonzero(np.all(passing, axis=0)).tolist()) if passing else None
 
 

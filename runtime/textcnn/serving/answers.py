@@ -9,7 +9,7 @@ from textcnn.engine import Engine
 from textcnn.explaining.attribution import attribute
 from textcnn.labels import label_name
 from textcnn.ranking import best_first
-from textcnn.sequences import Floats
+from textcnn.sequences import Floats, row_slices
 from textcnn.serving.requests import Activation, Query, check_score_count
 from textcnn.task import NUMERIC
 from textcnn.tokenizing.words import without_surrogates
@@ -36,7 +36,16 @@ class Answerer:
 
     def answer(self, query: Query) -> list[list[dict[str, Any]]]:
         """Return each text's labels, best first, as `Ranked` describes them."""
-        texts, settings = query.texts, query.settings
+        answers, scores_given = list[list[dict[str, Any]]](), 0
+        for rows in row_slices(len(query.texts), len(self._names)):
+            answers += self._answer(query.texts[rows], query, scores_before=scores_given)
+            scores_given = sum(map(len, answers))
+        return answers
+
+    def _answer(
+        self, texts: list[str], query: Query, *, scores_before: int
+    ) -> list[list[dict[str, Any]]]:
+        settings = query.settings
         scores = self._engine.score(texts, settings.max_tokens)
         chosen = self._chosen(scores)
         if query.activation:
@@ -44,7 +53,7 @@ class Answerer:
             scores = _applied(query.activation, logits)
         best = best_first(scores, settings.most_labels or len(self._names)).tolist()
         orders = list(map(_with_the_chosen, best, chosen))
-        check_score_count(sum(map(len, orders)))
+        check_score_count(scores_before + sum(map(len, orders)))
         answers = [
             [
                 {

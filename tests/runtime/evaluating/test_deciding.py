@@ -42,7 +42,9 @@ def figures_of(model, *flags, data="rows.jsonl"):
 def test_average_precision_and_auc_are_scikit_learns_with_ties(pairs):
     scores, truth = map(np.array, zip(*pairs, (3, True), (3, False), strict=True))
     expected = average_precision_score(truth, scores), roc_auc_score(truth, scores)
-    assert metrics.ranking_figures(scores.astype(np.float32), truth) == pytest.approx(expected)
+    assert metrics.ranking_figures(
+        metrics.Claims(scores.astype(np.float32), truth)
+    ) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("gained", "lost"), [(1, 0), (5, 5), (3, 12), (40_000, 40_700)])

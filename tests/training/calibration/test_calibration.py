@@ -4,6 +4,7 @@ import torch
 
 from textcnn.sequences import Sequences
 from textcnn.task import SINGLE_LABEL
+from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.calibration.temperature import best_temperature
 from textcnn_training.calibration.thresholds import Answers, label_thresholds, precision_threshold
 from textcnn_training.corpus.dataset import Dataset
@@ -21,7 +22,9 @@ def test_calibration_undoes_overconfidence():
     rows = Dataset.unlabelled(Sequences.of([np.zeros(1, np.int32)] * 5000)).labelled_as(
         targets.numpy()
     )
-    assert best_temperature(logits * 4, rows, CrossEntropy()).factor == pytest.approx(0.25, rel=0.1)
+    assert best_temperature(Scored(rows, logits * 4), CrossEntropy()).factor == pytest.approx(
+        0.25, rel=0.1
+    )
 
 
 def test_a_rare_label_gets_the_shared_threshold():

@@ -107,7 +107,7 @@ def test_a_run_that_is_killed_five_times_within_an_epoch_ends_with_the_same_weig
         with pytest.raises(KeyboardInterrupt):
             fitted(**saving)
     [stage] = torch.load(saving["state_path"], weights_only=True)["stages"].values()
-    assert (stage["history"], stage["steps_done"]) == ([], 35)
+    assert (stage["history"], stage["steps_done"]) == ([], 40)
     resumed = fitted(**saving)
     assert resumed.manifest == whole.manifest
     torch.testing.assert_close(

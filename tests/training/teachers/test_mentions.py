@@ -1,9 +1,11 @@
 """A tag with hardly any rows is learned from its name."""
 
+import numpy as np
 import pytest
 import toy
 
-from textcnn_training.corpus.corpus import Sources, tokenize
+from textcnn_training.corpus.corpus import tokenize
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.vocabulary import learn_vocabulary
 from textcnn_training.objective import BinaryCrossEntropy
 from textcnn_training.recipe import TokenizerSettings, load_recipe
@@ -27,6 +29,7 @@ def mentions(request):
         tokenizer_json=learn_vocabulary(examples.texts, TokenizerSettings(markers=request.param)),
         max_tokens=100,
         balanced=False,
+        random=np.random.default_rng(0),
     )
     teacher = MentionTeacher(data.labelled, data)
 

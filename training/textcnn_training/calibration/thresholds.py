@@ -20,7 +20,7 @@ _ROWS_FOR_OWN_THRESHOLD = 20
 
 @dataclass(frozen=True)
 class Answers:
-    """Scores beside the truth. All but the weights are [rows, labels]."""
+    """Scores beside the truth. All but the weights are [rows, labels], or each row's shortlist."""
 
     scores: Floats
     truth: Flags
@@ -42,9 +42,8 @@ def _best_f1_threshold(claims: Claims) -> float:
     return just_below(cuts, int(plateau[len(plateau) // 2]))
 
 
-def choose_thresholds(answers: Answers, task: Task) -> tuple[float, ...]:
-    """With one label a row, the best is given whatever its score."""
-    return label_thresholds(answers) if task == MULTI_LABEL else (0.0,) * answers.scores.shape[1]
+def shared_threshold(answers: Answers) -> float:
+    return _best_f1_threshold(answers.claims(MULTI_LABEL))
 
 
 def label_thresholds(answers: Answers) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textcnn.sequences import Doubles, Floats, Indices, Sequences
+from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS, SparseTargets
 
 # Rows are sorted by length within this many batches: little padding, and still shuffled.
 _BATCHES_SORTED_TOGETHER = 24
@@ -15,7 +16,7 @@ _MOST_TOKENS_A_BATCH = 2**17  # padding included; a longer text is a batch of it
 @dataclass(frozen=True)
 class Dataset:
     sequences: Sequences
-    targets: Floats  # [rows, labels], maybe soft; NaN where a row does not say
+    given: Floats | SparseTargets  # [rows, labels], maybe soft; NaN where a row does not say
     weights: Floats
     texts: list[str] | None = None  # rows that were made of ids have none
 
@@ -24,8 +25,23 @@ class Dataset:
         rows = len(sequences)
         return cls(sequences, np.empty((rows, 0), np.float32), np.ones(rows, np.float32), texts)
 
-    def labelled_as(self, targets: Floats) -> "Dataset":
-        return replace(self, targets=targets)
+    def labelled_as(self, targets: Floats | SparseTargets) -> "Dataset":
+        """Targets stay sparse only if the labels are many."""
+        if isinstance(targets, SparseTargets) and targets.label_count <= MOST_DENSE_LABELS:
+            targets = targets.dense()
+        return replace(self, given=targets)
+
+    @property
+    def targets(self) -> Floats:
+        return self.given.dense() if isinstance(self.given, SparseTargets) else self.given
+
+    @property
+    def sparse_targets(self) -> SparseTargets:
+        return self.given if isinstance(self.given, SparseTargets) else SparseTargets.of(self.given)
+
+    @property
+    def has_many_labels(self) -> bool:
+        return self.label_count > MOST_DENSE_LABELS
 
     def __len__(self) -> int:
         return len(self.sequences)
@@ -35,22 +51,24 @@ class Dataset:
             return other if len(other) else self
         return Dataset(
             self.sequences + other.sequences,
-            np.concatenate([self.targets, other.targets]),
+            SparseTargets.joined([self.sparse_targets, other.sparse_targets])
+            if self.has_many_labels
+            else np.concatenate([self.targets, other.targets]),
             np.concatenate([self.weights, other.weights]),
             self.texts + other.texts if self.texts and other.texts else None,
         )
 
     @property
     def label_count(self) -> int:
-        return int(self.targets.shape[1])
+        return int(self.given.shape[1])
 
     @property
     def rows_of_label(self) -> Doubles:
-        return np.asarray(np.nansum(self.targets, axis=0), np.float64)
+        return self.sparse_targets.label_sums()
 
     def take(self, rows: Indices) -> "Dataset":
         texts = self.texts and [self.texts[row] for row in rows.tolist()]
-        return Dataset(self.sequences.take(rows), self.targets[rows], self.weights[rows], texts)
+        return Dataset(self.sequences.take(rows), self.given[rows], self.weights[rows], texts)
 
     def without(self, rows: Indices) -> "Dataset":
         return self.take(np.delete(np.arange(len(self)), rows))
@@ -65,7 +83,7 @@ class Dataset:
         return replace(self, weights=(self.weights * factors / factors.mean()).astype(np.float32))
 
 
-EpochSampler = Callable[[np.random.Generator], Dataset]  # draws the rows of one epoch
+RowSampler = Callable[[np.random.Generator], Dataset]  # draws rows afresh in each epoch
 
 
 def shuffled_batches(lengths: Indices, size: int, random: np.random.Generator) -> list[Indices]:

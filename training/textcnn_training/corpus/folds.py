@@ -1,7 +1,7 @@
 """Holding rows out, evenly by label, with duplicates on one side."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +10,7 @@ from textcnn.errors import InputError
 from textcnn.examples import Examples
 from textcnn.labels import label_name
 from textcnn.sequences import Indices
-from textcnn.task import MULTI_LABEL, NUMERIC
+from textcnn.task import MULTI_LABEL, NUMERIC, Task
 from textcnn.tokenizing.words import normalize
 from textcnn_training.progress import phase
 
@@ -34,10 +34,11 @@ def text_key(text: str) -> str:
     return " ".join(normalize(text).split())
 
 
-def unseen_texts(texts: list[str], labelled: list[str]) -> list[str]:
+def unseen_texts(texts: list[str], labelled: Iterable[str]) -> list[str]:
     """Leave out texts that a person has labelled: no model's label may stand beside theirs."""
-    seen = set(map(text_key, labelled)) if texts else set()
-    return [text for text in texts if text_key(text) not in seen] if seen else texts
+    keys = list(map(text_key, texts))
+    seen = set(keys).intersection(map(text_key, labelled if texts else ()))
+    return [text for text, key in zip(texts, keys, strict=True) if key not in seen]
 
 
 def duplicate_groups(texts: list[str]) -> list[list[int]]:
@@ -88,14 +89,15 @@ def hold_out_texts(texts: list[str], parts: int, random: np.random.Generator) ->
     return folds[0].held_out
 
 
-def check_valid(valid: Examples, *, train: Examples, warn: Callable[[str], None]) -> None:
-    if valid.task == MULTI_LABEL != train.task:
+def check_valid(
+    valid: Examples, *, task: Task, training_texts: Iterable[str], warn: Callable[[str], None]
+) -> None:
+    if valid.task == MULTI_LABEL != task:
         raise InputError(
             "the validation rows have lists of labels, and the model gives one a row. "
             "Make them alike."
         )
-    trained_on = set(map(text_key, train.texts))
-    if shared := sum(text_key(text) in trained_on for text in valid.texts):
+    if shared := len(valid) - len(unseen_texts(valid.texts, training_texts)):
         warn(
             f"{shared:,} validation text(s) are also training texts, which flatters the "
             "validation figures"

@@ -1,6 +1,7 @@
 """The examples' labels: tidied, checked, and turned into targets."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,36 +9,58 @@ import numpy as np
 from textcnn.errors import InputError
 from textcnn.examples import Examples
 from textcnn.formats.numbers import is_a_number
-from textcnn.labels import Label, find_label, label_name, listed
-from textcnn.sequences import Floats
-from textcnn.task import NUMERIC, SINGLE_LABEL, VALUE
+from textcnn.labels import Label, label_finder, label_name, listed
+from textcnn.sequences import Flags, Sequences
+from textcnn.task import NUMERIC, SINGLE_LABEL, VALUE, Task
 from textcnn_training.corpus.folds import FEW_ROWS, duplicate_groups
+from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS, SparseTargets
 
 MIN_ROWS = 4
-MAX_LABELS = 2000
+MAX_LABELS = 100_000
 _MOST_NUMBERS_AS_CLASSES = 20
 _NUMERIC_ADVICE = "to predict a number, give --numeric"
-_MOST_OUTLIERS = 5  # at each end
+MOST_OUTLIERS = 5  # at each end
 _OUTLYING_SPANS = 3  # times the range of the other numbers
 _FEWEST_TO_HAVE_OUTLIERS = 10
 
 
-def read_labels(examples: Examples, known: tuple[Label, ...] = ()) -> tuple[Label, ...]:
+def count_labels(blocks: Iterable[Examples]) -> dict[Label, int]:
+    """Count each label's rows. `1` and "1" are one label, in the spelling that came last."""
+    spellings, rows = dict[str, Label](), Counter[str]()
+    for examples in blocks:
+        given = [label for row in examples.labels for label in row if examples.task != NUMERIC]
+        names = list(map(label_name, given))
+        spellings.update(zip(names, given, strict=True))
+        rows.update(names)
+    counts = dict[Label, int]()
+    for name, label in spellings.items():
+        counts[name if label in counts else label] = rows[name]  # to a dict, True is 1
+    return counts
+
+
+def read_labels(
+    counts: Mapping[Label, int], *, rows: int, task: Task, known: tuple[Label, ...] = ()
+) -> tuple[Label, ...]:
     """Return the known labels and then the new ones, sorted; refuse what are not labels."""
-    if examples.task == NUMERIC:
+    if task == NUMERIC:
         return (VALUE,)
-    given = {label_name(label): label for row in examples.labels for label in row}
-    by_name = {name: label for name, label in given.items() if find_label(known, name) is None}
+    find_known = label_finder(known)
+    by_name = {label_name(label): label for label in counts if find_known(label) is None}
     new = list(by_name.values())
     if len({type(label) for label in (*known, *new)}) > 1:
         numbers = all(map(_is_exact_as_float, (*known, *new)))
         new = [float(label) for label in new] if numbers else list(by_name)
     labels = (*known, *sorted(new))
-    if len(labels) > MAX_LABELS or len(by_name) > max(0.9 * len(examples), 20):
-        advice = f" or, {_NUMERIC_ADVICE}" if _are_numbers(examples) else ""
+    if len(by_name) > max(0.9 * rows, 20):
+        advice = f" or, {_NUMERIC_ADVICE}" if _are_numbers(counts, task) else ""
         raise InputError(
-            f"{len(labels):,} different labels for {len(examples):,} rows, where the limit is "
-            f"{MAX_LABELS:,} and labels must repeat. Choose another --label-column{advice}."
+            f"{len(labels):,} different labels for {rows:,} rows, where labels must repeat. "
+            f"Choose another --label-column{advice}."
+        )
+    if len(labels) > MAX_LABELS:
+        raise InputError(
+            f"{len(labels):,} different labels, where the limit is {MAX_LABELS:,}. "
+            "Leave out the rarest with --min-label-rows."
         )
     return labels
 
@@ -57,9 +80,29 @@ def check_rows_suffice(examples: Examples, labels: tuple[Label, ...]) -> None:
         )
 
 
-def _are_numbers(examples: Examples) -> bool:
-    names = list(examples.label_counts())
-    return examples.task == SINGLE_LABEL and sum(map(is_a_number, names)) >= 0.9 * len(names)
+def _are_numbers(counts: Mapping[Label, int], task: Task) -> bool:
+    numbers = sum(is_a_number(label_name(label)) for label in counts)
+    return task == SINGLE_LABEL and numbers >= 0.9 * len(counts)
+
+
+def without_labels(examples: Examples, names: frozenset[str]) -> Examples:
+    """With one label a row, the rows of those labels go too."""
+    if not names:
+        return examples
+
+    def stays(label: Label) -> bool:
+        return label_name(label) not in names
+
+    left = replace(
+        examples,
+        labels=[tuple(filter(stays, row)) for row in examples.labels],
+        declared_labels=tuple(filter(stays, examples.declared_labels)),
+        soft_labels=examples.soft_labels
+        and [{label: row[label] for label in filter(stays, row)} for row in examples.soft_labels],
+    )
+    if examples.task != SINGLE_LABEL:
+        return left
+    return left.take(np.flatnonzero(list(map(len, left.labels))))
 
 
 def _is_exact_as_float(label: Label) -> bool:
@@ -71,7 +114,7 @@ def without_outliers(examples: Examples, warn: Callable[[str], None]) -> Example
     if examples.task != NUMERIC or len(examples) < _FEWEST_TO_HAVE_OUTLIERS:
         return examples
     values = examples.values()
-    few = min(max(len(values) // 100, 1), _MOST_OUTLIERS)
+    few = min(max(len(values) // 100, 1), MOST_OUTLIERS)
     low, high = np.sort(values)[[few, -1 - few]]
     reach = _OUTLYING_SPANS * (high - low)
     is_outlier = (values < low - reach) | (values > high + reach)
@@ -89,43 +132,61 @@ def without_outliers(examples: Examples, warn: Callable[[str], None]) -> Example
     return replace(examples, labels=[(value,) for value in capped.tolist()])
 
 
-def targets_of(examples: Examples, labels: tuple[Label, ...]) -> Floats:
-    """Return [rows, labels]: ones and zeros, soft labels' probabilities, or numbers.
+def targets_of(
+    examples: Examples, labels: tuple[Label, ...], *, denied: Flags | None = None
+) -> SparseTargets:
+    """Return ones, soft labels' probabilities, or numbers.
 
-    NaN stands where a row does not say whether a label applies.
+    NaN stands where a row does not say whether a label applies, if that label is `denied`: by
+    default, if one of these rows denies it. One that is only ever affirmed would go to every text.
     """
     if examples.task == NUMERIC:
-        return examples.values().astype(np.float32)[:, None]
-    rows = examples.soft_labels or [dict.fromkeys(given, 1.0) for given in examples.labels]
-    names = dict.fromkeys(label_name(label) for row in rows for label in row if row[label])
-    columns = {name: find_label(labels, name) for name in names}
+        return SparseTargets.of(examples.values().astype(np.float32)[:, None])
+    targets = _stated_targets(examples, labels)
+    if not examples.absent_is_unknown:
+        return targets
+    if len(labels) > MOST_DENSE_LABELS:
+        raise InputError(
+            f"over {MOST_DENSE_LABELS:,} labels cannot each have a value or be left open. "
+            "Give each row the list of the labels that apply."
+        )
+    dense, known = targets.dense(), examples.known(list(map(label_name, labels)))
+    if denied is None:
+        denied = np.asarray((known & (dense < 0.5)).any(axis=0))
+    dense[~known & denied] = np.nan
+    return SparseTargets.of(dense)
+
+
+def _stated_targets(examples: Examples, labels: tuple[Label, ...]) -> SparseTargets:
+    soft, find = examples.soft_labels, label_finder(labels)
+    rows = [tuple(filter(row.__getitem__, row)) for row in soft] if soft else examples.labels
+    names = [label_name(label) for row in rows for label in row]
+    columns = {name: find(name) for name in dict.fromkeys(names)}
     if unknown := [name for name, column in columns.items() if column is None]:
         raise InputError(
             f"the validation rows have labels that the model does not learn: {listed(unknown)}. "
             f"It learns {listed(list(map(label_name, labels)))}. Rename those labels, move some "
             "of their rows to the training data, or remove them."
         )
-    targets = np.zeros((len(examples), len(labels)), np.float32)
-    for row, given in enumerate(rows):
-        for label in filter(given.__getitem__, given):
-            targets[row, columns[label_name(label)]] = given[label]
-    if examples.soft_labels and examples.task == SINGLE_LABEL:
-        targets /= targets.sum(axis=1, keepdims=True)
-    if examples.absent_is_unknown:
-        known = examples.known(list(map(label_name, labels)))
-        # A label that is only ever affirmed would be given to every text.
-        is_ever_denied = (known & (targets < 0.5)).any(axis=0)
-        targets[~known & is_ever_denied] = np.nan
+    positions = np.array([columns[name] for name in names], np.int32)
+    stated = Sequences(positions, np.array(list(map(len, rows)), np.int64))
+    values = (
+        [value for row in soft for value in row.values() if value] if soft else [1] * len(names)
+    )
+    targets = SparseTargets(stated, np.array(values, np.float32), len(labels))
+    if soft and examples.task == SINGLE_LABEL:
+        targets.values[:] /= targets.row_sums()[targets.rows]
     return targets
 
 
-def warn_about_labels(examples: Examples, warn: Callable[[str], None]) -> None:
+def warn_about_labels(
+    examples: Examples, counts: Mapping[Label, int], warn: Callable[[str], None]
+) -> None:
     if examples.task == NUMERIC:
         return
-    counts = examples.label_counts()
-    if len(counts) > _MOST_NUMBERS_AS_CLASSES and _are_numbers(examples):
+    if len(counts) > _MOST_NUMBERS_AS_CLASSES and _are_numbers(counts, examples.task):
         warn(f"{len(counts):,} different numbers are taken for so many labels; {_NUMERIC_ADVICE}")
-    rare = [name for name, count in counts.items() if count <= FEW_ROWS]
+    rare = [label_name(label) for label, count in counts.items() if count <= FEW_ROWS]
     if rare and max(counts.values()) > 2 * FEW_ROWS:
         warn(f"labels with only one or two rows will rarely be predicted: {listed(rare)}")
     if examples.weights or examples.absent_is_unknown:  # a text is then meant to come again

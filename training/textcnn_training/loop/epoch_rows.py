@@ -1,16 +1,20 @@
 """What an epoch trains on: the user's rows, the teachers', and noise."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from textcnn.sequences import Indices
 from textcnn_training.corpus.augment import gibberish, with_markers, without_markers
 from textcnn_training.corpus.corpus import Corpus
-from textcnn_training.corpus.dataset import Dataset, EpochSampler
+from textcnn_training.corpus.dataset import Dataset, RowSampler
 from textcnn_training.corpus.typos import Misspeller
 from textcnn_training.stage import Stage
 
 _ROWS_OF_A_RARE_LABEL, _NAME_REPEATS = 50, 2
+EpochSampler = Callable[[np.random.Generator], list[RowSampler]]  # for each of its parts
 
 
 def epoch_sampler(
@@ -19,18 +23,19 @@ def epoch_sampler(
     *,
     labelled: Dataset,
     joining: Dataset,
-    taught: EpochSampler | None,
+    taught: RowSampler | None,
 ) -> EpochSampler:
     """`joining` are those of the labelled rows that the learner has not seen yet."""
-    settings, markers = stage.settings, corpus.vocabulary.markers
+    settings, markers, stored = stage.settings, corpus.vocabulary.markers, corpus.stored
     labels, tokens = len(corpus.labels), len(corpus.vocabulary.ids)
     real = without_markers(labelled.sequences + corpus.unlabeled.sequences, markers)
     misspeller = Misspeller(corpus.vocabulary, corpus.tokenizer) if settings.typos else None
     # A text about bread says "bread", even if the label's few rows happen not to.
-    is_rare = corpus.names.targets @ labelled.rows_of_label < _ROWS_OF_A_RARE_LABEL
+    rows_of_label = labelled.rows_of_label + (stored.rows_of_label if stored else 0)
+    is_rare = rows_of_label[corpus.names.sparse_targets.labels.ids] < _ROWS_OF_A_RARE_LABEL
     names = corpus.names.take(np.flatnonzero(is_rare & settings.label_names))
 
-    def sample_epoch(random: np.random.Generator) -> Dataset:
+    def sample_epoch(random: np.random.Generator) -> list[RowSampler]:
         rows = labelled.repeated(stage.labelled_passes, random) + corpus.recalled
         rows += joining.repeated(stage.joining_passes, random)
         rows += names.repeated(_NAME_REPEATS, random)
@@ -38,6 +43,19 @@ def epoch_sampler(
             rows += taught(random)
         if len(rows) < stage.least_rows:
             rows = rows.repeated(-(-stage.least_rows // len(rows)), random)
+        if not stored:
+            return [partial(with_noise, rows)]
+        parts = stored.parts(stage.labelled_passes, random)
+        shares = np.array_split(random.permutation(len(rows)), len(parts))
+        return [partial(read_part, *each, rows) for each in zip(parts, shares, strict=True)]
+
+    def read_part(
+        part: Indices, share: Indices, in_memory: Dataset, random: np.random.Generator
+    ) -> Dataset:
+        assert stored is not None
+        return with_noise(stored.read(part) + in_memory.take(share), random)
+
+    def with_noise(rows: Dataset, random: np.random.Generator) -> Dataset:
         if misspeller:
             misspelt = misspeller.misspelt(rows.sequences, settings.typos, random)
             rows = replace(rows, sequences=misspelt)

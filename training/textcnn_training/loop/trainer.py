@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from textcnn.sequences import Indices
+from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
+from textcnn_training.loop.batch_losses import BatchLosses, OnAllLabels, OnSampledLabels
 from textcnn_training.loop.row_adam import RowAdam
 from textcnn_training.network.learner import Learner
 from textcnn_training.network.token_batch import TokenBatch
-from textcnn_training.objective import Objective
 from textcnn_training.resume_state import StateDict
 from textcnn_training.stage import Stage
 
@@ -26,9 +27,10 @@ def _dropout(values: Tensor, share: float) -> Tensor:
 
 
 class Trainer:
-    def __init__(self, learner: Learner, stage: Stage, objective: Objective) -> None:
+    def __init__(self, learner: Learner, stage: Stage, corpus: Corpus) -> None:
         settings = stage.settings
-        self._learner, self._objective = learner, objective
+        self._learner, self._objective = learner, corpus.objective
+        self._label_shares = corpus.rows_of_label / max(corpus.labelled_rows, 1)
         self._settings, self._embedding = settings, stage.embedding
         self.average = copy.deepcopy(learner) if settings.averaging else learner
         self._dense_optimizer = torch.optim.AdamW(
@@ -38,6 +40,8 @@ class Trainer:
             fused=True,
         )
         self._row_optimizer = RowAdam(len(learner.own)).to(learner.own.device)
+        sampled_labels = len(corpus.labels) if learner.label_vectors else 0
+        self._label_optimizer = RowAdam(sampled_labels).to(learner.own.device)
 
     def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
         return {
@@ -45,6 +49,7 @@ class Trainer:
             "average": self.average,
             "dense": self._dense_optimizer,
             "rows": self._row_optimizer,
+            "labels": self._label_optimizer,
         }
 
     def state(self) -> dict[str, StateDict]:
@@ -66,15 +71,14 @@ class Trainer:
             padding_mask *= random.random(input_ids.shape) >= settings.token_dropout
         lengths = rows.sequences.lengths[chosen]
         batch = TokenBatch(input_ids * padding_mask, lengths, len(learner.own), device)
-        targets = torch.from_numpy(rows.targets[chosen]).to(device, non_blocking=True)
+        losses = self._losses(batch, rows, chosen, random)
         shares = torch.from_numpy(rows.weights[chosen] / len(chosen)).to(device, non_blocking=True)
 
         def loss_of(vectors: Tensor) -> Tensor:
-            pooled = _dropout(learner.pooled(vectors, batch), settings.dropout)
-            logits = learner.logits(pooled, rows.label_count)  # [batch, labels]
-            return self._objective.row_losses(logits, targets) @ shares
+            pooled = learner.pooled(vectors[: len(batch.tokens)], batch)
+            return losses.of_rows(_dropout(pooled, settings.dropout), vectors) @ shares
 
-        embedded = learner.embed(batch.tokens)  # [distinct tokens, dimensions]
+        embedded = learner.embed(losses.tokens)  # [distinct tokens, dimensions]
         vectors = embedded.detach().requires_grad_()
         loss = loss_of(_dropout(vectors, self._embedding.dropout))
         torch.autograd.backward(loss)
@@ -85,19 +89,31 @@ class Trainer:
             torch.autograd.backward(loss_of(vectors + settings.adversarial * push))
         if embedded.requires_grad:
             torch.autograd.backward(embedded, vectors.grad)
-        self._update(batch.tokens, vectors)
+        self._update(losses, vectors)
         return loss.detach()
 
-    def _update(self, tokens: Tensor, vectors: Tensor) -> None:
+    def _losses(
+        self, batch: TokenBatch, rows: Dataset, chosen: Indices, random: np.random.Generator
+    ) -> BatchLosses:
+        if not rows.has_many_labels:
+            return OnAllLabels(self._learner, batch, rows.targets[chosen], self._objective)
+        targets = rows.sparse_targets[chosen]
+        return OnSampledLabels(
+            self._learner, batch, targets, label_shares=self._label_shares, random=random
+        )
+
+    def _update(self, losses: BatchLosses, vectors: Tensor) -> None:
         learner, settings = self._learner, self._settings
         if settings.clip:
             torch.nn.utils.clip_grad_norm_([vectors, *learner.parameters()], settings.clip)
         self._dense_optimizer.step()
         self._dense_optimizer.zero_grad()
+        rate = self._dense_optimizer.param_groups[0]["lr"]
+        losses.update(self._label_optimizer, rate)
         if self._embedding.update != "frozen":
             assert vectors.grad is not None
-            rate = self._dense_optimizer.param_groups[0]["lr"] * settings.embedding_rate
-            self._row_optimizer.step(learner.own, rows=tokens, gradient=vectors.grad, rate=rate)
+            rate *= settings.embedding_rate
+            self._row_optimizer.step(learner.own, losses.tokens, gradient=vectors.grad, rate=rate)
         if settings.max_norm:
             learner.network.head.weight.data.renorm_(2, 0, settings.max_norm)
 

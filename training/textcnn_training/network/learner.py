@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from textcnn.model_file.manifest import Branch
 from textcnn.sequences import Sequences, batches_by_length
+from textcnn_training.network.bag_sums import bag_sums
+from textcnn_training.network.label_vectors import LabelVectors
 from textcnn_training.network.reference import Filters, TextCNN
 from textcnn_training.network.token_batch import TokenBatch
 from textcnn_training.network.window_maxima import window_maxima
@@ -26,6 +28,7 @@ class Learner(nn.Module):
     own: Tensor
     pretrained: Tensor | None
     gains: Tensor
+    label_vectors: LabelVectors | None  # in place of the network's own linear layer
 
     def __init__(
         self,
@@ -48,6 +51,7 @@ class Learner(nn.Module):
             for _ in range(branch.filters)
         ]
         self.register_buffer("gains", torch.tensor(gains), persistent=False)
+        self.label_vectors = None
 
     def embed(self, tokens: Tensor) -> Tensor:
         vectors = self.own.index_select(0, tokens)
@@ -69,10 +73,13 @@ class Learner(nn.Module):
     @torch.no_grad()
     def finished(self, labels: int) -> TextCNN:
         """Return the plain network that computes the same logits."""
-        embedding = self.embed(torch.arange(len(self.own), device=self.own.device)).cpu()
+        embedding = self.embed(torch.arange(len(self.own), device=self.own.device))
         embedding[0] = 0
-        network = TextCNN(embedding, [each.branch for each in self.network.branches], labels)
+        network = TextCNN(embedding.cpu(), [each.branch for each in self.network.branches], labels)
         state = self.network.state_dict() | {"embedding": embedding}
+        if self.label_vectors:
+            rows = self.label_vectors.all_rows(embedding)
+            state["head.weight"], state["head.bias"] = rows[:, :-1], rows[:, -1]
         missing = labels - len(state["head.bias"])
         state["head.weight"] = functional.pad(state["head.weight"] * self.gains, (0, 0, missing, 0))
         state["head.bias"] = functional.pad(state["head.bias"], (missing, 0))
@@ -114,8 +121,8 @@ def _pool(filters: Filters, vectors: Tensor, batch: TokenBatch) -> Tensor:
 
 
 def _pool_bag(filters: Filters, vectors: Tensor, batch: TokenBatch) -> Tensor:
-    """It is linear, so it needs only how often each row has each token."""
+    """It is linear, so it can sum the tokens first."""
     layer, windows = filters.layers[0], batch.lengths.clamp(min=1)
-    sums = torch.linalg.multi_dot([batch.counts, vectors, layer.weight])
+    sums = bag_sums(vectors, batch.bags) @ layer.weight
     pooled: Tensor = (sums + windows * layer.bias) / (windows + filters.branch.smoothing)
     return pooled

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.sequences import Indices
+from textcnn.sequences import Indices, Sequences
+from textcnn_training.network.bag_sums import Bags
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,23 @@ class TokenBatch:
         position = np.empty(vocabulary, np.int64)
         position[distinct] = np.arange(len(distinct))
         self._index, self._lengths = position[input_ids], lengths[:, None]
+        self._is_present, self._position = is_present, position
         self._device, self._windows = device, dict[int, Windows]()
         self.tokens = self._placed(distinct)
         self.index = self._placed(self._index)  # [batch, longest]
         self.lengths = self._placed(self._lengths)  # [batch, 1]
 
     @cached_property
-    def counts(self) -> Tensor:
-        """[batch, distinct tokens]"""
-        counts = torch.zeros(len(self.index), len(self.tokens), device=self._device)
-        return counts.scatter_add_(1, self.index, counts.new_ones(self.index.shape))
+    def bags(self) -> Bags:
+        is_token = self._index > 0
+        return Bags.of(self._index[is_token], is_token.sum(axis=1), len(self.tokens), self._device)
+
+    def with_more(self, more: Sequences) -> tuple[Tensor, Bags]:
+        """Return `tokens` and after them the others that `more` has; and its bags of all those."""
+        others, position = np.unique(more.ids[~self._is_present[more.ids]]), self._position.copy()
+        position[others] = len(self.tokens) + np.arange(len(others))
+        tokens = torch.cat([self.tokens, self._placed(others.astype(np.int64))])
+        return tokens, Bags.of(position[more.ids], more.lengths, len(tokens), self._device)
 
     def windows(self, width: int) -> Windows:
         if width not in self._windows:

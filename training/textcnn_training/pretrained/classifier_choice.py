@@ -4,7 +4,7 @@ from pathlib import Path
 
 from textcnn.errors import InputError
 from textcnn.task import NUMERIC
-from textcnn_training.corpus.labels import MAX_LABELS
+from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.pretrained.classifier import Classifier
 from textcnn_training.pretrained.fasttext_classifier import FastTextClassifier
 from textcnn_training.pretrained.transformer_classifier import TransformerClassifier
@@ -28,9 +28,9 @@ def open_classifier(
     if numeric and classifier.task != NUMERIC:
         raise InputError(f"{name}: gives labels, not a number. Leave out --numeric.")
     count, distinct = len(classifier.labels), len(set(classifier.labels))
-    if not count == distinct <= MAX_LABELS:
+    if not count == distinct <= MOST_DENSE_LABELS:
         raise InputError(
             f"{name}: has {count:,} labels, {distinct:,} of them different, where a model takes up "
-            f"to {MAX_LABELS:,}, all different. Choose another --teacher."
+            f"to {MOST_DENSE_LABELS:,}, all different. Choose another --teacher."
         )
     return classifier

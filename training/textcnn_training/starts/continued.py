@@ -11,8 +11,10 @@ from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.folds import Fold
 from textcnn_training.network.learner import Learner, pooled_batches
 from textcnn_training.network.quantization import dequantize
+from textcnn_training.network.reference import TextCNN
 from textcnn_training.recipe import EmbeddingSettings
 from textcnn_training.run import TrainingRun
+from textcnn_training.starts.label_start import continued_label_vectors
 from textcnn_training.starts.start import Start
 
 
@@ -28,6 +30,8 @@ class ContinuedStart(Start):
         network.head.bias.copy_(corpus.objective.logits_of(network.head.bias))
         network.head.weight.div_(corpus.objective.spread)
         branches = [filters.branch for filters in network.branches]
+        if corpus.has_many_labels:
+            return _with_many_labels(network, corpus)
         learner = Learner(network.embedding.clone(), branches, len(corpus.labels))
         state = network.state_dict() | {"embedding": learner.network.embedding}
         for name, fresh in learner.network.head.state_dict(prefix="head.").items():
@@ -42,6 +46,14 @@ class ContinuedStart(Start):
                 corpus.objective.task,
             )
         return learner
+
+
+def _with_many_labels(network: TextCNN, corpus: Corpus) -> Learner:
+    learner = Learner(network.embedding.clone(), [each.branch for each in network.branches], 1)
+    for filters, old in zip(learner.network.branches, network.branches, strict=True):
+        filters.load_state_dict(old.state_dict())
+    learner.label_vectors = continued_label_vectors(learner, corpus, network.head)
+    return learner
 
 
 @torch.no_grad()

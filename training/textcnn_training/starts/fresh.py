@@ -9,6 +9,7 @@ from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import Fold
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.vocabulary import learn_vocabulary, normalizer_for
 from textcnn_training.network.learner import Learner
 from textcnn_training.options import TrainingOptions
@@ -16,14 +17,16 @@ from textcnn_training.pretrained.encoder import load_encoder
 from textcnn_training.pretrained.word_vectors import leading_words, vectors_for
 from textcnn_training.run import TrainingRun
 from textcnn_training.starts.averaging_network import averaging_embedding
+from textcnn_training.starts.label_start import fresh_label_vectors
 from textcnn_training.starts.start import Start
 
 _PRINCIPAL_COMPONENTS = 256
 
 
 class FreshStart(Start):
-    def __init__(self, texts: list[str], options: TrainingOptions, run: TrainingRun) -> None:
+    def __init__(self, sources: Sources, options: TrainingOptions, run: TrainingRun) -> None:
         self._recipe, self._run = options.recipe, run
+        texts = sources.examples.texts + sources.unlabeled
         if options.needs_encoder:
             self.encoder = load_encoder(options.encoder, texts, run)
         lender = self.encoder if self._recipe.needs_encoder else None
@@ -33,7 +36,9 @@ class FreshStart(Start):
             most = settings.borrow_up_to
             borrowed = leading_words(options.vectors, normalizer_for(settings), dimensions, most)
         pieces = lender.pieces_like(texts) if lender else []
-        self.tokenizer_json = learn_vocabulary(texts, settings, borrowed=borrowed, pieces=pieces)
+        self.tokenizer_json = learn_vocabulary(
+            sources.texts_for_a_vocabulary(), settings, borrowed=borrowed, pieces=pieces
+        )
 
         vocabulary = Vocabulary.from_json(self.tokenizer_json)
         run.say(f"vocabulary: {len(vocabulary.ids):,} tokens")
@@ -59,13 +64,15 @@ class FreshStart(Start):
         learner = Learner(
             own,
             branches,
-            logits=1 if has_one_logit else labels,
+            logits=1 if has_one_logit or corpus.has_many_labels else labels,
             pretrained=pretrained,
             projection=projection,
             mean_gain=float(np.median(lengths) + 1) ** 0.25,
         )
         rows = corpus.training_rows(fold)
-        if len(rows) and (bias := objective.starting_bias(rows.targets)) is not None:
+        if corpus.has_many_labels:
+            learner.label_vectors = fresh_label_vectors(learner, corpus)
+        elif len(rows) and (bias := objective.starting_bias(rows.targets)) is not None:
             learner.network.head.bias.data = bias
         return learner
 
@@ -74,7 +81,7 @@ class FreshStart(Start):
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """Return a learner's own vectors, its pretrained ones, and their projection."""
         settings, vectors = self._recipe.embedding, self._vectors.clone()
-        if settings.start == "averaging":
+        if settings.start == "averaging" and not corpus.has_many_labels:
             vectors = averaging_embedding(
                 vectors, corpus, fold, settings=self._recipe.training, run=self._run
             )

@@ -8,8 +8,8 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
-from textcnn_training.calibration.out_of_fold import out_of_fold
-from textcnn_training.calibration.temperature import doubted_targets
+from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
+from textcnn_training.calibration.temperature import doubted
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.folds import Fold
@@ -38,7 +38,8 @@ def fit_blend(
 ) -> Blend:
     """With a `prior`, the rows may be very few, and must show cause to move the shares from it."""
     stacked = torch.stack(list(valid_logits.values()), dim=-1).double()  # [rows, labels, teachers]
-    targets = doubted_targets(valid, objective) if prior else torch.from_numpy(valid.targets)
+    targets = torch.from_numpy(valid.targets)
+    targets = doubted(targets, objective) if prior else targets
     weights = torch.from_numpy(valid.weights).double()
     expected = np.array([(prior or {}).get(name, 0.0) for name in valid_logits])
     pull = _PRIOR_ROWS / len(valid) if prior else 0.0
@@ -62,8 +63,9 @@ def weigh_out_of_fold(
 ) -> Blend:
     """Blend teachers by their answers for the rows that each fold kept from them."""
 
-    def answers(fold: Fold, rows: Dataset) -> Tensor:
-        return torch.stack([teacher.logits(rows) for teacher in teachers_of(fold)], dim=-1)
+    def answers(fold: Fold, rows: Dataset) -> Scored:
+        logits = [teacher.logits(rows) for teacher in teachers_of(fold)]
+        return Scored(rows, torch.stack(logits, dim=-1))
 
     scored = out_of_fold(folds, corpus, answers)
     names = [teacher.name for teacher in teachers_of(folds[0])]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from textcnn_training.calibration.out_of_fold import out_of_fold
+from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
 from textcnn_training.calibration.temperature import best_temperature
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
@@ -40,8 +40,10 @@ def best_penalty(
     """Raise the penalty for as long as that lowers the loss out of fold."""
 
     def loss_with(penalty: float) -> float:
-        scored = out_of_fold(folds, corpus, lambda fold, rows: fitted(fold, penalty).logits(rows))
-        return best_temperature(scored.logits, scored.rows, corpus.objective).loss
+        scored = out_of_fold(
+            folds, corpus, lambda fold, rows: Scored(rows, fitted(fold, penalty).logits(rows))
+        )
+        return best_temperature(scored, corpus.objective).loss
 
     best, lowest = PENALTIES[0], float("inf")
     for penalty in PENALTIES if folds else ():

@@ -35,7 +35,7 @@ def with_stand_in(
     others, recalled = pool.without(held_out), corpus.recalled
     if corpus.objective.task != NUMERIC:
         given = corpus.objective.truth(others.targets)
-        for label in np.flatnonzero(corpus.labelled.rows_of_label == 0):
+        for label in np.flatnonzero(corpus.rows_of_label == 0):
             candidates = np.flatnonzero(given[:, label])
             surest = candidates[np.argsort(-others.targets[candidates, label])[:rows_a_label]]
             recalled += others.take(surest).labelled_as(given[surest].astype(np.float32))
@@ -85,7 +85,7 @@ class _OldModel:
     def __init__(self, old: Checkpoint, corpus: Corpus) -> None:
         self.manifest, self._network = old.manifest, old.network
         self._objective, self._labels = objective_of(old.manifest.task), len(corpus.labels)
-        self.absent = np.flatnonzero(corpus.labelled.rows_of_label[: len(old.manifest.labels)] == 0)
+        self.absent = np.flatnonzero(corpus.rows_of_label[: len(old.manifest.labels)] == 0)
 
     def scores(self, sequences: Sequences) -> Tensor:
         return self._objective.scores(network_logits(self._network, sequences))

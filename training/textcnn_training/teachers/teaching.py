@@ -8,7 +8,7 @@ from torch import Tensor
 
 from textcnn_training.corpus.augment import spliced, with_markers, without_markers
 from textcnn_training.corpus.corpus import Corpus
-from textcnn_training.corpus.dataset import Dataset, EpochSampler
+from textcnn_training.corpus.dataset import Dataset, RowSampler
 from textcnn_training.corpus.folds import Fold
 from textcnn_training.corpus.vocabulary import is_a_word
 from textcnn_training.network.learner import Learner
@@ -27,7 +27,7 @@ _WORTHWHILE = 0.98
 
 @dataclass(frozen=True)
 class Lesson:
-    sample_epoch: EpochSampler
+    sample_epoch: RowSampler
     shares: dict[str, float]  # of each teacher
 
 
@@ -114,7 +114,7 @@ class Teaching:
 
 def _splicer(
     count: int, real: Dataset, teachers: list[Teacher], blend: Blend, corpus: Corpus
-) -> EpochSampler:
+) -> RowSampler:
     """Make new rows in each epoch, and have them labelled by teachers that read ids."""
     markers = corpus.vocabulary.markers
     bare = without_markers(real.sequences, markers)

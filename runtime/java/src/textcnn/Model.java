@@ -72,7 +72,7 @@ public final class Model implements AutoCloseable {
     return task;
   }
 
-  /** Lists the labels, in the order of {@link #predictProba}'s scores. */
+  /** Lists the labels, in the order of predictProba's scores. */
   public List<String> labels() {
     return labels;
   }
@@ -112,7 +112,7 @@ public final class Model implements AutoCloseable {
                 .toList());
   }
 
-  /** Gives each text's probability for each of {@link #labels}. */
+  /** Gives each text's probability for each of the labels. */
   public float[][] predictProba(List<String> texts) {
     if (task == Task.NUMERIC) {
       throw new TextCnnException("this model predicts a number, and has no labels. Use predict.");

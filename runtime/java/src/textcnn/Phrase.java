@@ -1,4 +1,4 @@
 package textcnn;
 
-/** The stretch {@code text.substring(start, end)}, and what it adds to a label's logit. */
+/** The stretch of a text from start up to end, and what it adds to a label's logit. */
 public record Phrase(int start, int end, double contribution) {}

@@ -1,0 +1,46 @@
+"""All that a run learns from, as the user gave it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from textcnn.examples import Examples
+from textcnn.labels import Label, label_name
+from textcnn_training.corpus.labels import count_labels, without_labels
+from textcnn_training.corpus.large_file import LargeFile
+
+
+@dataclass(frozen=True)
+class Sources:
+    examples: Examples  # may have no rows, where something stands in for the labels
+    unlabeled: list[str] = field(default_factory=list)
+    valid: Examples | None = None  # never trained on
+    large_file: LargeFile | None = None  # of which `examples` are only the sample
+    left_out: frozenset[str] = frozenset()  # labels that the file has, and `examples` no longer
+
+    @property
+    def rows(self) -> int:
+        return self.large_file.rows if self.large_file else len(self.examples)
+
+    @cached_property
+    def label_counts(self) -> dict[Label, int]:
+        counts = self.large_file.label_counts if self.large_file else count_labels([self.examples])
+        return {
+            each: rows for each, rows in counts.items() if label_name(each) not in self.left_out
+        }
+
+    def rest(self, title: str) -> Iterator[Examples]:
+        """Yield the labelled rows beyond `examples`, in blocks."""
+        for block in self.large_file.rest(title) if self.large_file else ():
+            yield without_labels(block, self.left_out)
+
+    def labelled_texts(self) -> Iterator[str]:
+        yield from self.examples.texts
+        for block in self.rest("looking for duplicates"):
+            yield from block.texts
+
+    def texts_for_a_vocabulary(self) -> Iterator[str]:
+        yield from (
+            self.large_file.texts_for_a_vocabulary() if self.large_file else self.examples.texts
+        )
+        yield from self.unlabeled
