@@ -24,8 +24,6 @@ embedding = { dimensions = 16 }
 branches = [
     { width = 1, filters = 8 },
     { width = 3, filters = 8 },
-    { width = 2, filters = 4, pooling = "mean", smoothing = 0.5 },
-    { width = 3, filters = 4, depth = 2 },
     { width = 1, filters = "labels", activation = "none", pooling = "mean", smoothing = 1.0 },
 ]
 
@@ -33,12 +31,14 @@ branches = [
 epochs = 3
 learning_rate = 0.01
 dropout = 0.1
-adversarial = 0.05
 averaging = 0.3
 gibberish = 0.2
 """
-# Without the branches that the kernel leaves to ONNX Runtime.
-NATIVE_TOML = "\n".join(line for line in TOML.splitlines() if "filters = 4" not in line)
+# Those that the kernel leaves to ONNX Runtime.
+OTHER_BRANCHES = [
+    {"width": 2, "filters": 4, "pooling": "mean", "smoothing": 0.5},
+    {"width": 3, "filters": 4, "depth": 2},
+]
 
 
 def recipe(**changes):

@@ -10,7 +10,9 @@ from textcnn_export.graphs.fold import fold, head_graph
 from textcnn_export.graphs.trace import plain_graph, trace
 from textcnn_export.parity import Reference, check_parity
 from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
+from textcnn_export.shortlists import with_shortlists
 from textcnn_training.checkpoint import Checkpoint
+from textcnn_training.network.quantization import head_in_bytes
 from textcnn_training.objective import objective_of
 from textcnn_training.progress import phase
 
@@ -41,6 +43,9 @@ def export_model(checkpoint: Checkpoint, *, check_on: list[str], folded: bool = 
     }
     file = ModelFile("the model", members)
     manifest = replace(manifest, parity=check_parity(file, reference, check_on))
+    if head_in_bytes(network):
+        file, search = with_shortlists(file, network, check_on)
+        manifest = replace(manifest, search=search)
     return Exported(file.written(manifest), manifest)
 
 

@@ -23,6 +23,7 @@ OTHER_SCRIPTS = [
     "one\r\ntwo\tthree\x00four\x85five\u2028six",
     "علی علي İYİ ılık Straße STRAẞE ёж Œuvre ș ş ۱۲",
     "x" * 150,
+    " ".join("é" * count for count in (63, 64, 65, 128)),
 ]
 
 
@@ -30,7 +31,8 @@ class TextMaker:
     """Strings together words of a vocabulary at random, each word being exactly one token."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._words = [token for token in vocabulary.tokens if WORD.fullmatch(token)] or ["a"]
+        words = filter(WORD.fullmatch, vocabulary.bare_tokens)
+        self._words = [word for word in words if len(vocabulary.encode_word(word)) == 1] or ["a"]
         self._random = random.Random(0)
 
     def words(self, count: int) -> str:

@@ -29,7 +29,8 @@ enum {
     MAX_CLUSTER_BYTES = 16 * MAX_CLUSTER, /* once normalised */
     BLOCK = 4096,                         /* normalised bytes that are split at a time */
     BLOCK_ROOM = BLOCK + MAX_CLUSTER_BYTES + 4 * LINE,
-    KEY_BYTES = 16, /* the longest word or cluster that a memo holds */
+    BLOCK_TOKENS = 2 * BLOCK_ROOM, /* one for each byte, and for each mark of a word's end */
+    KEY_BYTES = 16,                /* the longest word or cluster that a memo holds */
     MEMO_IDS = 7,
     WORD_MEMO_BITS = 17,
     CLUSTER_MEMO_BITS = 13,
@@ -91,7 +92,7 @@ typedef struct {
     textcnn_int32s folds;         /* the three numbers of each, by rising letter */
     int32_t unknown;              /* for whole words; else -1 */
     int32_t start, end;           /* both -1 if texts get no markers */
-    bool lowercase, drops_invisible;
+    bool lowercase, drops_invisible, marks_ends;
 } Vocabulary;
 
 textcnn_status textcnn_tokenizer_new(const Vocabulary *vocabulary,
@@ -112,7 +113,7 @@ struct textcnn_tokenizer {
     int token_bits, merge_bits;
     int32_t *character_ids; /* id + 1 of each character below U+FFFD */
     int32_t byte_ids[256], unknown, start, end;
-    bool lowercase, drops_invisible;
+    bool lowercase, drops_invisible, marks_ends;
 };
 
 /* Returns the id of a spelling, or -1. */
@@ -156,7 +157,8 @@ typedef struct {
 
 typedef struct {
     Key key;
-    uint16_t ids[MEMO_IDS], count;
+    uint16_t ids[MEMO_IDS];
+    uint8_t count, high_bits; /* the 17th of each id */
 } WordMemo;
 
 typedef struct {
@@ -190,7 +192,7 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-    int32_t starts[BLOCK_ROOM], ends[BLOCK_ROOM];
+    int32_t starts[BLOCK_TOKENS], ends[BLOCK_TOKENS];
 } Offsets;
 
 struct textcnn_workspace {
@@ -200,7 +202,7 @@ struct textcnn_workspace {
     Key word_keys[BLOCK_ROOM];
     uint32_t word_starts[BLOCK_ROOM], word_ends[BLOCK_ROOM];
     /* A block's ids come after room for the last ids of the block before it. */
-    int32_t ids[TEXTCNN_MAX_WIDTH + BLOCK_ROOM];
+    int32_t ids[TEXTCNN_MAX_WIDTH + BLOCK_TOKENS];
     Part parts[MAX_PARTS];
     const textcnn_tokenizer *tokenizer;
     WordMemo *words; /* two slots to a line; a word is in either */
@@ -242,6 +244,9 @@ typedef struct {
     size_t branch_count;
     textcnn_floats head_weight; /* [labels, the filters of all branches] */
     textcnn_floats head_bias;   /* [labels] */
+    textcnn_int8s head_bytes;   /* in place of `head_weight`, and then with a step for each label */
+    textcnn_floats head_step;
+    textcnn_int32s shortlists; /* [tokens, any number of labels], or none */
 } Weights;
 
 textcnn_status textcnn_network_new(const Weights *weights, const textcnn_tokenizer *tokenizer,
@@ -260,6 +265,14 @@ typedef struct {
     float *step, *bias;
 } Branch;
 
+/* The labels that each token makes likely, and the linear layer by label, to score only those. */
+typedef struct {
+    int32_t *labels; /* [tokens, length], or NULL */
+    size_t length, row_bytes;
+    uint8_t *rows; /* of signed bytes, each filling whole lines */
+    float *steps;
+} Shortlists;
+
 struct textcnn_network {
     const textcnn_tokenizer *tokenizer;
     Branch *branches;
@@ -267,7 +280,11 @@ struct textcnn_network {
     size_t label_stride;
     float *head_weight; /* [filters, label_stride] */
     float *head_bias;
+    Shortlists shortlists;
 };
+
+/* Lanes after the last label hold this logit, which adds nothing to a softmax. */
+#define LOGIT_OF_NO_LABEL (-1e30f)
 
 /* The mask rule. */
 static inline size_t window_count(const Branch *branch, size_t tokens) {
@@ -296,7 +313,7 @@ struct textcnn_instruction_set {
     void (*next_block)(textcnn_workspace *, textcnn_block *);
     textcnn_status (*fold)(Branch *, textcnn_int8s embedding, size_t tokens, const float *weight);
     textcnn_status (*score)(const textcnn_network *, textcnn_workspace *, const textcnn_text *,
-                            size_t count, size_t max_tokens, textcnn_activation, float *scores);
+                            size_t count, size_t max_tokens, textcnn_activation, textcnn_answers);
     textcnn_status (*score_ids)(const textcnn_network *, textcnn_workspace *, textcnn_int32s,
                                 textcnn_activation, float *scores);
 };

@@ -91,10 +91,24 @@ void textcnn_network_free(textcnn_network *network);
 size_t textcnn_network_labels(const textcnn_network *network);
 size_t textcnn_network_filters(const textcnn_network *network);
 
-/* Writes [count, labels]. A text's scores do not depend on the others in the call. */
+/* Where scores go, `width` of them a text: those of all labels or, if there are `labels` to write,
+ * those of the best, best first. Places beyond the model's labels get TEXTCNN_NO_LABEL and 0. */
+typedef struct {
+    float *scores;
+    int32_t *labels;
+    size_t width;
+} textcnn_answers;
+
+static inline textcnn_answers textcnn_answers_from(textcnn_answers answers, size_t row) {
+    answers.scores += row * answers.width;
+    if (answers.labels) answers.labels += row * answers.width;
+    return answers;
+}
+
+/* A text's answers do not depend on the others in the call. */
 textcnn_status textcnn_score(const textcnn_network *network, textcnn_workspace *workspace,
                              const textcnn_text *texts, size_t count, size_t max_tokens,
-                             textcnn_activation activation, float *scores);
+                             textcnn_activation activation, textcnn_answers answers);
 
 /* Writes [labels], for one text's ids. */
 textcnn_status textcnn_score_ids(const textcnn_network *network, textcnn_workspace *workspace,

@@ -5,8 +5,6 @@
 
 enum { MOST_FILTERS = 1 << 20, MOST_LABELS = 1 << 20 };
 static const uint64_t MOST_TABLE_BYTES = (uint64_t)1 << 30;
-/* Lanes after the last label hold this logit, which adds nothing to a softmax. */
-static const float NO_LABEL = -1e30f;
 
 static bool all_finite(textcnn_floats numbers) {
     for (size_t at = 0; at < numbers.count; at++)
@@ -41,6 +39,19 @@ static textcnn_status check_branch(const BranchWeights *weights, size_t dimensio
     return TEXTCNN_OK;
 }
 
+static textcnn_status check_head(const Weights *weights, size_t tokens, size_t filters) {
+    size_t labels = weights->head_bias.count, steps = weights->head_step.count;
+    size_t given = steps ? weights->head_bytes.count : weights->head_weight.count;
+    if (!is_product(given, labels, filters) || (steps && steps != labels))
+        return TEXTCNN_BAD_ARGUMENT;
+    textcnn_int32s shortlists = weights->shortlists;
+    if (shortlists.count && (!steps || shortlists.count % tokens || !all_below(shortlists, labels)))
+        return TEXTCNN_BAD_ARGUMENT;
+    bool finite = all_finite(weights->head_weight) && all_finite(weights->head_bias) &&
+                  all_finite(weights->head_step);
+    return finite ? TEXTCNN_OK : TEXTCNN_BAD_WEIGHTS;
+}
+
 static textcnn_status check_weights(const Weights *weights, size_t tokens) {
     size_t dimensions = weights->embedding.count / tokens, labels = weights->head_bias.count;
     if (!dimensions || weights->embedding.count % tokens) return TEXTCNN_BAD_ARGUMENT;
@@ -54,11 +65,8 @@ static textcnn_status check_weights(const Weights *weights, size_t tokens) {
         table_bytes += (uint64_t)(tokens + 1) * branch->width * stride_of(branch);
         if (filters > MOST_FILTERS || table_bytes > MOST_TABLE_BYTES) return TEXTCNN_BAD_ARGUMENT;
     }
-    if (!filters || !labels || labels > MOST_LABELS ||
-        !is_product(weights->head_weight.count, labels, filters))
-        return TEXTCNN_BAD_ARGUMENT;
-    bool finite = all_finite(weights->head_weight) && all_finite(weights->head_bias);
-    return finite ? TEXTCNN_OK : TEXTCNN_BAD_WEIGHTS;
+    if (!filters || !labels || labels > MOST_LABELS) return TEXTCNN_BAD_ARGUMENT;
+    return check_head(weights, tokens, filters);
 }
 
 static textcnn_status add_branch(textcnn_network *network, const BranchWeights *weights,
@@ -85,19 +93,42 @@ static textcnn_status add_branch(textcnn_network *network, const BranchWeights *
     return network->tokenizer->set->fold(branch, embedding, tokens, weights->weight.values);
 }
 
+static float head_weight_at(const Weights *weights, size_t label, size_t place) {
+    if (!weights->head_step.count) return weights->head_weight.values[place];
+    return weights->head_bytes.values[place] * weights->head_step.values[label];
+}
+
 static textcnn_status add_head(textcnn_network *network, const Weights *weights) {
     size_t labels = network->labels = weights->head_bias.count;
     size_t stride = network->label_stride = round_up(labels, 16);
     network->head_weight = textcnn_allocate(network->filters, stride * sizeof(float));
     network->head_bias = textcnn_allocate(stride, sizeof(float));
     if (!network->head_weight || !network->head_bias) return TEXTCNN_NO_MEMORY;
-    for (size_t label = 0; label < stride; label++)
-        network->head_bias[label] = label < labels ? weights->head_bias.values[label] : NO_LABEL;
-    for (size_t label = 0; label < labels; label++) {
-        const float *row = weights->head_weight.values + label * network->filters;
+    for (size_t label = labels; label < stride; label++)
+        network->head_bias[label] = LOGIT_OF_NO_LABEL;
+    memcpy(network->head_bias, weights->head_bias.values, labels * sizeof(float));
+    for (size_t label = 0; label < labels; label++)
         for (size_t filter = 0; filter < network->filters; filter++)
-            network->head_weight[filter * stride + label] = row[filter];
-    }
+            network->head_weight[filter * stride + label] =
+                head_weight_at(weights, label, label * network->filters + filter);
+    return TEXTCNN_OK;
+}
+
+static textcnn_status add_shortlists(textcnn_network *network, const Weights *weights) {
+    size_t listed = weights->shortlists.count, labels = network->labels, filters = network->filters;
+    if (!listed) return TEXTCNN_OK;
+    Shortlists *lists = &network->shortlists;
+    lists->length = listed / network->tokenizer->tokens;
+    lists->row_bytes = round_up(filters, LINE);
+    lists->labels = textcnn_allocate_table(listed, sizeof(int32_t));
+    lists->rows = textcnn_allocate_table(labels, lists->row_bytes);
+    lists->steps = textcnn_allocate(labels, sizeof(float));
+    if (!lists->labels || !lists->rows || !lists->steps) return TEXTCNN_NO_MEMORY;
+    memcpy(lists->labels, weights->shortlists.values, listed * sizeof(int32_t));
+    memcpy(lists->steps, weights->head_step.values, labels * sizeof(float));
+    for (size_t label = 0; label < labels; label++)
+        memcpy(lists->rows + label * lists->row_bytes, weights->head_bytes.values + label * filters,
+               filters);
     return TEXTCNN_OK;
 }
 
@@ -113,6 +144,7 @@ textcnn_status textcnn_network_new(const Weights *weights, const textcnn_tokeniz
     for (size_t at = 0; at < weights->branch_count && !status; at++)
         status = add_branch(network, &weights->branches[at], weights->embedding);
     if (!status) status = add_head(network, weights);
+    if (!status) status = add_shortlists(network, weights);
     if (status) textcnn_network_free(network);
     else *made = network;
     return status;
@@ -127,6 +159,9 @@ void textcnn_network_free(textcnn_network *network) {
     textcnn_release(network->branches);
     textcnn_release(network->head_weight);
     textcnn_release(network->head_bias);
+    textcnn_release(network->shortlists.labels);
+    textcnn_release(network->shortlists.rows);
+    textcnn_release(network->shortlists.steps);
     textcnn_release(network);
 }
 
@@ -141,10 +176,12 @@ void textcnn_head_row(const textcnn_network *network, size_t label, float *row) 
 
 textcnn_status textcnn_score(const textcnn_network *network, textcnn_workspace *workspace,
                              const textcnn_text *texts, size_t count, size_t max_tokens,
-                             textcnn_activation activation, float *scores) {
+                             textcnn_activation activation, textcnn_answers answers) {
     if (workspace->tokenizer != network->tokenizer) return TEXTCNN_BAD_ARGUMENT;
+    if (answers.labels ? !answers.width : answers.width != network->labels)
+        return TEXTCNN_BAD_ARGUMENT;
     const textcnn_instruction_set *set = network->tokenizer->set;
-    return set->score(network, workspace, texts, count, max_tokens, activation, scores);
+    return set->score(network, workspace, texts, count, max_tokens, activation, answers);
 }
 
 textcnn_status textcnn_score_ids(const textcnn_network *network, textcnn_workspace *workspace,

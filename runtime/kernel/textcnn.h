@@ -72,7 +72,8 @@ int textcnn_predict_proba(const textcnn_model *model, const char *const *texts, 
                           size_t count, float *scores);
 
 /* Writes [count, k] labels and scores: each text's best k, best first, whatever the thresholds.
- * Places beyond the model's labels get TEXTCNN_NO_LABEL and 0. */
+ * Places beyond the model's labels get TEXTCNN_NO_LABEL and 0. Among thousands of labels, the
+ * search for up to ten may be approximate: `textcnn info` says so, and how well it agrees. */
 int textcnn_top_k(const textcnn_model *model, const char *const *texts, const size_t *sizes,
                   size_t count, size_t k, int32_t *labels, float *scores);
 

@@ -1,5 +1,5 @@
 # The types of runtime/kernel/bindings/python.c. A `max_tokens` of -1 is no limit, and results are
-# written into the arrays that come last.
+# written into the arrays that come last. With `best`, only the best labels are.
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,7 +20,13 @@ class Tokenizer:
 class Network:
     def __init__(self, tokenizer: Tokenizer, index: bytes, graph: bytes) -> None: ...
     def score(
-        self, texts: list[str], max_tokens: int, activation: int, out: _Floats, /
+        self,
+        texts: list[str],
+        max_tokens: int,
+        activation: int,
+        out: _Floats,
+        best: _Int32s = ...,
+        /,
     ) -> None: ...
     def score_column(
         self,
@@ -29,6 +35,7 @@ class Network:
         max_tokens: int,
         activation: int,
         out: _Floats,
+        best: _Int32s = ...,
         /,
     ) -> None: ...
     def score_ids(self, ids: _Int32s, activation: int, out: _Floats, /) -> None: ...

@@ -32,6 +32,8 @@ class TextCNNFilter(BaseFilter):  # type: ignore[misc]
     one label of a numeric model is "value". Line breaks stay, unless there is a replacement::
 
         TextCNNFilter("quality.textcnn", keep_labels=("educational", 0.7))
+
+    `save_best_as="language"` adds `language` and `language_score`, as `LanguageFilter` does.
     """
 
     name = "textcnn"
@@ -45,6 +47,8 @@ class TextCNNFilter(BaseFilter):  # type: ignore[misc]
         exclusion_writer: Any = None,
         newline_replacement: str = "\n",
         filter_mode: str = _WHOLE,
+        *,
+        save_best_as: str | None = None,
     ) -> None:
         super().__init__(exclusion_writer)
         if keep_labels and remove_labels:
@@ -57,6 +61,7 @@ class TextCNNFilter(BaseFilter):  # type: ignore[misc]
         self.save_labels_in_metadata = save_labels_in_metadata
         self.newline_replacement = newline_replacement
         self.filter_mode = filter_mode
+        self.save_best_as = save_best_as
 
     @cached_property
     def _engine(self) -> Engine:
@@ -72,6 +77,10 @@ class TextCNNFilter(BaseFilter):  # type: ignore[misc]
         if self.save_labels_in_metadata and parts:
             means = scores.mean(axis=0).tolist()
             doc.metadata.update(zip(self._tags, means, strict=True))
+        if self.save_best_as and parts:
+            best = int(scores.mean(axis=0).argmax())
+            doc.metadata[self.save_best_as] = self._engine.manifest.labels[best]
+            doc.metadata[f"{self.save_best_as}_score"] = float(scores[:, best].mean())
         passes = self._passes(scores).tolist()
         for is_kept in passes:
             self.stat_update("kept_span" if is_kept else "removed_span")

@@ -9,8 +9,8 @@ from textcnn.backends.choice import BackendChoice, open_backend
 from textcnn.errors import InputError
 from textcnn.model_file.archive import ModelSource, read_model
 from textcnn.model_file.contents import ModelFile
-from textcnn.ranking import best_first
-from textcnn.sequences import Floats, Indices, row_slices
+from textcnn.ranking import Ranked
+from textcnn.sequences import Floats
 from textcnn.texts import Texts
 
 
@@ -42,21 +42,21 @@ class Engine:
         """Return [texts, labels]."""
         if self.threads == 1 or len(texts) < 2:
             return self.backend.score(texts, max_tokens, output)
-        from textcnn.backends.threads import score_in_threads
+        from textcnn.backends.threads import in_threads
 
         score = partial(self.backend.score, max_tokens=max_tokens, output=output)
-        return score_in_threads(score, texts, self.threads)
+        return np.concatenate(in_threads(score, texts, self.threads))
 
-    def top_k(self, texts: Texts, k: int, max_tokens: int | None = None) -> tuple[Indices, Floats]:
-        """Return the best labels' positions and their scores, each [texts, k or all labels]."""
-        labels = len(self.manifest.labels)
-        positions = np.empty((len(texts), min(k, labels)), np.int64)
-        best_scores = np.empty(positions.shape, np.float32)
-        for rows in row_slices(len(texts), labels):
-            scores = self.score(texts[rows], max_tokens)
-            positions[rows] = best_first(scores, k)
-            best_scores[rows] = scores[np.arange(len(scores))[:, None], positions[rows]]
-        return positions, best_scores
+    def top_k(self, texts: Texts, k: int, max_tokens: int | None = None) -> Ranked:
+        """Give all labels, if those are fewer than k."""
+        k = min(k, self.backend.label_count)
+        if self.threads == 1 or len(texts) < 2:
+            return self.backend.top_k(texts, k, max_tokens)
+        from textcnn.backends.threads import in_threads
+
+        rank = partial(self.backend.top_k, k=k, max_tokens=max_tokens)
+        positions, scores = zip(*in_threads(rank, texts, self.threads), strict=True)
+        return np.concatenate(positions), np.concatenate(scores)
 
 
 def load_engine(

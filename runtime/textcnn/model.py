@@ -92,7 +92,8 @@ class Model:
     ) -> tuple[NDArray[Any], NDArray[np.float32]]:
         """Return each text's k best labels and their scores, best first, whatever the thresholds.
 
-        Both are [texts, k], or as wide as the labels if those are fewer.
+        Both are [texts, k], or as wide as the labels if those are fewer. Among thousands of labels
+        the search may be approximate: `textcnn info` says so, and how well it agrees.
 
         >>> labels, scores = load().top_k(["Great.", "Awful."], 1)
         >>> labels.tolist()
@@ -102,11 +103,12 @@ class Model:
             raise has_no_labels()
         check_top_k(k)
         check_max_tokens(max_tokens)
+        if isinstance(texts, (list, str)):
+            positions, scores = self._engine.top_k(checked_texts(texts), k, max_tokens)
+            return self._classes.take(positions), scores
         parts, nulls = texts_in_parts(texts)
         ranked = [self._engine.top_k(part, k, max_tokens) for part in parts]
-        positions, scores = (
-            ranked[0] if len(ranked) == 1 else map(np.vstack, zip(*ranked, strict=True))
-        )
+        positions, scores = map(np.vstack, zip(*ranked, strict=True))
         labels = self._classes[positions]
         if nulls:
             labels = labels.astype(object)
@@ -183,7 +185,9 @@ def engine_of(model: Model) -> Engine:
 def load(
     source: ModelSource | None = None, *, backend: BackendChoice = "auto", threads: int = 1
 ) -> Model:
-    """Open a model from a path or from bytes; without either, the shipped sentiment model.
+    """Open a model from a path or from bytes, or a shipped one: "sentiment" or "language".
+
+    The first of those is the default. A model of such a name in the working folder comes first.
 
     `backend` is "native" for the kernel, "onnx" for ONNX Runtime, or "auto" for the kernel where
     it covers the network. With `threads`, a call's texts are spread over so many cores.

@@ -3,8 +3,9 @@
 import numpy as np
 
 from textcnn.errors import InputError
-from textcnn.sequences import Floats, Indices
+from textcnn.sequences import Floats, Ids, Indices
 
+Ranked = tuple[Ids, Floats]  # the best labels' positions and their scores, each [texts, k]
 _MOST_LABELS_TO_SORT = 16  # fewer are sorted sooner than a selection is set up
 
 

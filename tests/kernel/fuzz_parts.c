@@ -68,6 +68,7 @@ static Vocabulary random_vocabulary(size_t tokens) {
         .end = markers ? maybe_wild(tokens - 1) : -1,
         .lowercase = below(2),
         .drops_invisible = below(2),
+        .marks_ends = below(2),
     };
 }
 
@@ -90,11 +91,20 @@ static Weights random_weights(size_t tokens) {
                                        random_floats(filters, 0)};
         all += filters;
     }
-    return (Weights){{embedding, maybe_short(tokens * dimensions)},
-                     branches,
-                     count,
-                     random_floats(labels * all, -0.5f),
-                     random_floats(labels, -0.5f)};
+    Weights weights = {.embedding = {embedding, maybe_short(tokens * dimensions)},
+                       .branches = branches,
+                       .branch_count = count,
+                       .head_bias = random_floats(labels, -0.5f)};
+    if (below(2)) {
+        weights.head_weight = random_floats(labels * all, -0.5f);
+        return weights;
+    }
+    int8_t *bytes = array(labels * all, 1);
+    for (size_t at = 0; at < labels * all; at++) bytes[at] = (int8_t)((int)below(256) - 128);
+    weights.head_bytes = (textcnn_int8s){bytes, maybe_short(labels * all)};
+    weights.head_step = random_floats(labels, 0);
+    weights.shortlists = random_ids(tokens * below(6), labels);
+    return weights;
 }
 
 typedef struct {
@@ -125,6 +135,8 @@ static uint64_t read_text(const Job *job, textcnn_workspace *workspace, textcnn_
     return digest;
 }
 
+enum { MOST_PLACES = 12 };
+
 static void *run_job(void *argument) {
     Job *job = argument;
     textcnn_workspace *workspace = textcnn_borrow_workspace(job->tokenizer);
@@ -141,7 +153,15 @@ static void *run_job(void *argument) {
                *highest = malloc(filters * sizeof(double));
         int64_t *winners = malloc(filters * sizeof(int64_t));
         textcnn_score(job->network, workspace, job->texts, TEXTS, job->max_tokens, job->activation,
-                      scores);
+                      (textcnn_answers){scores, NULL, labels});
+        int32_t best[TEXTS * MOST_PLACES];
+        float best_scores[TEXTS * MOST_PLACES];
+        size_t places = 1 + job->first_window % MOST_PLACES;
+        expect(!textcnn_score(job->network, workspace, job->texts, TEXTS, job->max_tokens,
+                              job->activation, (textcnn_answers){best_scores, best, places}),
+               "the best labels are found");
+        for (size_t at = 0; at < TEXTS * places; at++)
+            expect(best[at] >= TEXTCNN_NO_LABEL && best[at] < (int32_t)labels, "each is a label");
         textcnn_score_ids(job->network, workspace, job->ids, job->activation, scores);
         textcnn_winners(job->network, job->ids, pooled, highest, winners);
         for (size_t branch = 0; branch <= MOST_BRANCHES; branch++)

@@ -63,6 +63,11 @@ def test_no_tensor_is_left_on_the_wrong_device(fit_elsewhere, tmp_path, name, ro
     assert {each.device.type for each in checkpoint.network.state_dict().values()} == {"cpu"}
 
 
+def test_nor_is_one_in_the_other_kinds_of_branch(fit_elsewhere):
+    checkpoint = fit_elsewhere(ticket_rows, toy.recipe(branches=toy.OTHER_BRANCHES))
+    assert checkpoint.network.head.weight.device.type == "cpu"
+
+
 def test_a_misplaced_tensor_would_be_noticed(fit_elsewhere, monkeypatch):
     real = trainer.TokenBatch
     monkeypatch.setattr(trainer, "TokenBatch", lambda *arguments: real(*arguments[:-1], "cpu"))

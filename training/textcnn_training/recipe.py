@@ -15,6 +15,7 @@ Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _FILTERS_A_STEP, _MOST_FILTERS_FOR_LABELS = 64, 512
+_MOST_COUNTED_LABELS = 256
 _RELEASED_DEFAULT_CUT = 2048  # which checkpoints of formats 1 and 2 record, though nobody chose it
 _SHIPPED = resources.files("textcnn_training") / "recipes"
 
@@ -30,6 +31,7 @@ class TokenizerSettings(_Section):
     lowercase: bool = True
     fold_letters: bool = False
     markers: bool = False
+    word_ends: bool = False
     borrow_up_to: Annotated[int, Field(ge=0)] = 0
 
 
@@ -49,10 +51,17 @@ class BranchSettings(_Section):
     activation: Literal["relu", "none"] = "relu"
     pooling: Literal["max", "mean"] = "max"
     smoothing: Annotated[float, Field(ge=0, le=100)] = 0.0
+    counts: Amount = 0.0
+
+    def starts_from_counts(self, labels: int) -> bool:
+        """That takes a filter for each label: any mixing of them loses most of what counts gain."""
+        room = _MOST_COUNTED_LABELS if self.filters == "labels" else self.filters
+        return bool(self.counts) and labels <= room
 
     def sized(self, labels: int, mean_length: float) -> Branch:
         # A linear branch can use no more filters than there are labels.
-        filters = min(labels, 64) if self.filters == "labels" else self.filters
+        widest = labels if self.starts_from_counts(labels) else 64
+        filters = min(labels, widest) if self.filters == "labels" else self.filters
         for_labels = min(int(self.filters_a_label * labels), _MOST_FILTERS_FOR_LABELS)
         filters = max(filters, for_labels - for_labels % _FILTERS_A_STEP)
         smoothing = math.ceil(self.smoothing * mean_length)
@@ -60,7 +69,8 @@ class BranchSettings(_Section):
 
     @model_validator(mode="after")
     def _is_a_branch(self) -> Self:
-        self.sized(2, 1)
+        if not self.sized(2, 1).is_bag and self.counts:
+            raise ValueError("counts are for a linear mean of width 1")
         return self
 
 
@@ -82,6 +92,7 @@ class TrainingSettings(_Section):
     averaging: Share = 0.0
     gibberish: Share = 0.0
     typos: Share = 0.0
+    crops: Share = 0.0
     multi_label_typos: Share | None = None
     label_names: bool = False
     length_weight: Share = 0.0
@@ -130,9 +141,12 @@ class Recipe(_Section):
         return self.embedding.start == "encoder" or self.distillation.asks_encoder
 
     @model_validator(mode="after")
-    def _fits_its_precision(self) -> Self:
+    def _fits_together(self) -> Self:
         if self.precision == "int8" and max(branch.width for branch in self.branches) > 8:
             raise ValueError('precision "int8" is too coarse for a width over 8; use "float32"')
+        is_from_scratch = not self.needs_encoder and self.embedding.start != "vectors"
+        if self.tokenizer.word_ends and not is_from_scratch:
+            raise ValueError("pretrained vectors are of words without marks; turn word_ends off")
         for changes in filter(None, [self.many_rows, self.many_labels]):
             self.with_settings(changes)
         return self

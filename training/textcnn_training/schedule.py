@@ -53,7 +53,11 @@ def choose_recipe(recipe: Recipe, sources: Sources, labels: int) -> Recipe:
     if labels > MOST_DENSE_LABELS:
         return recipe.with_settings(recipe.many_labels)
     has_many_rows = sources.rows >= _MANY_ROWS or sources.large_file
-    return recipe.with_settings(recipe.many_rows if has_many_rows else None)
+    recipe = recipe.with_settings(recipe.many_rows if has_many_rows else None)
+    if any(branch.starts_from_counts(labels) for branch in recipe.branches):
+        dimensions = max(recipe.embedding.dimensions, labels)
+        return recipe.with_settings({"embedding": {"dimensions": dimensions}})
+    return recipe
 
 
 def choose_schedule(

@@ -26,6 +26,16 @@ def print_summary(manifest: Manifest, output: Path) -> None:
     if parity := manifest.parity:
         worst = f"{parity.max_difference:.1e} at worst"
         lines.append(f"parity with PyTorch: {worst}, on {parity.texts:,} texts")
+    if search := manifest.search:
+        kind = (
+            "approximate, by shortlists"
+            if search.approximate
+            else "exact, since shortlists do too poorly"
+        )
+        lines.append(
+            f"the search for the best labels is {kind}: they find {search.agreement:.1%} of the "
+            f"best five, with scores off by {search.score_error:.4f}"
+        )
     lines.append(f"wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Try:")
     lines.append(f'  textcnn predict -m {shlex.quote(str(output))} "a text of your own"')
     click.echo(printable("\n".join(lines), keep="\n"))

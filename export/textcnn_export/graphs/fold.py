@@ -3,12 +3,14 @@
 import numpy as np
 import onnx
 from onnx import TensorProto
+from torch import Tensor
 
 from textcnn.sequences import Floats
 from textcnn.task import Task
 from textcnn_export.graphs.builder import GraphBuilder, Signature
 from textcnn_export.graphs.lookup_table import build_table, is_bag, masked_by_table
 from textcnn_export.graphs.trace import INPUTS
+from textcnn_training.network.quantization import head_in_bytes
 from textcnn_training.network.reference import Filters, TextCNN
 
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
@@ -51,7 +53,10 @@ def _pooled(network: TextCNN) -> Signature:
 
 
 def _linear_layer(graph: GraphBuilder, network: TextCNN, task: Task) -> Signature:
-    graph("Gemm", "pooled", network.head.weight, network.head.bias, transB=1, name="logits")
+    weight: Tensor | str = network.head.weight
+    if in_bytes := head_in_bytes(network):
+        weight = graph("Mul", graph("Cast", in_bytes.weight, to=FLOAT), in_bytes.step)
+    graph("Gemm", "pooled", weight, network.head.bias, transB=1, name="logits")
     graph(_OPERATORS[task.activation], "logits", name="probabilities")
     return {
         name: (FLOAT, ["batch", network.head.out_features]) for name in ("logits", "probabilities")

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from textcnn.task import Task
+from textcnn_training.network.quantization import HeadInBytes, head_in_bytes
 from textcnn_training.network.reference import TextCNN
 from textcnn_training.objective import objective_of
 
@@ -54,6 +55,8 @@ def trace(network: TextCNN, task: Task) -> onnx.ModelProto:
     model.ir_version = IR_VERSION
     _forget_origin(model)
     _expose_weights(model, network)
+    if in_bytes := head_in_bytes(network):
+        _store_head_in_bytes(model, in_bytes)
     return model
 
 
@@ -93,6 +96,21 @@ def _expose_weights(model: onnx.ModelProto, network: TextCNN) -> None:
             shapes[name] = list(weights.shape)
     for name, shape in shapes.items():
         graph.output.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+
+
+def _store_head_in_bytes(model: onnx.ModelProto, in_bytes: HeadInBytes) -> None:
+    """The exporter's copy of the linear layer, and ours, both become the bytes' product."""
+    graph, make_node = model.graph, onnx.helper.make_node
+    copies = [each for each in graph.initializer if each.name.endswith("head.weight")]
+    nodes = [make_node("Cast", ["stored.head.bytes"], ["head.whole"], to=onnx.TensorProto.FLOAT)]
+    nodes += [make_node("Mul", ["head.whole", "stored.head.step"], [each.name]) for each in copies]
+    for each in copies:
+        graph.initializer.remove(each)
+    for name, values in (("bytes", in_bytes.weight), ("step", in_bytes.step)):
+        tensor = onnx.numpy_helper.from_array(values.numpy(), f"stored.head.{name}")
+        graph.initializer.append(tensor)
+    for node in reversed(nodes):
+        graph.node.insert(0, node)
 
 
 @contextmanager

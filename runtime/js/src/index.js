@@ -9,6 +9,11 @@ import { explain } from "./explanation.js";
 /** @import { Engine } from "./engine.js" */
 /** @import { ClassifyOptions, Label, LoadOptions } from "./index.js" */
 
+/**
+ * @template Answer
+ * @typedef {(texts: string[], maxTokens: number) => Promise<Answer[]>} Answering
+ */
+
 export { TextCNNError };
 
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
@@ -70,7 +75,7 @@ class Model {
     if (minScore != null && !(minScore >= 0 && minScore <= 1)) {
       throw new TextCNNError(`minScore must be between 0 and 1, not ${minScore}.`);
     }
-    return this.#each(texts, maxTokens, (scores) => this.#prediction(scores, minScore));
+    return this.#each(texts, maxTokens, this.#scored((scores) => this.#prediction(scores, minScore)));
   }
 
   /**
@@ -83,9 +88,12 @@ class Model {
     if (!Number.isInteger(k) || k < 1) {
       throw new TextCNNError(`k must be a whole number, 1 or more, not ${k}.`);
     }
-    return this.#each(texts, maxTokens, (scores) =>
-      bestFirst(scores, k).map((at) => ({ label: this.labels[at], score: scores[at] })),
-    );
+    return this.#each(texts, maxTokens, async (group, limit) => {
+      const rows = await this.#engine.backend.topK(group, limit, Math.min(k, this.labels.length));
+      return rows.map(({ labels, scores }) =>
+        labels.map((at, place) => ({ label: this.labels[at], score: scores[place] })),
+      );
+    });
   }
 
   /**
@@ -96,7 +104,7 @@ class Model {
     if (this.task !== "numeric") {
       throw new TextCNNError("this model gives labels, not a number. Use classify.");
     }
-    return this.#each(texts, maxTokens, ([value]) => value);
+    return this.#each(texts, maxTokens, this.#scored(([value]) => value));
   }
 
   /**
@@ -104,7 +112,7 @@ class Model {
    * @param {{label?: Label, maxTokens?: number}} options
    */
   async explain(text, { label, maxTokens } = {}) {
-    const [scores] = await this.#all([text], maxTokens, (each) => each);
+    const [scores] = await this.#all([text], maxTokens, this.#scored((each) => each));
     const chosen = this.task === "single-label" ? chosenLabels(scores, this.#engine.manifest) : [];
     const answer = chosen[0] ?? bestFirst(scores, 1)[0];
     const at = label == null ? answer : this.labels.map(String).indexOf(String(label));
@@ -130,11 +138,20 @@ class Model {
   }
 
   /**
+   * @template Answer
+   * @param {(scores: Float32Array) => Answer} answer
+   * @returns {Answering<Answer>}
+   */
+  #scored(answer) {
+    return async (group, limit) => (await this.#engine.backend.score(group, limit)).map(answer);
+  }
+
+  /**
    * Gives one answer for one text, and a list for several.
    * @template Answer
    * @param {string | Iterable<string>} texts
    * @param {number | undefined} maxTokens
-   * @param {(scores: Float32Array) => Answer} answer
+   * @param {Answering<Answer>} answer
    */
   async #each(texts, maxTokens, answer) {
     if (typeof texts !== "string" && texts?.[Symbol.iterator]) {
@@ -147,7 +164,7 @@ class Model {
    * @template Answer
    * @param {string[]} texts
    * @param {number | undefined} maxTokens
-   * @param {(scores: Float32Array) => Answer} answer
+   * @param {Answering<Answer>} answer
    */
   async #all(texts, maxTokens, answer) {
     if (maxTokens != null && !(Number.isInteger(maxTokens) && maxTokens >= 1)) {
@@ -156,8 +173,7 @@ class Model {
     texts.forEach(checkText);
     const answers = [];
     for (const group of groupsOf(texts, this.labels.length)) {
-      const rows = await this.#engine.backend.score(group, maxTokens ?? Infinity);
-      for (const scores of rows) answers.push(answer(scores));
+      for (const each of await answer(group, maxTokens ?? Infinity)) answers.push(each);
     }
     return answers;
   }

@@ -30,14 +30,39 @@ export class NativeBackend {
    * @param {number} maxTokens
    */
   score(texts, maxTokens) {
-    const [kernel, { labels, task }] = [this.#kernel, this.#manifest];
-    const scores = kernel.scope(() => {
-      const [list, size] = [kernel.texts(texts), texts.length * labels.length];
-      const address = kernel.reserve(4 * size);
-      kernel.must("score", list, texts.length, tokenLimit(maxTokens), ACTIVATIONS[task], address);
-      return kernel.view(Float32Array, address, size).slice();
+    return this.#answers(texts, maxTokens, this.#manifest.labels.length, false).map(({ scores }) => scores);
+  }
+
+  /**
+   * Returns each text's best labels, by position, and their scores.
+   * @param {string[]} texts
+   * @param {number} maxTokens
+   * @param {number} k at most the number of labels
+   */
+  topK(texts, maxTokens, k) {
+    return this.#answers(texts, maxTokens, k, true);
+  }
+
+  /**
+   * @param {string[]} texts
+   * @param {number} maxTokens
+   * @param {number} width
+   * @param {boolean} isRanked
+   */
+  #answers(texts, maxTokens, width, isRanked) {
+    const [kernel, size] = [this.#kernel, texts.length * width];
+    const activation = ACTIVATIONS[this.#manifest.task];
+    return kernel.scope(() => {
+      const [scoresAt, labelsAt] = [kernel.reserve(4 * size), isRanked ? kernel.reserve(4 * size) : 0];
+      const answers = kernel.words([scoresAt, labelsAt, width]);
+      kernel.must("score", kernel.texts(texts), texts.length, tokenLimit(maxTokens), activation, answers);
+      const scores = kernel.view(Float32Array, scoresAt, size).slice();
+      const labels = kernel.view(Int32Array, labelsAt, isRanked ? size : 0);
+      return texts.map((_, row) => ({
+        scores: scores.subarray(row * width, (row + 1) * width),
+        labels: isRanked ? [...labels.subarray(row * width, (row + 1) * width)] : [],
+      }));
     });
-    return texts.map((_, row) => scores.subarray(row * labels.length, (row + 1) * labels.length));
   }
 
   /**

@@ -2,6 +2,7 @@
 
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
 import { GRAPHS } from "./archive.js";
+import { bestFirst } from "./deciding.js";
 import { windowsIn } from "./manifest.js";
 import { graphConstants } from "./onnx-graph.js";
 
@@ -103,6 +104,18 @@ export class OnnxBackend {
       await this.release();
       throw new Error("its graphs do not fit its manifest and tokenizer", { cause });
     }
+  }
+
+  /**
+   * @param {string[]} texts
+   * @param {number} maxTokens
+   * @param {number} k
+   */
+  async topK(texts, maxTokens, k) {
+    return (await this.score(texts, maxTokens)).map((scores) => {
+      const labels = bestFirst(scores, k);
+      return { labels, scores: Float32Array.from(labels, (at) => scores[at]) };
+    });
   }
 
   /**

@@ -10,6 +10,7 @@ const LETTER =
   "\u30fc-\u30ff\ua000-\ud7a3\u{10000}-\u{1efff}";
 const INVISIBLE = "[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]";
 const DROP_INVISIBLE = { type: "Replace", pattern: { Regex: INVISIBLE }, content: "" };
+const MARK_ENDS = { type: "Replace", pattern: { Regex: `(?<=[${LETTER}])(?![${LETTER}])` }, content: " " };
 const LOWERCASE = { type: "Lowercase" };
 const ONE_SIGMA = { type: "Replace", pattern: { String: "ς" }, content: "σ" };
 
@@ -27,12 +28,14 @@ export function vocabularyArrays(file) {
   const steps = normalizer.normalizers;
   const lowercase = steps.some((step) => same(step, LOWERCASE));
   const dropsInvisible = steps.some((step) => same(step, DROP_INVISIBLE));
+  const marksEnds = steps.some((step) => same(step, MARK_ENDS));
   /** @type {Fold[]} */
   const folds = steps
-    .filter((step) => step.content && step.pattern.Regex)
+    .filter((step) => step.content && step.pattern.Regex && !same(step, MARK_ENDS))
     .map((step) => [step.pattern.Regex.slice(1, -1), step.content]);
   const markers = post_processor ? [idOf("<s>"), idOf("</s>")] : null;
-  for (const [key, expected] of Object.entries(pipeline({ lowercase, dropsInvisible, folds, markers }))) {
+  const settings = { lowercase, dropsInvisible, marksEnds, folds, markers };
+  for (const [key, expected] of Object.entries(pipeline(settings))) {
     if (!same(file[key], expected)) fail(`unsupported "${key}"`);
   }
   const isBpe = model.type !== "WordLevel";
@@ -45,6 +48,7 @@ export function vocabularyArrays(file) {
     ["unknown", Int32Array.of(isBpe ? -1 : idOf("<unk>"))],
     ["start", Int32Array.of(start)],
     ["end", Int32Array.of(end)],
+    ["marks_ends", Int32Array.of(Number(marksEnds))],
     ["lowercase", Int32Array.of(Number(lowercase))],
     ["drops_invisible", Int32Array.of(Number(dropsInvisible))],
   ];
@@ -98,15 +102,17 @@ function mergesOf(pairs, idOf) {
   return Int32Array.from([...merges.values()].flat());
 }
 
-/** @param {{lowercase: boolean, dropsInvisible: boolean, folds: Fold[], markers: number[] | null}} settings */
-function pipeline({ lowercase, dropsInvisible, folds, markers }) {
+/** @param {{lowercase: boolean, dropsInvisible: boolean, marksEnds: boolean, folds: Fold[], markers: number[] | null}} settings */
+function pipeline({ lowercase, dropsInvisible, marksEnds, folds, markers }) {
   const normalizers = [
     ...(dropsInvisible ? [DROP_INVISIBLE] : []),
     { type: "NFKC" },
     ...folds.map(([old, content]) => ({ type: "Replace", pattern: { Regex: `[${old}]` }, content })),
     ...(lowercase ? [LOWERCASE, ONE_SIGMA] : []),
+    ...(marksEnds ? [MARK_ENDS] : []),
   ];
-  const pattern = { Regex: `[${LETTER}]{1,64}|[^${SPACE}]` };
+  const letters = marksEnds ? `[${LETTER}]{64}|[${LETTER}]+ ` : `[${LETTER}]{1,64}`;
+  const pattern = { Regex: `${letters}|[^${SPACE}]` };
   return {
     version: "1.0",
     truncation: null,

@@ -33,9 +33,16 @@ INLINE size_t split_words(textcnn_workspace *workspace, size_t size) {
     return starts;
 }
 
+/* A word of the greatest length may be a part of a longer one, and gets no mark. */
+INLINE bool gets_end_mark(const textcnn_workspace *workspace, size_t start, size_t size) {
+    if (!workspace->tokenizer->marks_ends || !(workspace->kinds[start] & LETTER)) return false;
+    const uint8_t *word = workspace->normal + start;
+    return size < MAX_WORD || skip_characters(word, word + size, MAX_WORD - 1) == word + size;
+}
+
 /* Encodes a run of any length, without the memo, after `count` tokens; returns the new count. */
 FUNCTION size_t encode_run(textcnn_workspace *workspace, size_t start, size_t end, size_t count) {
-    const uint8_t *normal = workspace->normal;
+    uint8_t *normal = workspace->normal;
     int32_t *ids = workspace->ids + TEXTCNN_MAX_WIDTH;
     uint16_t token_ends[MAX_WORD_BYTES];
     while (start < end) {
@@ -43,10 +50,15 @@ FUNCTION size_t encode_run(textcnn_workspace *workspace, size_t start, size_t en
         if (size > MAX_WORD)
             size =
                 (size_t)(skip_characters(normal + start, normal + end, MAX_WORD) - normal) - start;
+        size_t marked = size + gets_end_mark(workspace, start, size);
+        uint8_t next_byte = normal[start + size];
+        normal[start + size] = ' ';
         size_t added =
-            encode_word(workspace->tokenizer, normal + start, size, ids + count, token_ends);
+            encode_word(workspace->tokenizer, normal + start, marked, ids + count, token_ends);
+        normal[start + size] = next_byte;
         for (size_t at = 0; workspace->cursor.with_offsets && at < added; at++) {
-            size_t first = start + (at ? token_ends[at - 1] : 0), last = start + token_ends[at] - 1;
+            size_t first = start + least(at ? token_ends[at - 1] : 0, size - 1);
+            size_t last = start + least(token_ends[at], size) - 1;
             workspace->of_tokens->starts[count + at] = workspace->of_bytes->starts[first];
             workspace->of_tokens->ends[count + at] = workspace->of_bytes->ends[last];
         }
@@ -58,10 +70,11 @@ FUNCTION size_t encode_run(textcnn_workspace *workspace, size_t start, size_t en
 
 /* Puts a word in the second of its slots; it earns the first by coming again. */
 INLINE void remember_word(WordMemo *slots, Key key, const int32_t *ids, size_t count) {
-    WordMemo memo = {.key = key, .count = (uint16_t)count};
+    WordMemo memo = {.key = key, .count = (uint8_t)count};
     if (count > MEMO_IDS) return;
     for (size_t at = 0; at < count; at++) {
-        if (ids[at] > UINT16_MAX) return;
+        if (ids[at] >> 17) return;
+        memo.high_bits |= (uint8_t)(ids[at] >> 16 << at);
         memo.ids[at] = (uint16_t)ids[at];
     }
     slots[slots[0].count != 0] = memo;
@@ -80,6 +93,7 @@ INLINE void prefetch_words(textcnn_workspace *workspace, size_t words) {
 INLINE size_t encode_words(textcnn_workspace *workspace, size_t words, size_t count) {
     int32_t *ids = workspace->ids + TEXTCNN_MAX_WIDTH;
     const size_t longest_in_memo = workspace->cursor.with_offsets ? 0 : KEY_BYTES;
+    const bool has_high_bits = workspace->tokenizer->tokens > 0x10000;
     prefetch_words(workspace, words);
     for (size_t word = 0; word < words; word++) {
         size_t start = workspace->word_starts[word], end = workspace->word_ends[word];
@@ -105,6 +119,8 @@ INLINE size_t encode_words(textcnn_workspace *workspace, size_t words, size_t co
         uint16_t stored[MEMO_IDS + 1];
         memcpy(stored, (const uint8_t *)slots + sizeof(Key), sizeof stored);
         for (size_t at = 0; at <= MEMO_IDS; at++) ids[count + at] = stored[at];
+        for (uint32_t at = 0, bits = slots[0].high_bits; has_high_bits && at <= MEMO_IDS; at++)
+            ids[count + at] |= (int32_t)(bits << (16 - at) & 0x10000);
         count += slots[0].count;
     }
     return count;

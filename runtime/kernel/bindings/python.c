@@ -284,9 +284,12 @@ static bool add_text(Batch *batch, const Texts *texts, size_t row) {
 }
 
 static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_tokens,
-                             int activation, const Py_buffer *scores) {
-    size_t labels = textcnn_network_labels(self->network);
-    if (count_of(scores, 4) != texts->count * labels) return raise_for(TEXTCNN_BAD_ARGUMENT);
+                             int activation, const Py_buffer *scores, const Py_buffer *labels) {
+    if (!texts->count) return none_unless(TEXTCNN_OK);
+    size_t size = count_of(scores, 4);
+    textcnn_answers answers = {scores->buf, labels->buf, size / texts->count};
+    if (size % texts->count || (labels->buf && count_of(labels, 4) != size))
+        return raise_for(TEXTCNN_BAD_ARGUMENT);
     textcnn_workspace *workspace = borrow_workspace(self->owner);
     if (!workspace) return NULL;
     textcnn_status status = TEXTCNN_OK;
@@ -301,7 +304,7 @@ static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_t
                 batch.bytes >= FEWEST_BYTES_WITHOUT_GIL ? PyEval_SaveThread() : NULL;
             status = textcnn_score(self->network, workspace, batch.texts, batch.count,
                                    token_limit(max_tokens), (textcnn_activation)activation,
-                                   (float *)scores->buf + done * labels);
+                                   textcnn_answers_from(answers, done));
             if (state) PyEval_RestoreThread(state);
         }
         for (size_t at = 0; at < batch.count; at++) Py_XDECREF(batch.keepers[at]);
@@ -315,13 +318,14 @@ static PyObject *network_score(PyObject *self, PyObject *arguments) {
     Texts texts;
     Py_ssize_t max_tokens;
     int activation;
-    Py_buffer scores;
-    if (!PyArg_ParseTuple(arguments, "O!niw*", &PyList_Type, &texts.strings, &max_tokens,
-                          &activation, &scores))
+    Py_buffer out[2] = {{0}};
+    if (!PyArg_ParseTuple(arguments, "O!niw*|w*", &PyList_Type, &texts.strings, &max_tokens,
+                          &activation, &out[0], &out[1]))
         return NULL;
     texts.count = (size_t)PyList_Size(texts.strings);
-    PyObject *result = score_texts((Network *)self, &texts, max_tokens, activation, &scores);
-    PyBuffer_Release(&scores);
+    PyObject *result =
+        score_texts((Network *)self, &texts, max_tokens, activation, &out[0], &out[1]);
+    release_buffers(out, 2);
     return result;
 }
 
@@ -329,16 +333,17 @@ static PyObject *network_score_column(PyObject *self, PyObject *arguments) {
     Texts texts = {.strings = NULL};
     Py_ssize_t max_tokens;
     int activation;
-    Py_buffer scores;
-    if (!PyArg_ParseTuple(arguments, "y*y*niw*", &texts.bytes, &texts.bounds, &max_tokens,
-                          &activation, &scores))
+    Py_buffer out[2] = {{0}};
+    if (!PyArg_ParseTuple(arguments, "y*y*niw*|w*", &texts.bytes, &texts.bounds, &max_tokens,
+                          &activation, &out[0], &out[1]))
         return NULL;
     size_t bounds = count_of(&texts.bounds, sizeof(int64_t));
     texts.count = bounds ? bounds - 1 : 0;
-    PyObject *result = score_texts((Network *)self, &texts, max_tokens, activation, &scores);
+    PyObject *result =
+        score_texts((Network *)self, &texts, max_tokens, activation, &out[0], &out[1]);
     PyBuffer_Release(&texts.bytes);
     PyBuffer_Release(&texts.bounds);
-    PyBuffer_Release(&scores);
+    release_buffers(out, 2);
     return result;
 }
 

@@ -9,6 +9,7 @@
 _Static_assert(sizeof(textcnn_text) == 2 * 4, "words of a text");
 _Static_assert(sizeof(textcnn_zip_entry) == 5 * 4, "words of a zip's entry");
 _Static_assert(sizeof(textcnn_members) == 4 * 4, "words of the members");
+_Static_assert(sizeof(textcnn_answers) == 3 * 4, "words of the answers");
 _Static_assert(sizeof(textcnn_block) == 5 * 4, "words of a block");
 
 static textcnn_tokenizer *tokenizer;
@@ -53,8 +54,8 @@ textcnn_status EXPORT(begin_text)(const textcnn_text *text, size_t max_tokens, b
 void EXPORT(next_block)(textcnn_block *block) { textcnn_next_block(workspace, block); }
 
 textcnn_status EXPORT(score)(const textcnn_text *texts, size_t count, size_t max_tokens,
-                             textcnn_activation activation, float *scores) {
-    return textcnn_score(network, workspace, texts, count, max_tokens, activation, scores);
+                             textcnn_activation activation, const textcnn_answers *answers) {
+    return textcnn_score(network, workspace, texts, count, max_tokens, activation, *answers);
 }
 
 void EXPORT(head_row)(size_t label, float *row) { textcnn_head_row(network, label, row); }

@@ -46,6 +46,11 @@ static bool find_array(const Index *index, const char *name, size_t occurrence, 
     return false;
 }
 
+bool textcnn_has_array(const Index *index, const char *name) {
+    Entry entry;
+    return !index->status && find_array(index, name, 0, &entry);
+}
+
 static bool lies_within(const Entry *entry, uint64_t row_bytes, textcnn_text member) {
     if (entry->row_stride < row_bytes) return false;
     uint64_t last_row = entry->offset + (uint64_t)(entry->rows - 1) * entry->row_stride;

@@ -35,12 +35,18 @@ static inline uint32_t uint32_at(const uint8_t *bytes) {
 uint32_t textcnn_index_version(textcnn_text index);
 Index textcnn_open_index(textcnn_members members);
 void textcnn_close_index(Index *index);
+bool textcnn_has_array(const Index *index, const char *name);
 /* A name may occur several times; `occurrence` counts from 0. */
 Array textcnn_read_array(Index *index, const char *name, size_t occurrence, ElementType type);
 
 static inline textcnn_text read_bytes(Index *index, const char *name) {
     Array array = textcnn_read_array(index, name, 0, UINT8);
     return (textcnn_text){array.values, array.count};
+}
+
+static inline textcnn_int8s read_int8s(Index *index, const char *name) {
+    Array array = textcnn_read_array(index, name, 0, INT8);
+    return (textcnn_int8s){array.values, array.count};
 }
 
 static inline textcnn_int32s read_int32s(Index *index, const char *name) {

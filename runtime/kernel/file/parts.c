@@ -15,6 +15,7 @@ textcnn_status textcnn_tokenizer_open(textcnn_text bytes, const textcnn_instruct
     vocabulary.end = read_number(&index, "end");
     vocabulary.lowercase = read_number(&index, "lowercase");
     vocabulary.drops_invisible = read_number(&index, "drops_invisible");
+    vocabulary.marks_ends = read_number(&index, "marks_ends");
     if (!index.status) index.status = textcnn_tokenizer_new(&vocabulary, set, made);
     textcnn_close_index(&index);
     return index.status;
@@ -33,6 +34,18 @@ static void read_branch(Index *index, size_t position, const int32_t *shape,
     branch->step = read_floats(index, "branch.step", position);
 }
 
+static void read_head(Index *index, Weights *weights) {
+    weights->head_bias = read_floats(index, "head.bias", 0);
+    if (textcnn_has_array(index, "head.step")) {
+        weights->head_step = read_floats(index, "head.step", 0);
+        weights->head_bytes = read_int8s(index, "head.weight");
+    } else {
+        weights->head_weight = read_floats(index, "head.weight", 0);
+    }
+    if (textcnn_has_array(index, "shortlists"))
+        weights->shortlists = read_int32s(index, "shortlists");
+}
+
 textcnn_status textcnn_network_open(textcnn_members members, const textcnn_tokenizer *tokenizer,
                                     textcnn_network **made) {
     Index index = textcnn_open_index(members);
@@ -44,11 +57,9 @@ textcnn_status textcnn_network_open(textcnn_members members, const textcnn_token
     for (size_t at = 0; at < count && !index.status; at++)
         read_branch(&index, at, shapes.values + 3 * at, &branches[at]);
 
-    Array embedding = textcnn_read_array(&index, "embedding", 0, INT8);
     Weights weights = {.branches = branches, .branch_count = count};
-    weights.embedding = (textcnn_int8s){embedding.values, embedding.count};
-    weights.head_weight = read_floats(&index, "head.weight", 0);
-    weights.head_bias = read_floats(&index, "head.bias", 0);
+    weights.embedding = read_int8s(&index, "embedding");
+    read_head(&index, &weights);
     if (!index.status) index.status = textcnn_network_new(&weights, tokenizer, made);
     textcnn_release(branches);
     textcnn_close_index(&index);

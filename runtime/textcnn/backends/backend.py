@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from textcnn.sequences import Doubles, Floats, Ids, Indices
+import numpy as np
+
+from textcnn.ranking import Ranked, best_first
+from textcnn.sequences import Doubles, Floats, Ids, Indices, row_slices
 from textcnn.texts import Texts
 
 Output = Literal["probabilities", "logits"]
@@ -24,10 +27,21 @@ class Backend(ABC):
     """Scores for one loaded model. Threads may share it, and it survives a fork."""
 
     name: ClassVar[str]
+    label_count: int
 
     @abstractmethod
     def score(self, texts: Texts, max_tokens: int | None, output: Output) -> Floats:
         """Return [texts, labels] for texts that are already checked, in bounded memory."""
+
+    def top_k(self, texts: Texts, k: int, max_tokens: int | None) -> Ranked:
+        """`k` is at most the number of labels."""
+        positions = np.empty((len(texts), k), np.int32)
+        best_scores = np.empty(positions.shape, np.float32)
+        for rows in row_slices(len(texts), self.label_count):
+            scores = self.score(texts[rows], max_tokens, "probabilities")
+            positions[rows] = best_first(scores, k)
+            best_scores[rows] = np.take_along_axis(scores, positions[rows], axis=1)
+        return positions, best_scores
 
     @abstractmethod
     def score_ids(self, ids: Ids, output: Output) -> Floats:

@@ -12,6 +12,8 @@ from textcnn.backends.pieces import PIECE_TOKENS
 from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.kernel_index import why_not_covered
 from textcnn.model_file.kernel_network import NotCoveredError, embedding_among
+from textcnn.named_arrays import Array
+from textcnn.ranking import Ranked
 from textcnn.sequences import Floats, Ids
 from textcnn.texts import TextColumn, Texts
 from textcnn.tokenizing.native import NativeTokenizer, token_limit
@@ -31,7 +33,7 @@ class NativeBackend(Backend):
         if reason := why_not_covered(file.index):
             raise NotCoveredError(reason)
         self._file = file
-        self._branches, self._labels = file.manifest.branches, len(file.manifest.labels)
+        self._branches, self.label_count = file.manifest.branches, len(file.manifest.labels)
         self._activations = {
             "logits": _ACTIVATIONS["identity"],
             "probabilities": _ACTIVATIONS[file.manifest.task.activation],
@@ -42,16 +44,25 @@ class NativeBackend(Backend):
             raise NotCoveredError(str(error)) from error
 
     def score(self, texts: Texts, max_tokens: int | None, output: Output) -> Floats:
-        scores = np.empty((len(texts), self._labels), np.float32)
-        limit, activation = token_limit(max_tokens), self._activations[output]
-        if isinstance(texts, TextColumn):
-            self._network.score_column(texts.data, texts.bounds, limit, activation, scores)
-        else:
-            self._network.score(texts, limit, activation, scores)
+        scores = np.empty((len(texts), self.label_count), np.float32)
+        self._write(texts, max_tokens, output, scores)
         return scores
 
+    def top_k(self, texts: Texts, k: int, max_tokens: int | None) -> Ranked:
+        shape = len(texts), k
+        positions, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
+        self._write(texts, max_tokens, "probabilities", scores, positions)
+        return positions, scores
+
+    def _write(self, texts: Texts, max_tokens: int | None, output: Output, *out: Array) -> None:
+        limit, activation = token_limit(max_tokens), self._activations[output]
+        if isinstance(texts, TextColumn):
+            self._network.score_column(texts.data, texts.bounds, limit, activation, *out)
+        else:
+            self._network.score(texts, limit, activation, *out)
+
     def score_ids(self, ids: Ids, output: Output) -> Floats:
-        scores = np.empty(self._labels, np.float32)
+        scores = np.empty(self.label_count, np.float32)
         self._network.score_ids(np.ascontiguousarray(ids), self._activations[output], scores)
         return scores
 

@@ -26,7 +26,7 @@ class OnnxBackend(Backend):
 
     def __init__(self, file: ModelFile, tokenizer: Tokenizer) -> None:
         self._file, self._tokenizer = file, tokenizer
-        self._branches, self._labels = file.manifest.branches, len(file.manifest.labels)
+        self._branches, self.label_count = file.manifest.branches, len(file.manifest.labels)
         self._model, self._head = self._open("model.onnx"), self._open("head.onnx")
         self._explainer: Any = None
         self._check_fits()
@@ -41,7 +41,7 @@ class OnnxBackend(Backend):
         try:
             pooled = self._run_one(last_token, "pooled")
             logits = self._head.run(["logits"], {"pooled": pooled[None]})[0]
-            if (len(pooled), logits.size) != (filters, self._labels):
+            if (len(pooled), logits.size) != (filters, self.label_count):
                 raise ValueError("other sizes")
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise ModelFileError(
@@ -53,7 +53,7 @@ class OnnxBackend(Backend):
         texts = list(texts)
         if len(texts) == 1:
             return self._score_text(texts[0], max_tokens, output)[None]
-        results = np.empty((len(texts), self._labels), np.float32)
+        results = np.empty((len(texts), self.label_count), np.float32)
         sizes = sizes_of(texts)
         for row in np.flatnonzero(sizes > LONG_TEXT).tolist():
             results[row] = self._score_text(texts[row], max_tokens, output)
@@ -70,7 +70,7 @@ class OnnxBackend(Backend):
         return self.score_ids(self._tokenizer.encode(text, max_tokens), output)
 
     def _score_batch(self, sequences: Sequences, output: Output) -> Floats:
-        results = np.empty((len(sequences), self._labels), np.float32)
+        results = np.empty((len(sequences), self.label_count), np.float32)
         for rows in batches_by_length(sequences.lengths, _TOKENS_PER_CALL):
             if len(rows) == 1:
                 results[rows] = self.score_ids(sequences[rows[0]], output)

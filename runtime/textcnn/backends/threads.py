@@ -4,21 +4,21 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
 
-import numpy as np
-
-from textcnn.sequences import Floats
 from textcnn.texts import TextColumn, Texts, sizes_of
 
+Result = TypeVar("Result")
 _LEAST_WORK = 1 << 16  # characters; less is done before a thread has started
 _TEXT_COST = 100  # what a text costs apart from its characters
 _SAMPLED_TEXTS = 64
 
 
-def score_in_threads(score: Callable[[Texts], Floats], texts: Texts, threads: int) -> Floats:
+def in_threads(score: Callable[[Texts], Result], texts: Texts, threads: int) -> list[Result]:
+    """Return the results for stretches of the texts, in their order."""
     threads = min(threads, len(texts), _estimated_work(texts) // _LEAST_WORK)
     if threads < 2:
-        return score(texts)
+        return [score(texts)]
     waiting, results = deque(_shares(len(texts), threads)), {}
 
     def take_shares() -> None:
@@ -33,7 +33,7 @@ def score_in_threads(score: Callable[[Texts], Floats], texts: Texts, threads: in
         take_shares()
     for helper in helpers:
         helper.result()
-    return np.concatenate([results[start] for start in sorted(results)])
+    return [results[start] for start in sorted(results)]
 
 
 def _estimated_work(texts: Texts) -> int:

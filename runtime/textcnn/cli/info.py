@@ -10,7 +10,7 @@ from textcnn.cli.options import backend_option, json_option, model_option, print
 from textcnn.engine import Engine, load_engine
 from textcnn.labels import label_name
 from textcnn.model_file.manifest import Manifest
-from textcnn.model_file.provenance import Parity, Taught, Training, Validation
+from textcnn.model_file.provenance import Parity, Search, Taught, Training, Validation
 from textcnn.reports.terminal import aligned
 from textcnn.task import NUMERIC
 from textcnn.tokenizing.native import NativeTokenizer
@@ -58,6 +58,7 @@ def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
         "teacher": _listed(manifest.teacher),
         "validation": _listed(manifest.validation),
         "parity": _listed(manifest.parity),
+        "search for the best k": _listed(manifest.search),
     }
     if manifest.task == NUMERIC:
         del rows["1 labels"], rows["thresholds"]
@@ -88,7 +89,7 @@ def _own_thresholds(manifest: Manifest) -> str:
     return ", ".join(f"{label_name(label)} {own:.4g}" for label, own in pairs if own is not None)
 
 
-def _listed(record: Training | Taught | Validation | Parity | None) -> str:
+def _listed(record: Training | Taught | Validation | Parity | Search | None) -> str:
     """Spell a record's plain values on one line."""
     values = asdict(record) if record else {}
     return ", ".join(

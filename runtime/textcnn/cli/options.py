@@ -15,7 +15,10 @@ from textcnn.task import NUMERIC
 FILE = click.Path(path_type=Path, readable=False)
 
 model_option = click.option(
-    "-m", "--model", type=FILE, help="A .textcnn file. Default: the shipped sentiment model."
+    "-m",
+    "--model",
+    type=FILE,
+    help="A .textcnn file, or a shipped model: sentiment, the default, or language.",
 )
 model_output_option = click.option(
     "-o",

@@ -14,6 +14,7 @@ from textcnn.output_file import check_writable
 _MEMBERS = (*DEFINING_MEMBERS, INDEX)
 _READ_IN_PLACE = ("model.onnx", INDEX)  # by the kernel, which inflates nothing
 FROM_BYTES = "the model's bytes"
+_SHIPPED = ("sentiment", "language")  # the first is the default
 _FASTTEXT_SIGNATURE = (793712314).to_bytes(4, "little")
 MAX_UNPACKED_BYTES = 512 << 20
 ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -41,24 +42,41 @@ def check_model_output(output: Path, force: bool) -> None:
 
 def model_paths(source: Path | None) -> list[Path]:
     """List the files that a model is read from."""
-    path = source or shipped_model()
+    path = path_of(source)
     if not path.is_dir():
         return [path]
     return [path / member for member in _MEMBERS if (path / member).is_file()]
 
 
-def shipped_model() -> Path:
+def path_of(source: str | os.PathLike[str] | None) -> Path:
+    """A shipped model's name stands for it, unless a model in the working folder has that name."""
+    if source is None:
+        return _shipped(_SHIPPED[0])
+    path = Path(source)
+    if os.fspath(source) not in _SHIPPED:
+        return path
+    own = (each for each in (path, path.with_suffix(".textcnn")) if _holds_a_model(each))
+    return next(own, _shipped(path.name))
+
+
+def _holds_a_model(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "manifest.json").is_file() and (path / "model.onnx").is_file()
+    return path.is_file() and (path.suffix == ".textcnn" or zipfile.is_zipfile(path))
+
+
+def _shipped(name: str) -> Path:
     package = Path(__file__).parents[1]
-    installed = package / "sentiment.textcnn"
+    installed = package / f"{name}.textcnn"
     return installed if installed.exists() else package.parents[1] / "artifacts" / installed.name
 
 
 def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
-    """Return a name for messages, and the bytes of each member. None is the shipped model."""
-    source = shipped_model() if source is None else source
+    """Return a name for messages, and the bytes of each member. None is the default model."""
     if isinstance(source, bytes | bytearray | memoryview):
         return FROM_BYTES, _unzip(FROM_BYTES, io.BytesIO(source))
-    path, name = Path(source), os.fspath(source)
+    path = path_of(source)
+    name = os.fspath(source if source and Path(source) == path else path)
     try:
         if path.is_dir():
             files = model_paths(path)

@@ -32,8 +32,10 @@ _SIGNS_OF_DAMAGE = (AttributeError, KeyError, OverflowError, RecursionError, Typ
 class ModelFile:
     """`name` is for messages. Whatever finds a member damaged raises ModelFileError."""
 
-    def __init__(self, name: str, members: dict[str, bytes]) -> None:
-        self.name, self.members = name, members
+    def __init__(
+        self, name: str, members: dict[str, bytes], shortlists: Array | None = None
+    ) -> None:
+        self.name, self.members, self._new_shortlists = name, members, shortlists
         self.manifest = Manifest.from_json(members["manifest.json"], name)
 
     @cached_property
@@ -42,6 +44,11 @@ class ModelFile:
         if kernel_index.has_current_index(self.members):
             return self.members[INDEX]
         return self.derived_index()
+
+    @cached_property
+    def _shortlists(self) -> Array | None:
+        given = self._new_shortlists
+        return kernel_index.stored_shortlists(self.members) if given is None else given.ravel()
 
     def derived_index(self) -> bytes:
         manifest, vocabulary = self.manifest, self.vocabulary
@@ -61,6 +68,8 @@ class ModelFile:
         except NotCoveredError as reason:
             return kernel_index.coverage_arrays(str(reason))
         arrays += kernel_index.probe_arrays(self.probes, self.manifest)
+        if self._shortlists is not None:
+            arrays.append(("shortlists", self._shortlists))
         return arrays + kernel_index.coverage_arrays("")
 
     def fastest_tokenizer(self) -> Tokenizer:
@@ -125,7 +134,8 @@ class ModelFile:
             "probes.json": self.probes.best_labels().to_json(),
         }
         members |= {name: borrowing(self.graph(name), members[LENDER]) for name in _BORROWERS}
-        return zip_members(members | {INDEX: ModelFile(self.name, members).derived_index()})
+        index = ModelFile(self.name, members, self._shortlists).derived_index()
+        return zip_members(members | {INDEX: index})
 
 
 def manifest_json(manifest: Manifest) -> bytes:

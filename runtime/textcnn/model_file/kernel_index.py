@@ -1,4 +1,4 @@
-"""`kernel.bin`: all that the kernel needs of the other members, which alone define it."""
+"""`kernel.bin`: all that the kernel needs of the other members, which define it."""
 
 import zlib
 
@@ -33,6 +33,15 @@ def has_current_index(members: dict[str, bytes]) -> bool:
     """An old file has none, and in a file that was edited it is stale."""
     stored = unpack(members.get(INDEX, b""), "checksums")
     return stored is not None and np.array_equal(stored, checksums(members))
+
+
+def stored_shortlists(members: dict[str, bytes]) -> Array | None:
+    """They alone cannot be made again from the other members, and hold while the graph does."""
+    index, graph = members.get(INDEX, b""), DEFINING_MEMBERS.index("model.onnx")
+    shortlists, stored = unpack(index, "shortlists"), unpack(index, "checksums")
+    if shortlists is None or stored is None or len(stored) != len(DEFINING_MEMBERS):
+        return None
+    return shortlists if stored[graph] == checksums(members)[graph] else None
 
 
 def coverage_arrays(why_not: str) -> list[Named]:

@@ -41,7 +41,11 @@ def network_arrays(
     for branch in weights.branches:
         arrays.append(("branch.bias", _found(branch.layers[0].bias, in_graph)))
         arrays.append(("branch.step", _found(branch.step, in_graph)))
-    arrays.append(("head.weight", _found(weights.head.weight, in_graph)))
+    if "stored.head.bytes" in named:
+        arrays.append(("head.weight", _found(named["stored.head.bytes"], in_graph)))
+        arrays.append(("head.step", _found(named["stored.head.step"], in_graph)))
+    else:
+        arrays.append(("head.weight", _found(weights.head.weight, in_graph)))
     arrays.append(("head.bias", _found(weights.head.bias, in_graph)))
     return arrays
 

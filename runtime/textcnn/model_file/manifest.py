@@ -9,7 +9,15 @@ from typing import Any, Literal, Self
 
 from textcnn.errors import ModelFileError
 from textcnn.labels import Label, label_name
-from textcnn.model_file.provenance import Epoch, Parity, StageRecord, Taught, Training, Validation
+from textcnn.model_file.provenance import (
+    Epoch,
+    Parity,
+    Search,
+    StageRecord,
+    Taught,
+    Training,
+    Validation,
+)
 from textcnn.model_file.records import record_from, to_json_value
 from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task, Thresholds
 
@@ -17,7 +25,15 @@ FORMAT_VERSION = 3
 # The file has an empty object for each of these that is absent.
 _OPTIONAL_SECTIONS = ("training", "validation", "parity")
 # These it leaves out.
-_OPTIONAL_FIELDS = ("value_range", "teacher", "own_thresholds", "name", "weight_column", "stages")
+_OPTIONAL_FIELDS = (
+    "value_range",
+    "teacher",
+    "own_thresholds",
+    "name",
+    "weight_column",
+    "stages",
+    "search",
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +96,7 @@ class Manifest:
     name: str | None = None
     weight_column: str | None = None
     stages: tuple[StageRecord, ...] | None = None
+    search: Search | None = None
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self) -> None:

@@ -79,3 +79,13 @@ class Parity:
     tolerance: float
     max_difference: float
     cases: dict[str, float]  # the worst difference in each
+
+
+@dataclass(frozen=True)
+class Search:
+    """How the best five from the tokens' shortlists compared with those among all labels."""
+
+    approximate: bool  # if not, they compared badly, and the file has no shortlists
+    texts: int
+    agreement: float  # the share of the best five that were found
+    score_error: float  # the mean difference between the scores in the same place

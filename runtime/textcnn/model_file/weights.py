@@ -40,6 +40,9 @@ class Weights:
             if name.startswith(_STORED)
         }
 
+        if "head.bytes" in arrays:
+            arrays["head.weight"] = arrays["head.bytes"] * arrays["head.step"]
+
         def layer(name: str) -> Layer:
             return Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"])
 

@@ -36,6 +36,7 @@ def vocabulary_arrays(vocabulary: Vocabulary) -> list[Named]:
         ("unknown", int32s(-1 if vocabulary.unknown is None else vocabulary.unknown)),
         ("start", int32s(start)),
         ("end", int32s(end)),
+        ("marks_ends", int32s(vocabulary.marks_ends)),
         ("lowercase", int32s(normalizer.lowercase)),
         ("drops_invisible", int32s(normalizer.drops_invisible)),
     ]

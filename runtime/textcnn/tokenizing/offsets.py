@@ -54,6 +54,7 @@ def _tokens(vocabulary: Vocabulary, normal: str) -> Iterator[tuple[int, int, int
         if len(ids) == 1:
             return [(ids[0], 0, len(word) - 1)]
         owner = [at for at, character in enumerate(word) for _ in character.encode()]
+        owner.append(len(word) - 1)  # for a mark of its end
         tokens, byte = [], 0
         for id_ in ids:
             size = 1 if id_ in single_bytes else len(names[id_].encode())

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ PAD, START, END, UNKNOWN = "<pad>", "<s>", "</s>", "<unk>"
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 _DROP_INVISIBLE = {"type": "Replace", "pattern": {"Regex": words.INVISIBLE_PATTERN}, "content": ""}
 _LOWERCASE = {"type": "Lowercase"}
+_MARK_ENDS = {"type": "Replace", "pattern": {"Regex": words.WORD_END_PATTERN}, "content": " "}
 
 
 def _steps(normalizer: Normalizer) -> list[dict[str, Any]]:
@@ -29,7 +31,7 @@ def _normalizer_of(steps: list[dict[str, Any]]) -> Normalizer:
     folds = tuple(
         (step["pattern"]["Regex"][1:-1], step["content"])
         for step in steps
-        if step.get("content") and "Regex" in step["pattern"]
+        if step.get("content") and "Regex" in step["pattern"] and step != _MARK_ENDS
     )
     letters = "".join(letters for letters, _ in folds)
     replacements = "".join(new for _, new in folds)
@@ -41,17 +43,22 @@ def _normalizer_of(steps: list[dict[str, Any]]) -> Normalizer:
     return Normalizer(_LOWERCASE in steps, _DROP_INVISIBLE in steps, folds)
 
 
-def pipeline(normalizer: Normalizer, markers: tuple[int, int] | None) -> dict[str, Any]:
+def pipeline(
+    normalizer: Normalizer, markers: tuple[int, int] | None, *, marks_ends: bool = False
+) -> dict[str, Any]:
     """Return all of a `tokenizer.json` but its model: the part that the format fixes."""
     return {
         "version": "1.0",
         "truncation": None,
         "padding": None,
         "added_tokens": [],
-        "normalizer": {"type": "Sequence", "normalizers": _steps(normalizer)},
+        "normalizer": {
+            "type": "Sequence",
+            "normalizers": _steps(normalizer) + [_MARK_ENDS] * marks_ends,
+        },
         "pre_tokenizer": {
             "type": "Split",
-            "pattern": {"Regex": words.WORD_PATTERN},
+            "pattern": {"Regex": words.MARKED_WORD_PATTERN if marks_ends else words.WORD_PATTERN},
             "behavior": "Removed",
             "invert": True,
         },
@@ -85,6 +92,12 @@ class Vocabulary:
     unknown: int | None
     normalizer: Normalizer
     markers: tuple[int, int] | None
+    marks_ends: bool = False
+
+    @cached_property
+    def bare_tokens(self) -> list[str]:
+        """The tokens without their marks of a word's end."""
+        return [token.removesuffix(" ") for token in self.tokens]
 
     @classmethod
     def from_json(cls, source: str | bytes) -> Self:
@@ -92,25 +105,27 @@ class Vocabulary:
         file = json.loads(source)
         model = file["model"]
         ids = model["vocab"]
-        normalizer = _normalizer_of(file["normalizer"]["normalizers"])
+        steps = file["normalizer"]["normalizers"]
+        normalizer, marks_ends = _normalizer_of(steps), _MARK_ENDS in steps
         markers = (ids[START], ids[END]) if file["post_processor"] else None
-        for key, expected in pipeline(normalizer, markers).items():
+        for key, expected in pipeline(normalizer, markers, marks_ends=marks_ends).items():
             if file[key] != expected:
                 raise ValueError(f'unsupported "{key}"')
         if sorted(ids.values()) != list(range(len(ids))):
             raise ValueError("the token ids have gaps")
         tokens = sorted(ids, key=ids.__getitem__)
         if model["type"] == "WordLevel":
-            return cls(ids, tokens, {}, (), ids[UNKNOWN], normalizer, markers)
+            return cls(ids, tokens, {}, (), ids[UNKNOWN], normalizer, markers, marks_ends)
         merges = {
             ids[left] << 32 | ids[right]: rank << 32 | ids[left + right]
             for rank, (left, right) in enumerate(model["merges"])
         }
         byte_ids = tuple(ids[name] for name in BYTE_TOKENS)
-        return cls(ids, tokens, merges, byte_ids, None, normalizer, markers)
+        return cls(ids, tokens, merges, byte_ids, None, normalizer, markers, marks_ends)
 
     def encode_word(self, word: str) -> list[int]:
         """Return the ids of one normalised word."""
+        word = words.with_end_mark(word) if self.marks_ends else word
         if word in self.ids:
             return [self.ids[word]]
         if self.unknown is not None:

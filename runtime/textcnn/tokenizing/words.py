@@ -18,6 +18,9 @@ _LETTER = (
 )
 WORD_PATTERN = f"[{_LETTER}]{{1,{MAX_WORD}}}|[^{_SPACE}]"
 WORD = re.compile(WORD_PATTERN)
+# Some vocabularies tell a word's last token from the same letters within a word, by a space.
+WORD_END_PATTERN = f"(?<=[{_LETTER}])(?![{_LETTER}])"
+MARKED_WORD_PATTERN = f"[{_LETTER}]{{{MAX_WORD}}}|[{_LETTER}]+ |[^{_SPACE}]"
 # Soft hyphens, zero-width spaces, word joiners and direction marks. Not U+200C and U+200D, which
 # change the meaning of Persian, Indic scripts and emoji.
 INVISIBLE_PATTERN = "[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]"
@@ -91,6 +94,11 @@ normalize = Normalizer()  # for comparing texts, whatever the model
 def is_letter(character: str) -> bool:
     """Tell whether the character continues a word, rather than standing alone or separating."""
     return WORD.fullmatch(character * 2) is not None
+
+
+def with_end_mark(word: str) -> str:
+    """A word of the greatest length may be a part of a longer one, and gets none."""
+    return f"{word} " if len(word) < MAX_WORD and is_letter(word[0]) else word
 
 
 def _last_word_start(block: str) -> int:

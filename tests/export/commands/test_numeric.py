@@ -33,7 +33,7 @@ TEXTS = ["the stay was superb", "the stay was fine", "the stay was awful"]
 def model(tmp_path_factory):
     """Prices in the thousands, so that nothing can take them for scores."""
     folder = tmp_path_factory.mktemp("numeric")
-    (folder / "toy.toml").write_text(toy.NATIVE_TOML)
+    (folder / "toy.toml").write_text(toy.TOML)
     rows = [row | {"label": str(row["label"]).replace(".", ",")} for row in rated_rows(1200)]
     write_csv(folder / "rows.csv", rows, delimiter=";")
     path = folder / "m.textcnn"

@@ -62,7 +62,8 @@ int main(void) {
         float *scores = malloc(size);
         for (int activation = 0; activation < 3; activation++) {
             check(textcnn_score(network, workspace, texts, COPIES, TEXTCNN_ALL_TOKENS,
-                                (textcnn_activation)activation, scores));
+                                (textcnn_activation)activation,
+                                (textcnn_answers){scores, NULL, textcnn_network_labels(network)}));
             send(scores, size);
         }
         free(scores);

@@ -117,7 +117,7 @@ def test_threads_share_a_call_and_end_with_it(container):
 
     expected = PAIRS[1][0].predict_proba(TEXTS)
     assert np.array_equal(model.predict_proba(container(TEXTS)), expected)
-    assert np.array_equal(threads.score_in_threads(score, TEXTS, 3), expected)
+    assert np.array_equal(np.concatenate(threads.in_threads(score, TEXTS, 3)), expected)
     assert len(seen) == 3
     assert threading.active_count() == before
 

@@ -15,7 +15,7 @@ from textcnn_training.corpus.folds import text_key
 from textcnn_training.corpus.labels import MOST_OUTLIERS, count_labels
 from textcnn_training.progress import counted
 
-_BLOCKS_IN_THE_SAMPLE, _BLOCKS_FOR_THE_VOCABULARY = 0.5, 3
+_BLOCKS_IN_THE_SAMPLE, _TOKENS_FROM_A_BLOCK = 0.5, 12_000
 
 
 class LargeFile:
@@ -48,8 +48,8 @@ class LargeFile:
         for block, sampled in zip(self._blocks(title), self._sampled, strict=True):
             yield block.take(np.delete(np.arange(len(block)), sampled))
 
-    def texts_for_a_vocabulary(self) -> Iterator[str]:
-        share = _BLOCKS_FOR_THE_VOCABULARY / self._file.block_count
+    def texts_for_a_vocabulary(self, size: int) -> Iterator[str]:
+        share = max(size / _TOKENS_FROM_A_BLOCK, 1) / self._file.block_count
         random = np.random.default_rng(0)
         for block in self._blocks("counting the words"):
             yield from map(

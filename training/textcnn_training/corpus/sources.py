@@ -39,8 +39,8 @@ class Sources:
         for block in self.rest("looking for duplicates"):
             yield from block.texts
 
-    def texts_for_a_vocabulary(self) -> Iterator[str]:
+    def texts_for_a_vocabulary(self, size: int) -> Iterator[str]:
         yield from (
-            self.large_file.texts_for_a_vocabulary() if self.large_file else self.examples.texts
+            self.large_file.texts_for_a_vocabulary(size) if self.large_file else self.examples.texts
         )
         yield from self.unlabeled

@@ -44,7 +44,7 @@ class Misspeller:
     """Works on ids, so that it also serves splices and the rows that a teacher labelled."""
 
     def __init__(self, vocabulary: Vocabulary, tokenizer: Tokenizer) -> None:
-        self._tokenizer, self._tokens = tokenizer, vocabulary.tokens
+        self._tokenizer, self._tokens = tokenizer, vocabulary.bare_tokens
         self._markers = vocabulary.markers
         words = [token if is_a_word(token) else "" for token in self._tokens]
         self._can_slip = np.array([len(word) >= _SHORTEST_WORD for word in words])

@@ -14,7 +14,7 @@ from typing import Any
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from textcnn.tokenizing.vocabulary import BYTE_TOKENS, END, PAD, START, UNKNOWN, pipeline
-from textcnn.tokenizing.words import WORD, Normalizer
+from textcnn.tokenizing.words import WORD, Normalizer, with_end_mark
 from textcnn_training.corpus.letter_folds import LETTER_FOLDS
 from textcnn_training.progress import phase
 from textcnn_training.recipe import TokenizerSettings
@@ -48,12 +48,19 @@ class _WordCounts:
         self.rows.update(dict.fromkeys(words, rows))
         self.common.update(words)
 
+    def with_end_marks(self) -> "_WordCounts":
+        return _WordCounts(
+            Counter({with_end_mark(word): rows for word, rows in self.rows.items()}),
+            set(map(with_end_mark, self.common)),
+            {with_end_mark(word): rows for word, rows in self.rows_of_rare.items()},
+        )
+
 
 def normalizer_for(settings: TokenizerSettings) -> Normalizer:
     return Normalizer(settings.lowercase, folds=LETTER_FOLDS if settings.fold_letters else ())
 
 
-def _count_words(texts: Iterable[str], normalizer: Normalizer) -> _WordCounts:
+def _count_words(texts: Iterable[str], normalizer: Normalizer, *, marks_ends: bool) -> _WordCounts:
     """Rows with the same words are one row."""
     counts, seen = _WordCounts(), set()
     for row, text in enumerate(texts):
@@ -61,7 +68,7 @@ def _count_words(texts: Iterable[str], normalizer: Normalizer) -> _WordCounts:
         if (digest := hash(words)) not in seen:
             seen.add(digest)
             counts.add_row(row, words)
-    return counts
+    return counts.with_end_marks() if marks_ends else counts
 
 
 @phase("learning the vocabulary")
@@ -78,7 +85,8 @@ def learn_vocabulary(
     `pieces` as well. Both come from a published model.
     """
     normalizer = normalizer_for(settings)
-    counts, least = _count_words(texts, normalizer), max(settings.min_count, FEWEST_ROWS)
+    counts = _count_words(texts, normalizer, marks_ends=settings.word_ends)
+    least = max(settings.min_count, FEWEST_ROWS)
     counts.add_public(_as_read(pieces, normalizer), rows=least)
     if settings.kind == "words":
         words = Counter({word: counts.rows[word] for word in filter(_is_safe, counts.rows)})
@@ -91,7 +99,9 @@ def learn_vocabulary(
         word for word in _as_read(borrowed, normalizer) if word not in known and _is_safe(word)
     ]
     extra.sort(key=lambda word: word not in counts.common)
-    return tokenizer_json(tokens + extra[:room], merges, normalizer, settings.markers)
+    return tokenizer_json(
+        tokens + extra[:room], merges, normalizer, settings.markers, marks_ends=settings.word_ends
+    )
 
 
 def _as_read(words: Sequence[str], normalizer: Normalizer) -> list[str]:
@@ -104,7 +114,12 @@ def _is_safe(token: str) -> bool:
 
 
 def tokenizer_json(
-    tokens: list[str], merges: list[list[str]] | None, normalizer: Normalizer, markers: bool
+    tokens: list[str],
+    merges: list[list[str]] | None,
+    normalizer: Normalizer,
+    markers: bool,
+    *,
+    marks_ends: bool = False,
 ) -> str:
     """Write out a vocabulary: BPE with `merges`, whole words without."""
     model: dict[str, Any] = {"vocab": {token: id_ for id_, token in enumerate(RESERVED + tokens)}}
@@ -113,7 +128,8 @@ def tokenizer_json(
     else:
         model |= {"type": "BPE", "byte_fallback": True, "ignore_merges": True, "merges": merges}
     marker_ids = (RESERVED.index(START), RESERVED.index(END)) if markers else None
-    return json.dumps(pipeline(normalizer, marker_ids) | {"model": model}, ensure_ascii=False)
+    steps = pipeline(normalizer, marker_ids, marks_ends=marks_ends)
+    return json.dumps(steps | {"model": model}, ensure_ascii=False)
 
 
 def _commonest(counts: Counter[str], min_count: int, most: int) -> list[str]:
@@ -131,7 +147,7 @@ def _learn_merges(
             characters[character] += count
     alphabet = _commonest(characters, 1, size // 2)
     learner = Tokenizer(models.BPE())
-    learner.pre_tokenizer = pre_tokenizers.CharDelimiterSplit(" ")
+    learner.pre_tokenizer = pre_tokenizers.CharDelimiterSplit("\n")
     # Naming the whole alphabet is what makes the trainer repeatable.
     trainer = trainers.BpeTrainer(
         vocab_size=size,
@@ -173,4 +189,4 @@ def _widespread_tokens(learner: Any, merges: list[list[str]], counts: _WordCount
 def _repeated(counts: Counter[str]) -> Iterator[str]:
     # The trainer takes only text. Beyond the cap a word is merged whole in any case.
     for word, count in counts.items():
-        yield f"{word} " * min(count, 2000)
+        yield f"{word}\n" * min(count, 2000)

@@ -7,9 +7,12 @@ same way, in whatever order they add.
 
 import copy
 import math
+from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
+from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.network.reference import TextCNN
 
 _FLOAT32_BITS = 24
@@ -36,7 +39,27 @@ def quantize(network: TextCNN) -> TextCNN:
         largest = float((embedding.abs() @ weight.abs()).max()) + 512
         grid = 2.0 ** (_FLOAT32_BITS - math.ceil(math.log2(largest)))
         layer.weight.copy_((weight * grid).round() / grid)
+    if in_bytes := head_in_bytes(network):
+        network.head.weight.copy_(in_bytes.weight * in_bytes.step)
     return network
+
+
+@dataclass(frozen=True)
+class HeadInBytes:
+    weight: Tensor  # int8, [labels, filters]
+    step: Tensor  # [labels, 1]
+
+
+def head_in_bytes(network: TextCNN) -> HeadInBytes | None:
+    """With thousands of labels the linear layer is most of a model, and is stored in bytes too.
+
+    The network keeps their product, from which this finds them again.
+    """
+    if network.embedding.dtype != torch.int8 or network.head.out_features <= MOST_DENSE_LABELS:
+        return None
+    weight = network.head.weight.detach()
+    step = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+    return HeadInBytes((weight / step).round().to(torch.int8), step)
 
 
 @torch.no_grad()

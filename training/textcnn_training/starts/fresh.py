@@ -17,6 +17,7 @@ from textcnn_training.pretrained.encoder import load_encoder
 from textcnn_training.pretrained.word_vectors import leading_words, vectors_for
 from textcnn_training.run import TrainingRun
 from textcnn_training.starts.averaging_network import averaging_embedding
+from textcnn_training.starts.counts import start_from_counts
 from textcnn_training.starts.label_start import fresh_label_vectors
 from textcnn_training.starts.start import Start
 
@@ -37,7 +38,10 @@ class FreshStart(Start):
             borrowed = leading_words(options.vectors, normalizer_for(settings), dimensions, most)
         pieces = lender.pieces_like(texts) if lender else []
         self.tokenizer_json = learn_vocabulary(
-            sources.texts_for_a_vocabulary(), settings, borrowed=borrowed, pieces=pieces
+            sources.texts_for_a_vocabulary(settings.size),
+            settings,
+            borrowed=borrowed,
+            pieces=pieces,
         )
 
         vocabulary = Vocabulary.from_json(self.tokenizer_json)
@@ -74,6 +78,10 @@ class FreshStart(Start):
             learner.label_vectors = fresh_label_vectors(learner, corpus)
         elif len(rows) and (bias := objective.starting_bias(rows.targets)) is not None:
             learner.network.head.bias.data = bias
+        counted = [each for each in recipe.branches if each.starts_from_counts(labels)]
+        if counted and len(rows) and objective.task == SINGLE_LABEL and not has_one_logit:
+            position = recipe.branches.index(counted[0])
+            start_from_counts(learner, position, corpus, rows=rows, strength=counted[0].counts)
         return learner
 
     def _embedding(

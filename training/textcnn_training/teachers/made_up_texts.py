@@ -63,8 +63,8 @@ class _Drawer:
         random: np.random.Generator,
     ) -> None:
         self._real_tokens = real_tokens
-        words = [at for at, token in enumerate(vocabulary.tokens) if _is_whole_word(token)]
-        self._words, self._random = np.array(words or range(1, len(vocabulary.tokens))), random
+        words = [at for at, token in enumerate(vocabulary.bare_tokens) if _is_whole_word(token)]
+        self._words, self._random = np.array(words or range(1, len(vocabulary.bare_tokens))), random
         alone = Sequences(self._words.astype(np.int32), np.ones(len(self._words), np.int64))
         scores = scores_of(with_markers(alone, vocabulary.markers)).double().numpy()
         # A vocabulary lists its commonest words first.

@@ -25,7 +25,7 @@ class MentionTeacher(Teacher):
     name = "mentions of the labels"
 
     def __init__(self, train: Dataset, corpus: Corpus) -> None:
-        tokens, words = corpus.vocabulary.tokens, label_words(corpus.labels)
+        tokens, words = corpus.vocabulary.bare_tokens, label_words(corpus.labels)
         name_rows = corpus.encode([words.get(at, "") for at in range(len(corpus.labels))])
         names = without_markers(name_rows.sequences, corpus.vocabulary.markers)
         in_names = np.unique(names.ids)

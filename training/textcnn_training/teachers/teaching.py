@@ -93,7 +93,9 @@ class Teaching:
         usable = np.flatnonzero(variations.apart_from(fold.held_out))
         rows = labelled(corpus.unlabeled + corpus.encode([variations.texts[at] for at in usable]))
         if self._settings.words:
-            words = [each for each in corpus.vocabulary.tokens if len(each) > 2 and is_a_word(each)]
+            words = [
+                each for each in corpus.vocabulary.bare_tokens if len(each) > 2 and is_a_word(each)
+            ]
             rows += labelled(corpus.encode(words))
         return rows
 

@@ -1,6 +1,6 @@
 """Trains the shipped sentiment model, and prints the figures of its card.
 
-    python artifacts/make_model.py DATA_FOLDER [--figures-only]
+    python artifacts/make_sentiment_model.py DATA_FOLDER [--figures-only]
 
 DATA_FOLDER holds imdb/, sst2/ and challenge/, each split a gzipped JSON Lines file.
 """
@@ -42,7 +42,7 @@ def train(data, scratch):
     rows = write(scratch / "train.jsonl", reviews[HELD_OUT_REVIEWS:] + phrases)
     # The phrases overlap one another, so a random split of them would leak.
     valid = write(scratch / "valid.jsonl", reviews[:HELD_OUT_REVIEWS] + read(data, "sst2/dev"))
-    options = ["--valid", valid, "--recipe", MODEL.with_name("recipe.toml")]
+    options = ["--valid", valid, "--recipe", MODEL.with_name("sentiment.toml")]
     subprocess.run([*TEXTCNN, "train", rows, *options, "-o", scratch / MODEL.name], check=True)
     shutil.copyfile(scratch / MODEL.name, MODEL)
 
