@@ -4,8 +4,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 # Modules compile as they are first used. Without a cache, each process would compile them anew.
 unexport PYTHONDONTWRITEBYTECODE
-SOURCES := pyproject.toml hatch_build.py artifacts/sentiment.textcnn $(shell \
-	find runtime/kernel runtime/textcnn training export -type f -not -name '*.pyc' -not -name '*.so')
+SOURCES := pyproject.toml hatch_build.py $(wildcard artifacts/*.textcnn) $(shell \
+	find runtime/kernel runtime/textcnn training export labelling -type f -not -name '*.pyc' -not -name '*.so')
 C_FILES := $(shell find runtime/kernel runtime/go runtime/java runtime/sqlite tests examples -name '*.[ch]')
 
 .PHONY: demo test lint lint-bindings jar quality test-kernel test-integrations wheel release-check

@@ -19,6 +19,7 @@ from textcnn.model_file.contents import ModelFile
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 SHIPPED = ROOT / "artifacts" / "sentiment.textcnn"
+LANGUAGE = ROOT / "artifacts" / "language.textcnn"  # marks words' ends; ids past 16 bits
 FORMAT_1 = ROOT / "tests" / "format_1"
 FAST = FORMAT_1 / "fast.textcnn"  # int8; the branches of the three qualities
 TICKETS = FORMAT_1 / "tickets.textcnn"  # int8; max, mean and stacked branches

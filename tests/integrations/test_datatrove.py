@@ -69,3 +69,10 @@ def test_the_arguments_of_the_fasttext_filter(here, model, options, texts, expec
 def test_a_label_that_the_model_lacks_stops_the_pipeline(here):
     with pytest.raises(textcnn.TextCNNError, match='no label "hq"'):
         filtered([GOOD], TextCNNFilter(SHIPPED, keep_labels=("hq", 0.5)))
+
+
+def test_the_language_model_does_the_job_of_the_language_filter(here):
+    step = TextCNNFilter("language", ("en", 0.65), False, save_best_as="language")
+    [kept] = filtered(["The shop opens again on Monday.", "Der Laden öffnet am Montag."], step)
+    assert kept["metadata"]["language"] == "en"
+    assert kept["metadata"]["language_score"] > 0.65

@@ -19,8 +19,10 @@ from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.objective import Objective, objective_of
 from textcnn_training.options import TrainingOptions
+from textcnn_training.pretrained.own_classifier import OwnClassifier
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.classifier_teacher import AskedClassifier
+from textcnn_training.teachers.made_up_texts import texts_for_rare_labels
 from textcnn_training.teachers.roster import FEWEST_TEXTS
 from textcnn_training.teachers.variations import texts_within
 
@@ -54,6 +56,10 @@ def checked_sources(sources: Sources, options: TrainingOptions, run: TrainingRun
         if count < len(pool):
             run.say(f"this teacher has time for {count:,} of the {len(pool):,} texts")
         pool = pool[:count]
+    if isinstance(teacher, OwnClassifier):
+        random = run.reseed("made-up texts")
+        pool += texts_for_rare_labels(teacher, pool or examples.texts, random)
+        pool = [pool[at] for at in random.permutation(len(pool))]
     return replace(sources, unlabeled=pool)
 
 

@@ -120,8 +120,8 @@ class _Flags:
 @click.option(
     "--teacher",
     metavar="NAME_FOLDER_OR_FILE",
-    help="Learn from a Hugging Face classifier or a fastText model. DATA's labels, if it has "
-    "any, outrank it.",
+    help="Learn from a .textcnn file, a Hugging Face classifier or a fastText model. DATA's "
+    "labels, if it has any, outrank it.",
 )
 @click.option(
     "--teacher-normalize",

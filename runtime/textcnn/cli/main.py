@@ -26,6 +26,7 @@ COMMANDS = {
     "info": "textcnn.cli.info",
     "verify": "textcnn.cli.verify",
     "upgrade": "textcnn.cli.upgrade",
+    "label": "textcnn_labelling.command",
     "train": "textcnn_export.commands.train",
     "audit": "textcnn_export.commands.audit",
     "export": "textcnn_export.commands.export",

@@ -1,5 +1,6 @@
 """`textcnn score`."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,12 +24,14 @@ from textcnn.cli.options import (
 from textcnn.cli.ranking import check_least_sure, parse_share, take_ranking
 from textcnn.cli.reading import reads_data, rejects_option
 from textcnn.cores import usable_cores
-from textcnn.engine import load_engine
+from textcnn.engine import Engine, load_engine
+from textcnn.formats.inputs import Input
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.labels import label_name
 from textcnn.model_file.archive import model_paths
+from textcnn.model_file.provenance import UNSURE_SHARE
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
 from textcnn.scoring.job import Job
@@ -37,6 +40,7 @@ from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import ScoreOptions
 from textcnn.scoring.progress_file import Progress
 from textcnn.scoring.run import RunOptions, run_job
+from textcnn.scoring.staleness import is_stale
 
 
 @click.command()
@@ -159,6 +163,20 @@ def score(
     has_news = progress.rejected or progress.filtered or progress.escaped or keep_top
     if job.output or sys.stderr.isatty() or has_news:
         tell("\n".join([_closing_count(progress, rejects), *_closing_notes(progress, job, panel)]))
+    for source, engine, (unsure, rows) in zip(sources, engines, progress.unsure, strict=False):
+        if is_stale(engine.manifest.validation, unsure=unsure, rows=rows):
+            tell(_staleness_note(source, engine, share=unsure / rows, first_input=job.inputs[0]))
+
+
+def _staleness_note(
+    source: Path | None, engine: Engine, *, share: float, first_input: Input
+) -> str:
+    texts, model = str(first_input.path or "TEXTS"), str(source or "sentiment")
+    return (
+        f"{engine.file.model_name} is unsure of {share:.0%} of these rows, against "
+        f"{UNSURE_SHARE:.0%} in validation: they may be on new topics. To look, and to teach it:\n"
+        f"  {shlex.join(['textcnn', 'label', texts, '-m', model, '-o', 'more.csv'])}"
+    )
 
 
 @contextmanager

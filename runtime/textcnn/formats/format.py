@@ -17,6 +17,14 @@ UNWRITABLE = (ValueError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
+class FillIn:
+    """What makes a sheet easy to label by hand."""
+
+    text_columns: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Layout:
     """All that decides an output's bytes, besides its rows."""
 
@@ -28,6 +36,7 @@ class Layout:
     delimiter: str | None = None  # the input's, if it is of the same format
     bom: bool = False
     escape_formulas: bool | None = None  # all, none or, by default, those that would run
+    fill_in: FillIn | None = None
 
     @property
     def header(self) -> list[str]:

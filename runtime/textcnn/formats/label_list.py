@@ -12,8 +12,8 @@ from textcnn.formats.text_lines import BadLine, open_text, read_lines, wrong_enc
 from textcnn.labels import loose_name
 from textcnn.tagged_lines import PREFIX
 
-_MOST_LABELS = 2000
-_LONGEST_NAME = 100
+MOST_LABELS = 2000
+LONGEST_NAME = 100
 _COLON = re.compile("[:：﹕︓]")
 _HEADERS = {"label", "labels", "name", "labelname"}
 _SHAPE = "Write a label a line, with any description after a colon or a tab"
@@ -52,8 +52,8 @@ def _lines(path: Path, encoding: str) -> dict[int, str]:
                 raise InputError(f"{path}, line {number}: {wrong_encoding(encoding)}.")
             if line.strip().strip(',;"'):
                 lines[number] = line.strip()
-            if len(lines) > _MOST_LABELS:
-                raise InputError(f"{path}: has over {_MOST_LABELS:,} lines, the limit. {_SHAPE}.")
+            if len(lines) > MOST_LABELS:
+                raise InputError(f"{path}: has over {MOST_LABELS:,} lines, the limit. {_SHAPE}.")
     return lines
 
 
@@ -76,8 +76,8 @@ def _name_and_description(line: str) -> tuple[str, str]:
 
 
 def _problem(name: str, description: str, *, repeats: int | None) -> str | None:
-    if not name or len(name) > _LONGEST_NAME:
-        return f"a label needs a name of 1 to {_LONGEST_NAME} characters. {_SHAPE}"
+    if not name or len(name) > LONGEST_NAME:
+        return f"a label needs a name of 1 to {LONGEST_NAME} characters. {_SHAPE}"
     if repeats:
         return (
             f'"{name}" is on line {repeats} too. Remove one or, if the names hold colons, '

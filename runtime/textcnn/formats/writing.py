@@ -9,7 +9,7 @@ from typing import Any
 from textcnn.errors import InputError
 from textcnn.formats.chunks import AddedColumn, Chunk, Origin, RowChunk
 from textcnn.formats.compression import compression_by_name
-from textcnn.formats.format import UNWRITABLE, BaseWriter, Layout
+from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns, FillIn, Layout
 from textcnn.formats.registry import FORMATS, format_by_name
 
 
@@ -53,20 +53,33 @@ def picked_rows_file(
     escape_formulas: bool,
 ) -> bytes:
     """Spell some of the rows, in any order, with all their fields and with the added values."""
-    chunks = list({id(chunk): chunk for chunk, _ in origins}.values())
+    parts = [
+        (origins[row].chunk.take([origins[row].row]), [[values[at]] for values in added.values()])
+        for at, row in enumerate(picked)
+    ]
+    no_rows: tuple[Chunk, Columns] = origins[0].chunk.take([]), [[] for _ in added]
+    return rows_file(target, parts or [no_rows], added=list(added), escape_formulas=escape_formulas)
+
+
+def rows_file(
+    target: Path,
+    parts: list[tuple[Chunk, Columns]],
+    *,
+    added: list[AddedColumn],
+    escape_formulas: bool,
+    fill_in: FillIn | None = None,
+) -> bytes:
+    """Spell chunks, each with its added values. An added name that is taken gets a `_`."""
     titles = {
         name: title
-        for each in chunks
+        for each, _ in parts
         for name, title in zip(each.columns, each.titles, strict=True)
     }
     columns = tuple(replace(column, name=_free_name(column.name, titles)) for column in added)
-    layout = Layout(check_table_name(target), columns, escape_formulas=escape_formulas)
-    writer = open_writer(layout, target, first=chunks[0], titles=titles, streams=False)
-    rows = [
-        _encoded(writer, origins[row], [[values[at]] for values in added.values()])
-        for at, row in enumerate(picked)
-    ]
-    rows = rows or [writer.encode(chunks[0].take([]), [[] for _ in added])]
+    format = check_table_name(target)
+    layout = Layout(format, columns, escape_formulas=escape_formulas, fill_in=fill_in)
+    writer = open_writer(layout, target, first=parts[0][0], titles=titles, streams=False)
+    rows = [_encoded(writer, *part) for part in parts]
     content = writer.opening() + writer.joint().join(rows) + writer.closing()
     if not writer.is_spooled:
         return content
@@ -82,8 +95,10 @@ def _free_name(name: str, taken: dict[str, str]) -> str:
     return name
 
 
-def _encoded(writer: BaseWriter, origin: Origin, added: list[list[Any]]) -> bytes:
+def _encoded(writer: BaseWriter, chunk: Chunk, added: Columns) -> bytes:
     try:
-        return writer.encode(origin.chunk.take([origin.row]), added)
+        return writer.encode(chunk, added)
     except UNWRITABLE as error:
-        raise origin.chunk.rejection(origin.row, str(error)).error() from error
+        for row in range(len(chunk)) if len(chunk) > 1 else ():  # to name the very row
+            _encoded(writer, chunk.take([row]), [[values[row]] for values in added])
+        raise chunk.rejection(0, str(error)).error() from error

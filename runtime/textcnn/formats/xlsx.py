@@ -18,7 +18,8 @@ from typing import IO, Any
 from textcnn.errors import InputError
 from textcnn.formats.cells import cell_text
 from textcnn.formats.chunks import Chunk, Record, Rejected, RowChunk, RowShape, row_chunks
-from textcnn.formats.format import BaseWriter, Columns, Layout
+from textcnn.formats.column_names import name_key
+from textcnn.formats.format import BaseWriter, Columns, FillIn, Layout
 from textcnn.formats.header import SAMPLE_ROWS, find_header
 from textcnn.formats.inputs import OpenFile
 from textcnn.formats.options import ReadOptions
@@ -154,6 +155,8 @@ class Writer(BaseWriter):
         with new_workbook(stream, in_memory=False) as book, spool.open("rb") as lines:
             sheet = book.add_worksheet("scored")
             sheet.freeze_panes(1, 0)
+            if self.layout.fill_in:
+                _lay_out_for_labelling(book, sheet, self.layout.header, self.layout.fill_in)
             styles = {
                 kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
             }
@@ -171,6 +174,25 @@ class Writer(BaseWriter):
                         sheet.write_datetime(row, column, moment, styles[kind])
                     elif value is not None:
                         sheet.write(row, column, value)
+
+
+def _lay_out_for_labelling(book: Any, sheet: Any, header: list[str], fill_in: FillIn) -> None:
+    """Wide and wrapped texts, and a column of labels with a list that also takes new ones."""
+    wrapped, plain = (book.add_format({"text_wrap": wraps, "valign": "top"}) for wraps in (1, 0))
+    for column, title in enumerate([*header, ""]):
+        is_text = title in fill_in.text_columns
+        sheet.set_column(column, column, 90 if is_text else 24, wrapped if is_text else plain)
+    keys = list(map(name_key, header))
+    column = keys.index("label") if "label" in keys else len(header)
+    if column == len(header):
+        write_text(sheet, 0, column, "label")
+    if fill_in.labels:
+        (listing := book.add_worksheet("labels")).hide()
+        for row, name in enumerate(fill_in.labels):
+            write_text(listing, row, 0, name)
+        source = f"=labels!$A$1:$A${len(fill_in.labels)}"
+        choice = {"validate": "list", "source": source, "show_error": False}
+        sheet.data_validation(1, column, MAX_ROWS - 1, column, choice)
 
 
 class _AllDigits(float):

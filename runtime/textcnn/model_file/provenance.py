@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+UNSURE_SHARE = 0.1
+
 
 @dataclass(frozen=True)
 class Training:
@@ -57,6 +59,7 @@ class Validation:
     target_precision: TargetPrecision | None = None
     baseline_accuracy: float | None = None  # of always giving the commonest answer
     precision_at_1: float | None = None  # with thousands of labels, several a row
+    unsure_below: float | None = None  # UNSURE_SHARE of the rows had their best score under it
     folds: int | None = None  # if they come from cross-validation
     spearman: float | None = None
     mae: float | None = None

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from textcnn.formats.chunks import Chunk
 from textcnn.formats.columns import describe_columns, text_columns
-from textcnn.formats.format import BaseWriter, Layout
+from textcnn.formats.format import BaseWriter, FillIn, Layout
 from textcnn.formats.inputs import Input
 from textcnn.formats.reader import read_chunks
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.registry import FORMATS, format_by_name
 from textcnn.formats.writing import open_writer
+from textcnn.labels import label_name
 from textcnn.scoring.job import Job
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import refuse_clash
@@ -45,7 +46,7 @@ class Plan:
             chunks = self._with_text_columns(job.inputs[number])
             first, first_columns = next(chunks)
             if job.folder or writer is None:
-                writer = self._writer(number, first)
+                writer = self._writer(number, first, first_columns[0])
             for at, (chunk, columns) in enumerate(chain([(first, first_columns)], chunks)):
                 if number > inputs.start or at >= first_chunk:
                     step = Step(input=number, chunk=at, position=chunk.position, writer=writer)
@@ -69,7 +70,7 @@ class Plan:
                 self._log.announce(chunk, *ways)
             yield chunk, columns or ((),) * len(self._readings)
 
-    def _writer(self, number: int, first: Chunk) -> BaseWriter:
+    def _writer(self, number: int, first: Chunk, texts: tuple[str, ...]) -> BaseWriter:
         """Return the writer for an input's output. `first` is that input's first chunk."""
         job, target = self._job, self._job.targets[number]
         sharing = [job.inputs[number]] if job.folder else job.inputs
@@ -82,7 +83,9 @@ class Plan:
         escapes = job.escape_formulas
         if escapes is None and job.least_sure and has_header:  # for a person, in a spreadsheet
             escapes = True
-        layout = Layout(format, self._added, escape_formulas=escapes)
+        labels = tuple(map(label_name, self._readings[0].remembered_labels))
+        fill_in = FillIn(texts, labels) if job.least_sure else None
+        layout = Layout(format, self._added, escape_formulas=escapes, fill_in=fill_in)
         return open_writer(layout, target, first=first, titles=titles, streams=job.streams)
 
     def _output_format(self, target: Path | None, *, first_input: Input, first: Chunk) -> str:

@@ -119,6 +119,14 @@ class ScoredTexts:
         parts = [np.where(each.has_text, each.scores[:, label], np.nan) for each in self._slices()]
         return np.concatenate(parts)
 
+    def unsure(self) -> tuple[int, int]:
+        """Count the texts that it is unsure of, and all. Too many scores are not made again."""
+        validation, whole = self._engine.manifest.validation, self._whole
+        if not (whole and validation and validation.unsure_below):
+            return 0, 0
+        is_unsure = whole.scores.max(axis=1) < validation.unsure_below
+        return int((is_unsure & whole.has_text).sum()), int(whole.has_text.sum())
+
     def pass_filters(self) -> Flags:
         return np.concatenate([each.pass_filters() for each in self._slices()])
 

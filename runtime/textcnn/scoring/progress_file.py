@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from textcnn import __version__
 from textcnn.errors import InputError
 from textcnn.formats.inputs import Input
@@ -33,6 +35,7 @@ class Progress:
     rejected: int = 0
     escaped: int = 0
     counts: dict[str, int] = field(default_factory=dict)
+    unsure: list[list[int]] = field(default_factory=list)
     # What a first pass found.
     cut: Cut | None = None
     picked: list[Position] | None = None
@@ -48,6 +51,8 @@ class Progress:
         self.rejected += len(scored.rejected)
         self.escaped += scored.escaped
         self.counts = dict(Counter(self.counts) + scored.counts)
+        before = self.unsure or [[0, 0]] * len(scored.unsure)
+        self.unsure = np.add(before, scored.unsure).tolist()
 
     def save(self, path: Path) -> None:
         draft = path.with_name(path.name + ".new")

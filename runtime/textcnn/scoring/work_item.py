@@ -37,6 +37,7 @@ class Scored:
     counts: Counter[str]
     rejected: list[Rejected]
     escaped: int  # cells
+    unsure: list[tuple[int, int]]  # for each model: so many texts, out of so many
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def score_chunk(panel: Panel, item: WorkItem) -> Scored:
             kept = [row for at, row in enumerate(kept or range(len(chunk))) if at not in reasons]
     rejected.sort(key=lambda row: row.line)
     escaped = item.writer.count_escaped(written, predictions.values)
-    return Scored(data, len(written), filtered, predictions.counts, rejected, escaped)
+    unsure = [own.unsure() for own in scored if item.picked is None]
+    return Scored(data, len(written), filtered, predictions.counts, rejected, escaped, unsure)
 
 
 def rank_chunk(panel: Panel, item: WorkItem) -> Surveyed:

@@ -6,7 +6,7 @@ import pytest
 import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
-from project import SHIPPED, TAGS, TICKETS, example
+from project import LANGUAGE, SHIPPED, TAGS, TICKETS, example
 
 import textcnn
 from textcnn.engine import load_engine
@@ -17,7 +17,7 @@ def with_library(engine):
     return engine, library if tokenizers.__version__.startswith("0.") else library.compile()
 
 
-PATHS = [SHIPPED, TICKETS, TAGS]
+PATHS = [SHIPPED, TICKETS, TAGS, LANGUAGE]
 PAIRS = [with_library(load_engine(path)) for path in PATHS]
 
 

@@ -7,7 +7,7 @@ import pytest
 from generated import ANY_TEXT, SHORT_TEXT, native_tokenizer
 from hypothesis import example, given
 from hypothesis import strategies as st
-from project import SHIPPED, TAGS, TICKETS
+from project import LANGUAGE, SHIPPED, TAGS, TICKETS
 
 from textcnn._kernel import instruction_sets
 from textcnn.engine import load_engine
@@ -20,6 +20,7 @@ VOCABULARIES = [load_engine(path).file.vocabulary for path in (SHIPPED, TICKETS,
 VOCABULARIES.append(replace(VOCABULARIES[0], normalizer=Normalizer(lowercase=False), markers=None))
 FOLDS = (("ıé", "i"), ("İ", "I"), ("ß", "ss"), ("’", "'"), ("\u06cc", "\u064a"))
 VOCABULARIES.append(replace(VOCABULARIES[1], normalizer=Normalizer(folds=FOLDS)))
+VOCABULARIES.append(load_engine(LANGUAGE).file.vocabulary)
 TOKENIZERS = [native_tokenizer(vocabulary) for vocabulary in VOCABULARIES]
 PAIRS = [
     pytest.param(
@@ -33,6 +34,7 @@ PAIRS = [
 @pytest.mark.parametrize(("kernel", "python"), PAIRS)
 @given(text=ANY_TEXT, most=st.none() | st.integers(1, 9) | st.integers(1, 3000))
 @example(text="x" * 64 + " " + "x" * 65 + "!" + "é" * 200 + " " + "𐐀" * 64, most=None)
+@example(text=" ".join(("é" * 63, "é" * 64, "é" * 128, "a." * 5000)), most=None)
 @example(text=" " * 9000 + "e" + "\u0301\u0323" * 500 + "ﷺ" * 900 + "x" * 9000, most=None)
 def test_the_kernel_gives_the_references_ids_and_offsets(kernel, python, text, most):
     expected = python.locate(text, most)
@@ -54,11 +56,12 @@ def test_ids_stay_right_when_the_memos_overflow(monkeypatch):
     assert len(python._words) < 40
 
 
-def test_ids_past_sixteen_bits():
-    tokens = [*VOCABULARIES[2].tokens, *(f"w{number}" for number in range(70_000))]
+@pytest.mark.parametrize("count", [70_000, 140_000])
+def test_ids_past_sixteen_bits(count):
+    tokens = [*VOCABULARIES[2].tokens, *(f"w{number}" for number in range(count))]
     ids = {token: at for at, token in enumerate(tokens)}
     tokenizer = native_tokenizer(Vocabulary(ids, tokens, {}, (), 3, Normalizer(), None))
-    assert tokenizer.encode("w69999 w69999").tolist() == [len(tokens) - 1] * 2
+    assert tokenizer.encode(f"{tokens[-1]} {tokens[-1]}").tolist() == [len(tokens) - 1] * 2
 
 
 @given(text=SHORT_TEXT, repeats=st.integers(1, 9), word=st.integers(0, 300))

@@ -10,7 +10,7 @@ from textcnn.evaluating.cautions import cautions
 from textcnn.evaluating.numeric import spearman, summarize_numbers
 from textcnn.evaluating.tally import Tally
 from textcnn.labels import label_name
-from textcnn.model_file.provenance import TargetPrecision, Validation
+from textcnn.model_file.provenance import UNSURE_SHARE, TargetPrecision, Validation
 from textcnn.sequences import Floats, row_slices
 from textcnn.task import MULTI_LABEL, NUMERIC, Thresholds
 from textcnn_training.calibration.out_of_fold import Scored
@@ -94,6 +94,7 @@ def validation_figures(
         macro_f1=summary.macro_f1,
         calibration_error=summary.calibration_error,
         baseline_accuracy=tally.baseline_accuracy,
+        unsure_below=float(np.quantile(answers.scores.max(axis=1), UNSURE_SHARE)),
         precision_at_1=scored.accuracy(objective) if is_ranking else None,
     )
 

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from textcnn.errors import InputError
+from textcnn.model_file.archive import path_of
 from textcnn.task import NUMERIC
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.pretrained.classifier import Classifier
 from textcnn_training.pretrained.fasttext_classifier import FastTextClassifier
+from textcnn_training.pretrained.own_classifier import OwnClassifier
 from textcnn_training.pretrained.transformer_classifier import TransformerClassifier
 from textcnn_training.run import TrainingRun
 
@@ -14,10 +16,13 @@ from textcnn_training.run import TrainingRun
 def open_classifier(
     name: str, *, normalizes: bool = False, numeric: bool = False, run: TrainingRun
 ) -> Classifier:
-    """`name` is a fastText file, or a Hugging Face classifier's name or folder."""
+    """`name` is a model of ours, a fastText file, or a Hugging Face classifier's name or folder."""
     path = Path(name)
     classifier: Classifier
-    if path.is_file():
+    is_ours = path.suffix == ".textcnn" or path_of(name) != path
+    if is_ours and not normalizes:
+        classifier = OwnClassifier(name)
+    elif path.is_file() and not is_ours:
         classifier = FastTextClassifier(path, normalizes=normalizes)
     elif path.suffix.lower() in (".bin", ".ftz"):
         raise InputError(f"{name}: no such file.")

@@ -7,9 +7,12 @@ import torch
 from torch import Tensor
 
 from textcnn.sequences import Ids, Indices, Sequences
+from textcnn.task import NUMERIC
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.augment import with_markers, without_markers
 from textcnn_training.corpus.vocabulary import is_a_word
+from textcnn_training.objective import objective_of
+from textcnn_training.pretrained.own_classifier import OwnClassifier
 from textcnn_training.progress import phase
 
 _FEWEST_TOKENS, _MOST_TOKENS = 3, 40
@@ -19,6 +22,7 @@ _SHARPNESS = 1.5
 _COMMON_WORDS = 30
 _ROUNDS, _REDRAWN_SHARE = 6, 0.3
 _SURE_ENOUGH = 0.9
+_FEWEST_TEXTS_A_LABEL, _MOST_TEXTS_COUNTED = 60, 20_000
 
 
 @phase("recalling what the checkpoint knows")
@@ -52,6 +56,24 @@ def made_up_texts(
         ids = np.where(np.repeat(is_better.numpy(), lengths), tried, ids)
         scores = torch.where(is_better, tried_scores, scores)
     return as_texts(ids)
+
+
+def texts_for_rare_labels(
+    teacher: OwnClassifier, texts: list[str], random: np.random.Generator
+) -> list[str]:
+    """Make up texts for the labels that it gives to few of these, which would else be lost."""
+    if teacher.task == NUMERIC:
+        return []
+    sample, vocabulary = texts[:_MOST_TEXTS_COUNTED], teacher.engine.file.vocabulary
+    objective = objective_of(teacher.task)
+    counts = objective.truth(objective.scores(teacher.logits(sample)).numpy()).sum(axis=0)
+    wanted = np.repeat(np.arange(len(counts)), np.maximum(_FEWEST_TEXTS_A_LABEL - counts, 0))
+    if not len(wanted):
+        return []
+    real = teacher.engine.tokenizer.encode_batch(sample)
+    rows = made_up_texts(teacher.scores_of, wanted, vocabulary=vocabulary, real=real, random=random)
+    rows, words = without_markers(rows, vocabulary.markers), vocabulary.bare_tokens
+    return [" ".join(words[token] for token in rows[at]) for at in range(len(rows))]
 
 
 class _Drawer:

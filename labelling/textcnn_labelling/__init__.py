@@ -1,0 +1,1 @@
+"""`textcnn label`: from a pile of texts to a model, on a local page."""

@@ -1,0 +1,75 @@
+"""The start from naive Bayes, and what goes with it in the recipe for languages."""
+
+import random
+
+import numpy as np
+import pytest
+import toy
+
+from textcnn.errors import InputError
+from textcnn.sequences import Sequences
+from textcnn.tokenizing.vocabulary import Vocabulary
+from textcnn_training.corpus.augment import cropped
+from textcnn_training.recipe import load_recipe
+
+ENDINGS = ["ung", "ions", "ski", "inen", "escu"]
+
+
+def made_up_languages(count, seed=0):
+    """They share their stems. The first has twenty times the rows of each of the others."""
+    chance = random.Random(seed)
+    stems = ["".join(random.Random(at).choices("bdgmprtaeo", k=4)) for at in range(60)]
+    endings = chance.choices(ENDINGS, [1 if seed else 20, 1, 1, 1, 1], k=count)
+    return [
+        {"text": " ".join(stem + ending for stem in chance.choices(stems, k=5)), "label": ending}
+        for ending in endings
+    ]
+
+
+@pytest.fixture(scope="module")
+def barely_trained():
+    recipe = toy.but(load_recipe("languages"), learning_rate=1e-9)
+    return toy.fitted(made_up_languages(1200), recipe, valid=made_up_languages(50, seed=1))
+
+
+def test_it_starts_right_and_swamps_no_rare_label(barely_trained):
+    assert toy.accuracy(barely_trained, made_up_languages(200, seed=2)) > 0.95
+
+
+def test_digits_and_signs_count_for_nothing(barely_trained):
+    assert toy.scores(barely_trained, ["12, 34!"]).numpy() == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_words_last_token_is_marked(barely_trained):
+    vocabulary = Vocabulary.from_json(barely_trained.tokenizer_json)
+    spelled = [vocabulary.tokens[id_] for id_ in vocabulary.encode_word("skiski")]
+    assert "".join(spelled) == "skiski "
+
+
+def test_the_embedding_and_the_bag_grow_with_the_labels():
+    rows = [{"text": f"w{at % 70}x and w{at}y", "label": at % 70} for at in range(1400)]
+    network = toy.fitted(rows, load_recipe("languages")).network
+    assert network.embedding.shape[1] == network.head.in_features == 70
+
+
+def test_crops_are_short_stretches_of_their_own_rows():
+    rows = Sequences.of(
+        [np.arange(100 * at, 100 * at + at % 30, dtype=np.int32) for at in range(300)]
+    )
+    crops = cropped(rows, 0.5, np.random.default_rng(0))
+    is_cut = crops.lengths < rows.lengths
+    assert 0.3 < is_cut.mean() < 0.5
+    assert crops.lengths[is_cut].max() <= 6
+    assert all(set(crops[at]) <= set(rows[at]) for at in range(300))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"branches": [{"width": 2, "filters": 4, "counts": 1.0}]}, "linear mean"),
+        ({"tokenizer": {"word_ends": True}, "embedding": {"start": "encoder"}}, "word_ends"),
+    ],
+)
+def test_settings_that_cannot_go_together_are_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        toy.recipe(**changes)
