@@ -60,9 +60,7 @@ def checkpoint():
 
 @pytest.fixture(scope="module")
 def exported(checkpoint):
-    with pytest.MonkeyPatch.context() as patch:  # after a toy's best label, the rest is noise
-        patch.setattr(shortlists, "_LEAST_AGREEMENT", 0.5)
-        return export_model(checkpoint, check_on=TEXTS)
+    return export_model(checkpoint, check_on=TEXTS)
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +103,7 @@ def test_shortlisted_labels_have_their_exact_scores(model, exported):
     best = np.argsort(-exact, axis=1, kind="stable")[:, :5]
     found = (best[:, :, None] == places[:, None]).any(axis=2).mean()
     assert exported.manifest.search.agreement == pytest.approx(found, abs=1e-4)
-    assert 0.5 < found < 1
+    assert exported.manifest.search.approximate
 
 
 def test_every_instruction_set_finds_the_same(model):

@@ -71,9 +71,9 @@ def choose_schedule(
     )
     is_student = has_few_rows and has_better_teacher
 
+    recalled_labels = _labels_to_recall(corpus, options)
     dealt = _deal(examples, corpus, options, has_few_rows=has_few_rows, random=random)
     folds, precision_folds = _judged_folds(dealt, corpus, options, has_few_rows=has_few_rows)
-    recalled_labels = _labels_to_recall(corpus, options)
     first = _first_stage(corpus, options, recalled_labels)
     if corpus.has_many_labels:
         stages = [_sampling_labels(first, is_audit=options.is_audit)]
