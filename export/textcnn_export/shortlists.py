@@ -38,8 +38,9 @@ def _shortlists(network: TextCNN, markers: tuple[int, int] | None) -> Ids:
     lists, at_once = [], _LOGITS_AT_ONCE // network.head.out_features
     empty = Sequences(np.zeros(0, np.int32), np.zeros(1, np.int64))
     prior = network_logits(network, with_markers(empty, markers))
-    for tokens in torch.arange(len(network.embedding), dtype=torch.int32).split(at_once):
-        alone = Sequences(tokens.numpy(), np.ones(len(tokens), np.int64))
+    for start in range(0, len(network.embedding), at_once):
+        tokens = np.arange(start, min(start + at_once, len(network.embedding)), dtype=np.int32)
+        alone = Sequences(tokens, np.ones(len(tokens), np.int64))
         logits = network_logits(network, with_markers(alone, markers))
         lists.append(logits.sub_(prior, alpha=_PRIOR_TAKEN_OFF).topk(_LENGTH).indices)
     return torch.cat(lists).to(torch.int32).numpy()

@@ -16,6 +16,7 @@ from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.serving import server
+from textcnn_labelling.pile import key_of
 from textcnn_training.pretrained.encoder import Encoder
 
 ROWS = ticket_rows(150)
@@ -102,7 +103,8 @@ def test_the_queue_ends_only_when_every_row_has_an_answer(labelling):
     def job(page):
         first = page.call("next")
         page.call("skips", "POST", key=first["key"])
-        answer_truly(page, len(TRUTH) - 1)
+        page.answer([{"key": key_of(text)} for text in TRUTH if text != first["text"]][4:], "x")
+        answer_truly(page, 4)
         assert page.call("next")["key"] == first["key"]
         state = page.answer([first], "other")
         assert page.call("next") is None
@@ -156,7 +158,9 @@ def test_train_reads_back_several_labels_none_and_hostile_texts(labelling, name)
 
 def test_labels_in_the_input_and_in_a_list_are_the_start(labelling):
     write_csv(
-        "part.csv", [row | {"label": row["label"] * (at < 9)} for at, row in enumerate(ROWS)], ";"
+        "part.csv",
+        [row | {"label": row["label"] * (at < 9)} for at, row in enumerate(ROWS)],
+        delimiter=";",
     )
     Path("names.txt").write_text("sales: quotes and prices\nLogin\n")
 
