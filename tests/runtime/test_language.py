@@ -63,7 +63,7 @@ def test_a_fasttext_pipeline_gets_the_labels_of_lid_176():
 
 
 def test_the_commands_take_both_names(here):
-    assert cli("predict", "-m", "language", TEXTS["fr"]).stdout == "fr\n"
+    assert cli("predict", "-m", "language", TEXTS["fr"]).stdout.startswith("fr\t")
     write_jsonl("rows.jsonl", [{"text": "A wonderful film that everybody should see."}])
     cli("score", "rows.jsonl", "-m", "language", "-m", "sentiment", "-o", "out.jsonl")
     assert {"en", "positive"} <= set(map(str, json.loads(Path("out.jsonl").read_text()).values()))

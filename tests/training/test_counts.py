@@ -2,14 +2,11 @@
 
 import random
 
-import numpy as np
 import pytest
 import toy
 
 from textcnn.errors import InputError
-from textcnn.sequences import Sequences
 from textcnn.tokenizing.vocabulary import Vocabulary
-from textcnn_training.corpus.augment import cropped
 from textcnn_training.recipe import load_recipe
 
 ENDINGS = ["ung", "ions", "ski", "inen", "escu"]
@@ -50,17 +47,6 @@ def test_the_embedding_and_the_bag_grow_with_the_labels():
     rows = [{"text": f"w{at % 70}x and w{at}y", "label": at % 70} for at in range(1400)]
     network = toy.fitted(rows, load_recipe("languages")).network
     assert network.embedding.shape[1] == network.head.in_features == 70
-
-
-def test_crops_are_short_stretches_of_their_own_rows():
-    rows = Sequences.of(
-        [np.arange(100 * at, 100 * at + at % 30, dtype=np.int32) for at in range(300)]
-    )
-    crops = cropped(rows, 0.5, np.random.default_rng(0))
-    is_cut = crops.lengths < rows.lengths
-    assert 0.3 < is_cut.mean() < 0.5
-    assert crops.lengths[is_cut].max() <= 6
-    assert all(set(crops[at]) <= set(rows[at]) for at in range(300))
 
 
 @pytest.mark.parametrize(

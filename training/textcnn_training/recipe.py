@@ -92,7 +92,6 @@ class TrainingSettings(_Section):
     averaging: Share = 0.0
     gibberish: Share = 0.0
     typos: Share = 0.0
-    crops: Share = 0.0
     multi_label_typos: Share | None = None
     label_names: bool = False
     length_weight: Share = 0.0

@@ -7,7 +7,6 @@ from textcnn_training.corpus.vocabulary import RESERVED
 
 # Short splices give more answers for each token, and tie them to fewer phrases.
 _LONGEST_PART = 96
-_CROP_TOKENS = 2, 6
 
 
 def without_markers(sequences: Sequences, markers: tuple[int, int] | None) -> Sequences:
@@ -32,13 +31,6 @@ def spliced(real: Sequences, count: int, random: np.random.Generator) -> Sequenc
     kept = np.minimum(reach, _LONGEST_PART)
     starts = real.starts[rows] + np.where([True, False], reach - kept, whole - reach)
     return Sequences(real.spans(starts.ravel(), kept.ravel()).ids, kept.sum(axis=1))
-
-
-def cropped(real: Sequences, share: float, random: np.random.Generator) -> Sequences:
-    """Cut this share of the rows down to a few tokens from anywhere in them."""
-    few = np.minimum(random.integers(*_CROP_TOKENS, len(real), endpoint=True), real.lengths)
-    kept = np.where(random.random(len(real)) < share, few, real.lengths)
-    return real.spans(real.starts + random.integers(real.lengths - kept + 1), kept)
 
 
 def gibberish(

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from textcnn.sequences import Indices
-from textcnn_training.corpus.augment import cropped, gibberish, with_markers, without_markers
+from textcnn_training.corpus.augment import gibberish, with_markers, without_markers
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset, RowSampler
 from textcnn_training.corpus.typos import Misspeller
@@ -56,9 +56,6 @@ def epoch_sampler(
         return with_noise(stored.read(part) + in_memory.take(share), random)
 
     def with_noise(rows: Dataset, random: np.random.Generator) -> Dataset:
-        if settings.crops:
-            crops = cropped(without_markers(rows.sequences, markers), settings.crops, random)
-            rows = replace(rows, sequences=with_markers(crops, markers))
         if misspeller:
             misspelt = misspeller.misspelt(rows.sequences, settings.typos, random)
             rows = replace(rows, sequences=misspelt)
