@@ -12,7 +12,7 @@ import textcnn
 import textcnn.fasttext
 from textcnn_training import recipe
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "artifacts/README.md"]
+PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("artifacts/*.md")])]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
 
 
@@ -32,10 +32,17 @@ def test_examples_run_and_print_what_they_show(here, page):
             assert shown.split() == printed.split()[: len(shown.split())], command
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
 
 
 @pytest.mark.parametrize("module", [textcnn, textcnn.model, textcnn.fasttext])
