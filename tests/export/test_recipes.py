@@ -59,7 +59,7 @@ def test_parity_batch_independence_pieces_and_explanations(name, tmp_path):
     model = textcnn.load(file)
     engine, long = model._engine, " ".join(row["text"] for row in rows)
     graphs = textcnn.load(file, backend="onnx")._engine.backend
-    native = name in ("fast", "good", "best")
+    native = name in ("fast", "good", "best", "languages", "multi-label")
     assert engine.backend.name == ("native" if native else "onnx")
     texts = ["", "a", "👍 好", rows[1]["text"], long[:150], long * 3]
     expected = network_logits(checkpoint.network, engine.tokenizer.encode_batch(texts))

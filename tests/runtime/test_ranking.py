@@ -11,7 +11,7 @@ from project import FAST, PRICES, TAGS, cli, read_csv, read_jsonl, tag_rows, wri
 from sklearn.metrics import ndcg_score
 
 import textcnn
-from textcnn import engine
+from textcnn import sequences
 from textcnn.ranking import best_first
 
 ROWS = tag_rows(40)
@@ -35,7 +35,7 @@ def test_the_best_k_are_those_of_a_stable_sort(row, k):
     "container", [list, iter, lambda texts: pyarrow.chunked_array([texts[:7], texts[7:]])]
 )
 def test_top_k_is_the_beginning_of_each_predictions_scores(monkeypatch, container):
-    monkeypatch.setattr(engine, "_SCORES_AT_ONCE", 50)
+    monkeypatch.setattr(sequences, "_SCORES_AT_ONCE", 50)
     model = textcnn.load(FAST)
     labels, scores = model.top_k(container(TEXTS), 2)
     found = [list(zip(*row, strict=True)) for row in zip(labels, scores.tolist(), strict=True)]

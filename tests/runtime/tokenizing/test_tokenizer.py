@@ -83,7 +83,7 @@ def test_offsets_point_into_the_original_text():
 
 @pytest.mark.parametrize("kind", [native_tokenizer, ReferenceTokenizer])
 def test_invisible_characters_change_no_id_of_a_new_model(kind):
-    new, old = kind(VOCABULARIES[-1]), kind(VOCABULARIES[1])
+    new, old = kind(VOCABULARIES[4]), kind(VOCABULARIES[1])
     for mark in "\xad\u2060\u200b\u200e\u200f\u202b\u2067\u061c\ufeff":
         for text in ("a refund, please", "cafe\u0301 한\u1100\u1161", "x" * 9000, ""):
             marked = mark + mark.join(text) + mark

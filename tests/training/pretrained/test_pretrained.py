@@ -7,6 +7,7 @@ from textcnn import TextCNNError
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import Normalizer
+from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.vocabulary import tokenizer_json
 from textcnn_training.options import TrainingOptions
 from textcnn_training.pretrained import encoder
@@ -39,7 +40,7 @@ def test_the_encoder_lends_words_and_text_that_it_covers_badly_is_noticed(tmp_pa
     )
     texts = [row["text"] for row in ticket_rows(50)]
     options = TrainingOptions(recipe, encoder=toy.tiny_encoder(tmp_path))
-    start = FreshStart(texts, options, TrainingRun())
+    start = FreshStart(Sources(toy.examples(ticket_rows(50)), [], None), options, TrainingRun())
     loaded, vocabulary = start.encoder, Vocabulary.from_json(start.tokenizer_json)
     assert "borrowed" in vocabulary.ids
     assert encoder._share_covered(loaded.tokenizer, texts) == 1
