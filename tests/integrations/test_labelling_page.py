@@ -131,7 +131,7 @@ def test_a_narrow_dark_window_needs_no_scrolling_sideways(tab):
     tab.emulate_media(color_scheme="dark")
     for name in ("Explore", "Label", "Labels", "Progress", "Model"):
         step(tab, name)
-        expect(tab.locator("main .card").first).to_be_visible()
+        expect(tab.locator("main .card:visible").first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
 
 

@@ -36,7 +36,7 @@ function open(name) {
   sessionStorage.setItem("step", name);
   for (const tab of tabs) tab.ariaCurrent = tab.textContent === name ? "page" : null;
   fill(part("main"), view.element);
-  part("main").focus();
+  part("main").focus({ preventScroll: true });
 }
 
 async function undo() {
@@ -79,7 +79,7 @@ addEventListener("unhandledrejection", (event) => {
 
 addEventListener("keydown", (event) => {
   if (document.querySelector("dialog")) return;
-  if (event.key === "Escape") part("main").focus();
+  if (event.key === "Escape") part("main").focus({ preventScroll: true });
   if (!isForThePage(event)) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key === "u") undo();
