@@ -146,7 +146,8 @@ def test_training_can_be_cancelled_and_its_model_tried(tab, command):
         re.compile("Trained|failed"), timeout=600_000
     )
     expect(tab.locator("main")).to_contain_text("textcnn score pile.csv -m labelled-2.textcnn")
-    tab.get_by_label("Text to try").fill("hello, charged twice, thanks")
+    row = next(row for row in records(command[3] / "labelled.csv") if row["label"] == "billing")
+    tab.get_by_label("Text to try").fill(row["text"])
     tab.keyboard.press("Enter")
     expect(tab.locator("main")).to_contain_text("billingbecause of")
     press(tab, "Its report")
