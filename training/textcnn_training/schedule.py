@@ -341,9 +341,9 @@ def _teaching(
     elif options.descriptions:
         pool_tokens, variation_tokens, total_tokens = budget, budget // 2, budget * 3 // 2
     elif is_student and recipe.variation_tokens:
-        # More labels need more variations, and longer texts make fewer of the same tokens.
+        # More labels need more variations. So do longer texts, and each of theirs takes longer.
         mean_length = corpus.labelled_tokens / max(rows, 1)
-        need = max(len(corpus.labels) / 90, mean_length / 20, 1)
+        need = max(len(corpus.labels) / 90, (mean_length / 17) ** 2, 1)
         variation_tokens = int(recipe.variation_tokens * need)
 
     has_linear_models = bool(recipe.spliced or freezes or fine_tunes or classifier)
