@@ -72,6 +72,8 @@ def trained_on_the_page(page: Page, folder: Path) -> Path:
     page.call("training", "POST")
     while (training := page.call("training"))["run"]["state"] == "running":
         time.sleep(1)
+    if training["run"]["state"] != "done":
+        raise SystemExit("\n".join(training["run"]["lines"]))
     return folder / training["model"]["path"]
 
 
@@ -110,7 +112,7 @@ def interval() -> dict[str, Any]:
         answer(page, truth, 200 - page.settled()["answered"])
         for _ in range(20):
             answer(page, truth, MEASURING_ROWS, blind=True)
-            shown.append(page.call("progress")["accuracy"])
+            shown.append(page.call("accuracy")["accuracy"])
             true = true or accuracy_of(trained_on_the_page(page, folder), "banking77")
             for _ in range(MEASURING_ROWS):
                 page.call("undo", "POST", change=page.call("state")["undo"])

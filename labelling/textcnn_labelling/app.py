@@ -91,6 +91,10 @@ def _looking(desk: Desk) -> APIRouter:
     def progress() -> Json:
         return views.progress(desk)
 
+    @routes.get("/accuracy")
+    def accuracy() -> Json:
+        return views.accuracy(desk)
+
     return routes
 
 

@@ -18,6 +18,7 @@ from textcnn_labelling.picking import FIRST_ROWS, MOST_CONSIDERED, ROWS_A_ROUND,
 from textcnn_labelling.pile import Pile
 from textcnn_labelling.suggestions import Suggester, Taught, fit_suggester
 from textcnn_labelling.vectors import Vectors
+from textcnn_training.teachers.self_training import Neighbourhood
 
 _CHARACTERS_A_STEP, _TEXTS_A_STEP = 20_000, 256  # the encoder is busy for so long at a time
 _CHARACTERS_FOR_FIRST_GROUPS, _TEXTS_FOR_FIRST_GROUPS = 100_000, 1500
@@ -64,10 +65,14 @@ class Guide:
     def by_person(self, answers: Answers) -> Taught:
         return {self.pile.place_of[key]: answer for key, answer in answers.of_text.items()}
 
-    def fitted(self, answers: Answers, by_person: Taught) -> Suggester | None:
+    def fitted(
+        self, answers: Answers, by_person: Taught, pool: Neighbourhood | None = None
+    ) -> Suggester | None:
         model, texts = self.model, self.pile.texts
         by_model = model.sure_answers(texts, self.vectors.ready, answers) if model else {}
-        return fit_suggester(answers, self.vectors, by_person=by_person, by_model=by_model)
+        return fit_suggester(
+            answers, self.vectors, by_person=by_person, by_model=by_model, pool=pool
+        )
 
     def _open(self, places: Iterator[int], answers: Answers) -> Iterator[int]:
         keys = self.pile.keys

@@ -13,6 +13,7 @@ from textcnn_labelling.vectors import Vectors
 from textcnn_training.corpus.label_names import as_words
 from textcnn_training.objective import Objective, objective_of
 from textcnn_training.teachers.regression import Embedded, Regression, fit_regression
+from textcnn_training.teachers.self_training import Neighbourhood, self_trained
 
 Taught = Mapping[int, Answer]  # by each text's place in the pile
 _PENALTY = 0.02
@@ -43,9 +44,17 @@ class Suggester:
 
 
 def fit_suggester(
-    answers: Answers, vectors: Vectors, *, by_person: Taught, by_model: Taught
+    answers: Answers,
+    vectors: Vectors,
+    *,
+    by_person: Taught,
+    by_model: Taught,
+    pool: Neighbourhood | None,
 ) -> Suggester | None:
-    """Each label's name and description count as rows of it, so a new label is found at once."""
+    """Each label's name and description count as rows of it, so a new label is found at once.
+
+    With a `pool`, it also learns from its own guesses there, as `train` does. That is slower.
+    """
     labels = list(answers.labels)
     if not labels:
         return None
@@ -73,4 +82,7 @@ def fit_suggester(
     unanswered = {at: answer for at, answer in by_model.items() if at not in by_person}
     rows += of_texts(by_person, 1.0) + of_texts(unanswered, _WEIGHT_OF_A_MODELS_ANSWER)
     objective = objective_of(MULTI_LABEL if answers.several else SINGLE_LABEL)
-    return Suggester(labels, fit_regression(rows, objective, penalty=_PENALTY), objective)
+    regression = fit_regression(rows, objective, penalty=_PENALTY)
+    if pool and not answers.several:
+        regression = self_trained(regression, rows, pool, penalty=_PENALTY)
+    return Suggester(labels, regression, objective)

@@ -12,6 +12,7 @@ from textcnn.errors import InputError
 from textcnn.labels import label_name
 from textcnn.sequences import Floats, Indices
 from textcnn.tokenizing.words import without_surrogates
+from textcnn_labelling import measuring
 from textcnn_labelling.desk import Desk
 from textcnn_labelling.groups import Group
 
@@ -123,10 +124,14 @@ def progress(desk: Desk) -> Json:
     measured = desk.measured()
     disagreeing = islice(measured.disagreements.items(), 4 * ROWS_A_PAGE)
     return {
-        "accuracy": measured.accuracy and asdict(measured.accuracy),
         "recall": measured.recall,
         "disagreements": [row(desk, at) | {"suggested": it} for at, it in disagreeing],
     }
+
+
+def accuracy(desk: Desk) -> Json:
+    found = measuring.accuracy(desk.guide)
+    return {"accuracy": found and asdict(found)}
 
 
 def training(desk: Desk) -> Json:

@@ -72,11 +72,11 @@ def test_it_learns_from_the_answers_and_writes_only_those_as_labels(labelling):
         assert sum(each["size"] for each in groups) == len(ROWS)
         assert all(groups[0]["phrases"][0] in row["text"].lower() for row in groups[0]["rows"][:1])
         answer_truly(page, 30)
-        assert page.call("progress")["accuracy"] is None
+        assert page.call("accuracy")["accuracy"] is None
         assert not page.call("next?blind=true")["suggested"]
         answer_truly(page, 20, blind=True)
         page.settled()
-        accuracy = page.call("progress")["accuracy"]
+        accuracy = page.call("accuracy")["accuracy"]
         assert accuracy["rows"] == 20
         assert 0.4 < accuracy["low"] < accuracy["share"] <= accuracy["high"]
 

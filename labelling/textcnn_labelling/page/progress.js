@@ -16,8 +16,10 @@ export function progress(measure) {
   const [figure, weakest] = [box("stack tight", note("Measuring…")), box("", note("Measuring…"))];
   const { labels } = server.state;
 
-  call("progress").then((/** @type {{accuracy: Accuracy | null, recall: Record<number, number>}} */ { accuracy, recall }) => {
+  call("accuracy").then((/** @type {{accuracy: Accuracy | null}} */ { accuracy }) => {
     fill(figure, accuracy ? described(accuracy) : note("Not known yet. Chosen rows are harder than most, and accepted suggestions flatter, so only random rows can tell."));
+  });
+  call("progress").then((/** @type {{recall: Record<number, number>}} */ { recall }) => {
     const weak = labels.filter(({ id }) => !(recall[id] >= 0.8));
     weak.sort((one, other) => (recall[one.id] ?? 0) - (recall[other.id] ?? 0));
     const lines = weak.slice(0, WEAKEST).map(({ id, name, rows }) => bar(name, recall[id] ?? 0, rows ? `finds ${percent(recall[id] ?? 0)} of ${rows}` : "no rows"));

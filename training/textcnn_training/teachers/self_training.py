@@ -47,15 +47,7 @@ class SelfTrainedEncoder(Teacher):
     reads_text = True
 
     def __init__(self, frozen: FrozenEncoder, pool: Neighbourhood) -> None:
-        regression, penalty = frozen.regression, max(frozen.penalty, _LEAST_PENALTY)
-        for _ in range(_ROUNDS):
-            logits = regression.logits(pool.vectors)
-            scores = (logits * _factor_for_confidence(logits, _GUESS_CONFIDENCE)).softmax(dim=1)
-            guesses = functional.normalize(_evened(pool.shared(scores)).square(), p=1, dim=1)
-            guessed = Embedded(pool.vectors, guesses, torch.full([len(guesses)], _GUESS_WEIGHT))
-            regression = fit_regression(
-                frozen.rows + guessed, CrossEntropy(), penalty=penalty, start=regression
-            )
+        regression = self_trained(frozen.regression, frozen.rows, pool, penalty=frozen.penalty)
         clarity = _clarity(frozen.rows, pool.vectors)
         factor = _factor_for_confidence(regression.logits(pool.vectors), clarity)
         self._regression = Regression(factor * regression.weight, factor * regression.bias)
@@ -63,6 +55,22 @@ class SelfTrainedEncoder(Teacher):
 
     def logits(self, rows: Dataset) -> Tensor:
         return self._regression.logits(self._vectors(rows))
+
+
+def self_trained(
+    regression: Regression, rows: Embedded, pool: Neighbourhood, *, penalty: float
+) -> Regression:
+    """`regression` was fitted to the labelled `rows`."""
+    penalty = max(penalty, _LEAST_PENALTY)
+    for _ in range(_ROUNDS):
+        logits = regression.logits(pool.vectors)
+        scores = (logits * _factor_for_confidence(logits, _GUESS_CONFIDENCE)).softmax(dim=1)
+        guesses = functional.normalize(_evened(pool.shared(scores)).square(), p=1, dim=1)
+        guessed = Embedded(pool.vectors, guesses, torch.full([len(guesses)], _GUESS_WEIGHT))
+        regression = fit_regression(
+            rows + guessed, CrossEntropy(), penalty=penalty, start=regression
+        )
+    return regression
 
 
 def _evened(scores: Tensor) -> Tensor:
