@@ -16,7 +16,7 @@ from textcnn_training.objective import Objective
 
 _DRAWN_LABELS = 1024
 # It keeps the softmax's divisor near 1, so that a logit alone says how likely its label is.
-_DIVISOR_PENALTY = 0.02
+_DIVISOR_PENALTY = 0.1
 
 
 class BatchLosses(ABC):
