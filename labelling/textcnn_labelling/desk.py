@@ -1,6 +1,7 @@
 """One run of the page: the answers, and all that follows when they change."""
 
 import shlex
+import threading
 import time
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class Desk:
         needs_naming = list(map(name_key, columns)) != ["text"]
         self.trainer = Trainer(output.path, folder, text_columns=columns * needs_naming)
         self._measure: Measure | None = None
+        self._files_of_training = threading.Lock()  # they stay as they are while it reads them
         self._writing = Chore(self._write_and_rest)
         self.book.on_change = self._follow_up
 
@@ -73,6 +75,14 @@ class Desk:
         return self._measure
 
     def train(self) -> None:
+        with self._files_of_training:
+            if self.trainer.is_running:
+                raise InputError("a model is in training already.")
+            flags = self._training_flags()
+            self.write_output()
+            self.trainer.start(flags)
+
+    def _training_flags(self) -> list[str]:
         answers, model = self.book.answers, self.guide.model
         flags = [f"--encoder={self._encoder}"] if self._encoder else []
         counts = answers.texts_of_label
@@ -88,8 +98,7 @@ class Desk:
             ]
             write_file(names := self._folder / "labels.txt", "".join(lines).encode())
             flags.append(f"--labels={names}")
-        self.write_output()
-        self.trainer.start(flags)
+        return flags
 
     def score_command(self, model: Path) -> str:
         inputs = [as_argument(each.path) for each in self._inputs[:3] if each.path]
@@ -126,6 +135,10 @@ class Desk:
 
     def _write_and_rest(self) -> None:
         started = time.monotonic()
-        self.write_output()
+        with self._files_of_training:
+            if self.trainer.is_running:
+                self._writing.ask()
+            else:
+                self.write_output()
         spent = time.monotonic() - started
         self._writing.rest(max(_LEAST_REST, _REST_FOR_A_SECOND_OF_WRITING * spent))

@@ -10,8 +10,6 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from textcnn.errors import InputError
-
 _LINES_KEPT = 200
 
 
@@ -38,6 +36,10 @@ class Trainer:
         self.latest: Training | None = None
 
     @property
+    def is_running(self) -> bool:
+        return bool(self.latest and self.latest.state == "running")
+
+    @property
     def last_model(self) -> Path | None:
         reports = sorted(self._folder.glob("*.html"), key=lambda path: path.stat().st_mtime_ns)
         models = [self._labelled.with_name(f"{each.stem}.textcnn") for each in reports]
@@ -48,8 +50,6 @@ class Trainer:
 
     def start(self, flags: list[str]) -> None:
         with self._lock:
-            if self.latest and self.latest.state == "running":
-                raise InputError("a model is in training already.")
             model = self._free_name()
             arguments = ["train", as_argument(self._labelled), "-o", as_argument(model)]
             self.latest = Training(model, [*arguments, *self.reading_flags, *flags])

@@ -1,5 +1,6 @@
 """`textcnn label`, through its page's routes, with a tiny encoder."""
 
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -229,3 +230,19 @@ def test_a_sheet_has_wide_texts_and_a_list_of_the_labels(labelling, encoder, com
 def test_the_first_rows_to_pick_are_of_every_kind(labelling, encoder):
     cli("label", "pile.csv", "-o", "next.jsonl", "--pick", 15, "--encoder", encoder)
     assert {TRUTH[row["text"]] for row in read_jsonl("next.jsonl")} == set(TRUTH.values())
+
+
+def test_answers_during_a_training_reach_its_file_only_after_it(labelling):
+    def job(page):
+        answer_truly(page, 20)
+        page.call("training", "POST")
+        read = Path("labelled.csv").stat().st_mtime_ns
+        answer_truly(page, 5)
+        with pytest.raises(RefusedError, match="in training already"):
+            page.call("training", "POST")
+        time.sleep(2.5)
+        assert Path("labelled.csv").stat().st_mtime_ns == read
+        page.call("training", "DELETE")
+        page.until(lambda _: len(labels_in("labelled.csv")) == 25)
+
+    labelling(job)
