@@ -49,7 +49,7 @@ def fit_suggester(
     *,
     by_person: Taught,
     by_model: Taught,
-    pool: Neighbourhood | None,
+    pool: Neighbourhood | None = None,
 ) -> Suggester | None:
     """Each label's name and description count as rows of it, so a new label is found at once.
 
