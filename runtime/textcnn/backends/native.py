@@ -12,7 +12,6 @@ from textcnn.backends.pieces import PIECE_TOKENS
 from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.kernel_index import why_not_covered
 from textcnn.model_file.kernel_network import NotCoveredError, embedding_among
-from textcnn.named_arrays import Array
 from textcnn.ranking import Ranked
 from textcnn.sequences import Floats, Ids
 from textcnn.texts import TextColumn, Texts
@@ -45,21 +44,23 @@ class NativeBackend(Backend):
 
     def score(self, texts: Texts, max_tokens: int | None, output: Output) -> Floats:
         scores = np.empty((len(texts), self.label_count), np.float32)
-        self._write(texts, max_tokens, output, scores)
+        limit, activation = token_limit(max_tokens), self._activations[output]
+        if isinstance(texts, TextColumn):
+            self._network.score_column(texts.data, texts.bounds, limit, activation, scores)
+        else:
+            self._network.score(texts, limit, activation, scores)
         return scores
 
     def top_k(self, texts: Texts, k: int, max_tokens: int | None) -> Ranked:
         shape = len(texts), k
         positions, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
-        self._write(texts, max_tokens, "probabilities", scores, positions)
-        return positions, scores
-
-    def _write(self, texts: Texts, max_tokens: int | None, output: Output, *out: Array) -> None:
-        limit, activation = token_limit(max_tokens), self._activations[output]
+        # No helper is shared with `score`: that call would add a tenth to a short text's time.
+        arguments = token_limit(max_tokens), self._activations["probabilities"], scores, positions
         if isinstance(texts, TextColumn):
-            self._network.score_column(texts.data, texts.bounds, limit, activation, *out)
+            self._network.score_column(texts.data, texts.bounds, *arguments)
         else:
-            self._network.score(texts, limit, activation, *out)
+            self._network.score(texts, *arguments)
+        return positions, scores
 
     def score_ids(self, ids: Ids, output: Output) -> Floats:
         scores = np.empty(self.label_count, np.float32)
