@@ -56,8 +56,10 @@ class FineTunedEncoder(Teacher):
         """Return what the teacher makes of each token, even one that no training row has."""
 
         def embed() -> Tensor:
-            with self._original.fast_arithmetic():
-                return self._tuned.encoder.embed(tokens, "the teacher embeds tokens").half()
+            # Tune it first: within an outer autocast, every step would reuse the first's weights.
+            encoder = self._tuned.encoder
+            with encoder.fast_arithmetic():
+                return encoder.embed(tokens, "the teacher embeds tokens").half()
 
         return self._run.remembered("fine-tuned token vectors", embed).float()
 
@@ -91,6 +93,7 @@ class _TunedClassifier:
 
     def fit(self, train: Dataset, objective: Objective, *, budget: int, to_label: int) -> None:
         run, random = self._run, self._run.reseed("teacher")
+        assert not torch.is_autocast_enabled("cpu")
         # Only as many as the budget could reach, so that the rest need no tokenizing.
         sample = train.take(rows_within(train.sequences.lengths, 2 * budget, random))
         rows = self.encoder.input_ids(sample.texts or [])
