@@ -69,5 +69,5 @@ $(VENV)/kernel-tools: $(VENV)/installed
 	touch $@
 
 $(VENV)/integrations: $(VENV)/installed
-	$(INSTALL) '.[datatrove,ray,spark]' --group integrations
+	$(INSTALL) '.[datatrove,ray,remote,spark]' --group integrations
 	touch $@

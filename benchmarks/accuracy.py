@@ -21,7 +21,7 @@ from typing import Any
 from unittest import mock
 
 from data import SETS, DataSet
-from measuring import MODELS, RESULTS, TEXTCNN, forked, trained
+from measuring import MODELS, RESULTS, TEXTCNN, commit, forked, trained
 
 CELLS = RESULTS / "accuracy.jsonl"
 QUALITIES = ["fast", "good", "best"]
@@ -83,29 +83,32 @@ def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> 
     }
 
 
-def peer_cell(data: DataSet, peer: str) -> dict[str, Any]:
+def peer_cell(name: str, peer: str) -> dict[str, Any]:
+    import fasttext_peer
     import peers
 
-    if peer == "svm" and data.folder == "languages":
-        return peers.naive_bayes_cell(data)
-    return peers.svm_cell(data) if peer == "svm" else peers.fasttext_cell(data)
+    data = SETS[name]
+    if peer == "fasttext":
+        ours = [cell for cell in finished() if (cell["set"], cell["contender"]) == (name, "good")]
+        if not ours:
+            raise SystemExit(f"{name}: measure `good` first, whose CPU time fastText gets.")
+        return fasttext_peer.cell(data, cpu_seconds=mean(cell["cpu_seconds"] for cell in ours))
+    return peers.naive_bayes_cell(data) if name == "languages" else peers.svm_cell(data)
 
 
 def run(sets: list[str], contenders: list[str], most_seeds: int, vectors: str) -> None:
     for name in sets:
         data = SETS[name]
-        small = len(data.read("train")[0]) < 20_000
         for contender in contenders:
-            if contender == "fasttext" and data.figure != "accuracy":
-                continue
-            for seed in range(most_seeds if small and contender in ("fast", "good") else 1):
+            for seed in range(most_seeds if contender in ("fast", "good") else 1):
                 key = {"set": name, "contender": contender, "seed": seed}
                 if any(key.items() <= cell.items() for cell in finished()):
                     continue
+                cell = key | {"commit": commit()}
                 if contender in PEERS:
-                    cell = key | peer_cell(data, contender)
+                    cell |= peer_cell(name, contender)
                 else:
-                    cell = key | our_cell(name, data, contender, seed, vectors)
+                    cell |= our_cell(name, data, contender, seed, vectors)
                 cell["test_rows"] = len(data.read("test")[0])
                 with CELLS.open("a") as results:
                     results.write(json.dumps(cell) + "\n")
@@ -124,8 +127,6 @@ def table() -> None:
         if not any(row):
             continue
         means = [f"{100 * mean(c['score'] for c in each):.1f}" if each else "" for each in row]
-        if row[-1] and "teacher" not in row[-1][0]:  # recorded with the first release's recipe
-            means[-1] += "†"
         teachers = [cell["teacher"] for cell in row[-1] if cell.get("teacher")]
         means.append(f"{100 * mean(teachers):.1f}" if teachers else "")
         last = next(each for each in reversed(row) if each)[0]
@@ -138,7 +139,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["run", "table"])
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
-    parser.add_argument("--contenders", nargs="+", default=PEERS + QUALITIES)
+    parser.add_argument("--contenders", nargs="+", default=QUALITIES + PEERS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--vectors", default="", help="word vectors for the Kim recipes")
     arguments = parser.parse_args()

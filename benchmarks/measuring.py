@@ -17,6 +17,14 @@ MODELS = Path(os.environ.get("TEXTCNN_MODELS", Path(__file__).parents[1] / "buil
 TEXTCNN = str(Path(sys.executable).with_name("textcnn"))
 
 
+def commit() -> str:
+    """Return the commit that is measured, with a + if the product's files differ from it."""
+    git = ["git", "-C", str(Path(__file__).parents[1])]
+    head = subprocess.check_output([*git, "rev-parse", "--short=7", "HEAD"], text=True).strip()
+    product = ["runtime", "training", "export", "labelling"]
+    return head + "+" * subprocess.run([*git, "diff", "--quiet", "HEAD", "--", *product]).returncode
+
+
 def trained(name: str, recipe: str = "good", seed: int = 0) -> Path:
     """Return where accuracy.py leaves a model."""
     return MODELS / f"{name}-{recipe}-{seed}.textcnn"
@@ -79,7 +87,7 @@ def run_parts(name: str, parts: dict[str, Any]) -> None:
     """Run the parts named on the command line, or all, and keep each one's figures."""
     path = RESULTS / f"{name}.json"
     for part in sys.argv[1:] or parts:
-        figures = parts[part]()
+        figures = {"commit": commit()} | parts[part]()
         print(part, json.dumps(figures), flush=True)
         kept = json.loads(path.read_text()) if path.exists() else {}
         path.write_text(json.dumps(kept | {part: figures}, indent=1) + "\n")

@@ -1,12 +1,10 @@
-"""The classifiers that people try first: fastText, an SVM on TF-IDF, model2vec, MiniLM."""
+"""The classifiers that people try first, beside fastText: an SVM on TF-IDF, model2vec, MiniLM."""
 
 import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import fasttext
 import numpy as np
 from data import DataSet, Rows
 from measuring import MODELS
@@ -35,36 +33,6 @@ def tuning_split(data: DataSet) -> tuple[Rows, Rows]:
     strata = labels if data.figure == "accuracy" else None
     parts = train_test_split(texts, labels, test_size=0.1, random_state=0, stratify=strata)
     return (parts[0], parts[2]), (parts[1], parts[3])
-
-
-def train_fasttext(rows: Rows, epochs: int, rate: float) -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "train.txt")
-        lines = zip(prepared(rows[0]), rows[1], strict=True)
-        path.write_text("".join(f"{_tag(label)} {text}\n" for text, label in lines))
-        # In 0.9.3, fewer than 11 threads leave some weights uninitialised.
-        return fasttext.train_supervised(
-            str(path), wordNgrams=2, dim=100, epoch=epochs, lr=rate, thread=12, verbose=0
-        )
-
-
-def _tag(label: str) -> str:
-    return "__label__" + label.replace(" ", "_")
-
-
-def fasttext_accuracy(model: Any, rows: Rows) -> float:
-    predicted, _ = model.predict(prepared(rows[0]))
-    return float(np.mean([p[0] == _tag(y) for p, y in zip(predicted, rows[1], strict=True)]))
-
-
-def fasttext_cell(data: DataSet) -> dict[str, Any]:
-    """Choose epochs and rate on validation rows, then train on all rows and score the test."""
-    train, valid = tuning_split(data)
-    small = sum(map(len, train[0])) < 10_000_000
-    grid = [(5, 0.5), (25, 0.5), (50, 1.0)] if small else [(5, 0.5), (10, 0.5)]
-    best = max(grid, key=lambda setting: fasttext_accuracy(train_fasttext(train, *setting), valid))
-    model = train_fasttext(data.read("train"), *best)
-    return {"score": fasttext_accuracy(model, data.read("test")), "epochs_and_rate": best}
 
 
 def tfidf(characters: bool) -> Any:
@@ -107,14 +75,18 @@ def multi_label_svm_cell(data: DataSet) -> dict[str, Any]:
     tables = []
     for rows, true in judged:
         tables += [np.array([svm.decision_function(rows) for svm in svms]), true]
+    cuts = np.linspace(-1, 0.5, 31)
+    return {"score": f1_at_best_cuts(tables, cuts, is_micro=is_micro), "C": strength}
+
+
+def f1_at_best_cuts(tables: list[Any], cuts: Any, *, is_micro: bool) -> float:
+    """`tables` are [labels, rows]: validation scores and truth, then the same of the test."""
     groups = [[table.ravel() for table in tables]] if is_micro else zip(*tables, strict=True)
     scores = []
-    for valid_margins, valid_truth, margins, test_truth in groups:
-        cut = max(
-            np.linspace(-1, 0.5, 31), key=lambda at: f1_score(valid_truth, valid_margins > at)
-        )
-        scores.append(f1_score(test_truth, margins > cut))
-    return {"score": float(np.mean(scores)), "C": strength}
+    for valid_scores, valid_truth, test_scores, test_truth in groups:
+        cut = max(cuts, key=lambda at: f1_score(valid_truth, valid_scores > at))
+        scores.append(f1_score(test_truth, test_scores > cut))
+    return float(np.mean(scores))
 
 
 def naive_bayes_cell(data: DataSet) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textcnn.cli.options import FILE, force_option, tell, warn
+from textcnn.cli.locations import COPIED_FILE, LOCAL_FILE
+from textcnn.cli.options import force_option, tell, warn
 from textcnn.cli.reading import reads_data
 from textcnn.errors import InputError
 from textcnn.extras import needs_extra
@@ -61,13 +62,15 @@ class _Given:
 @click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=LOCAL_FILE,
     required=True,
     metavar="LABELLED",
     help="The input's rows with their labels. The same name goes on where you stopped.",
 )
-@click.option("--labels", type=FILE, help="Start from these labels, one a line.")
-@click.option("-m", "--model", type=FILE, help="Start from this model, which teaches the next.")
+@click.option("--labels", type=COPIED_FILE, help="Start from these labels, one a line.")
+@click.option(
+    "-m", "--model", type=COPIED_FILE, help="Start from this model, which teaches the next."
+)
 @click.option(
     "--pick",
     type=click.IntRange(1, _MOST_PICKED),

@@ -10,6 +10,8 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
+from textcnn.remote.path import Location
+
 _LINES_KEPT = 200
 
 
@@ -102,6 +104,6 @@ class Trainer:
         return not process.returncode
 
 
-def as_argument(path: Path) -> str:
+def as_argument(path: Location) -> str:
     """A name that begins with a dash would be a flag."""
     return f"./{path}" if str(path).startswith("-") else str(path)

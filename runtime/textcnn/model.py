@@ -185,7 +185,7 @@ def engine_of(model: Model) -> Engine:
 def load(
     source: ModelSource | None = None, *, backend: BackendChoice = "auto", threads: int = 1
 ) -> Model:
-    """Open a model from a path or from bytes, or a shipped one: "sentiment" or "language".
+    """Open a model from a path, a URL or bytes, or a shipped one: "sentiment" or "language".
 
     The first of those is the default. A model of such a name in the working folder comes first.
 

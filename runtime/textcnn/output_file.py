@@ -3,16 +3,21 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from textcnn.errors import InputError
+from textcnn.remote.path import Location, RemotePath
+from textcnn.remote.urls import WEB
 
 
-def file_identity(path: Path | int) -> tuple[int, int] | None:
+def file_identity(path: Location | int) -> object:
     """Return what all names of one file share, or None if there is no such file."""
+    if isinstance(path, RemotePath):
+        return path
     try:
         status = os.stat(path)
     except OSError:
@@ -20,10 +25,11 @@ def file_identity(path: Path | int) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def is_standard_output(path: Path) -> bool:
+def is_standard_output(path: Location) -> bool:
     """Tell whether this name is a link that leads where standard output goes."""
     identity = file_identity(path)
-    return path.is_symlink() and identity is not None and identity == file_identity(1)
+    is_link = isinstance(path, Path) and path.is_symlink()
+    return is_link and identity is not None and identity == file_identity(1)
 
 
 def real_path(path: Path) -> Path:
@@ -31,8 +37,13 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
-def check_writable(path: Path, force: bool) -> None:
+def check_writable(path: Location, force: bool) -> None:
     """Refuse, before any work is done, an output that could not or should not be written."""
+    if isinstance(path, RemotePath):
+        check_store(path)
+        if not force and path.exists():
+            raise exists_already(path)
+        return
     if is_standard_output(path):
         return
     if path.is_dir():
@@ -40,7 +51,7 @@ def check_writable(path: Path, force: bool) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: is not an ordinary file. Choose another name.")
     if path.exists() and not force:
-        raise InputError(f"{path}: already exists. Replace it with --force, or choose a new name.")
+        raise exists_already(path)
     folder = real_path(path).parent
     if not folder.is_dir():
         raise InputError(f"{path}: the folder {folder} does not exist. Create it first.")
@@ -48,11 +59,21 @@ def check_writable(path: Path, force: bool) -> None:
         raise InputError(f"{path}: its folder is not writable. Choose another place.")
 
 
-def check_apart(outputs: Iterable[Path | None], *, inputs: Iterable[Path | None]) -> None:
+def check_store(output: RemotePath) -> None:
+    if output.scheme in WEB:
+        raise InputError(f"{output}: a web address can only be read. Choose another place.")
+    output.check_bucket()
+
+
+def exists_already(path: Location) -> InputError:
+    return InputError(f"{path}: already exists. Replace it with --force, or choose a new name.")
+
+
+def check_apart(outputs: Iterable[Location | None], *, inputs: Iterable[Location | None]) -> None:
     """Refuse an output that is an input or another output, under any of its names."""
     taken: set[object] = {file_identity(path) for path in inputs if path}
     for path in filter(None, outputs):
-        identity = file_identity(path) or os.path.realpath(path)
+        identity = file_identity(path) or os.path.realpath(str(path))
         if identity in taken:
             raise InputError(
                 f"{path}: is also an input or another output of this run. Choose another name."
@@ -80,7 +101,12 @@ def move_into_place(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
-def write_file(path: Path, data: bytes | memoryview) -> None:
+def write_file(path: Location, data: bytes | memoryview) -> None:
+    if isinstance(path, RemotePath):
+        with tempfile.TemporaryDirectory() as folder:
+            (whole := Path(folder, "whole")).write_bytes(data)
+            path.upload(whole)
+        return
     if is_standard_output(path):
         sys.stdout.buffer.write(data)
         return

@@ -1,10 +1,9 @@
 """`textcnn audit`."""
 
-from pathlib import Path
-
 import click
 
-from textcnn.cli.options import FILE, escape_formulas_option, force_option, seed_option, tell
+from textcnn.cli.locations import LOCATION
+from textcnn.cli.options import escape_formulas_option, force_option, seed_option, tell
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.extras import needs_extra
 from textcnn.formats.examples_reader import read_examples
@@ -13,6 +12,7 @@ from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.writing import check_table_name, picked_rows_file
 from textcnn.output_file import check_apart, check_writable, write_file
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
 from textcnn_export.commands.progress_display import progress_shown
 
@@ -22,7 +22,7 @@ from textcnn_export.commands.progress_display import progress_shown
 @click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=LOCATION,
     required=True,
     metavar="SUSPECTS.csv",
     help="The file of suspect rows, in the format of its extension.",
@@ -34,10 +34,10 @@ from textcnn_export.commands.progress_display import progress_shown
 @reads_data(labels=True)
 def audit(
     data: tuple[str, ...],
-    output: Path,
+    output: Location,
     escape_formulas: bool | None,
     seed: int,
-    rejects: Path | None,
+    rejects: Location | None,
     force: bool,
     read: ReadOptions,
 ) -> None:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from textcnn.cli.options import FILE, force_option, model_output_option, tell
+from textcnn.cli.locations import COPIED_FILE
+from textcnn.cli.options import force_option, model_output_option, tell
 from textcnn.cli.reading import reads_data
 from textcnn.extras import needs_extra
 from textcnn.formats.inputs import files_of
@@ -14,11 +15,12 @@ from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.texts_reader import read_texts
 from textcnn.model_file.archive import check_model_output
 from textcnn.output_file import check_apart, write_file
+from textcnn.remote.path import Location
 from textcnn_export.commands.model_output import print_summary
 
 
 @click.command()
-@click.argument("checkpoint", metavar="NAME.pt", type=FILE)
+@click.argument("checkpoint", metavar="NAME.pt", type=COPIED_FILE)
 @model_output_option
 @click.option("--no-fold", is_flag=True, help="Keep the plain traced graph, which is slower.")
 @click.option("--check-on", multiple=True, metavar="DATA", help="Also check parity on these texts.")
@@ -26,7 +28,7 @@ from textcnn_export.commands.model_output import print_summary
 @reads_data()
 def export(
     checkpoint: Path,
-    output: Path,
+    output: Location,
     no_fold: bool,
     check_on: tuple[str, ...],
     force: bool,
@@ -50,4 +52,4 @@ def export(
     )
     exported = export_model(loaded, check_on=texts, folded=not no_fold)
     write_file(output, exported.file)
-    print_summary(exported.manifest, output)
+    print_summary(exported.manifest, output, size=len(exported.file))

@@ -1,7 +1,6 @@
 """The closing words of `train` and `export`."""
 
 import shlex
-from pathlib import Path
 
 import click
 
@@ -9,13 +8,14 @@ from textcnn.evaluating.metrics import wilson_interval
 from textcnn.evaluating.numeric import spearman_interval
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import TargetPrecision, Taught, Validation
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
 from textcnn.task import NUMERIC
 
 _FEWEST_ROWS_TO_KNOW = 100  # with fewer, an accuracy can be 10 points off
 
 
-def print_summary(manifest: Manifest, output: Path) -> None:
+def print_summary(manifest: Manifest, output: Location, *, size: int) -> None:
     lines = []
     if manifest.training and manifest.training.encoder:
         lines.append(f"encoder: {manifest.training.encoder}")
@@ -36,7 +36,7 @@ def print_summary(manifest: Manifest, output: Path) -> None:
             f"the search for the best labels is {kind}: they find {search.agreement:.1%} of the "
             f"best five, with scores off by {search.score_error:.4f}"
         )
-    lines.append(f"wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Try:")
+    lines.append(f"wrote {output} ({size / 1e6:.1f} MB). Try:")
     lines.append(f'  textcnn predict -m {shlex.quote(str(output))} "a text of your own"')
     click.echo(printable("\n".join(lines), keep="\n"))
 

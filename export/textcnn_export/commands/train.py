@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from textcnn.cli.locations import COPIED_FILE
 from textcnn.cli.options import (
-    FILE,
     force_option,
     model_output_option,
     name_option,
@@ -21,6 +21,8 @@ from textcnn.formats.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
 from textcnn.model_file.archive import check_model_output
 from textcnn.output_file import check_apart, check_writable, real_path, write_file
+from textcnn.remote.local_copies import working_path
+from textcnn.remote.path import Location, RemotePath, location_of
 from textcnn.task import NUMERIC
 from textcnn_export.commands.model_output import print_summary
 from textcnn_export.commands.progress_display import progress_shown
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class _Flags:
     data: tuple[str, ...]
-    output: Path
+    output: Location
     name: str | None
     quality: str | None
     recipe: str | None
@@ -64,7 +66,7 @@ class _Flags:
     seed: int
     device: str
     resume: bool
-    rejects: Path | None
+    rejects: Location | None
     force: bool
 
     @property
@@ -72,16 +74,20 @@ class _Flags:
         return bool(self.labels or self.teacher)
 
     @property
-    def checkpoint_path(self) -> Path:
+    def checkpoint(self) -> Location:
         return self.output.with_suffix(".pt")
 
     @property
+    def checkpoint_path(self) -> Path:
+        return working_path(self.checkpoint)
+
+    @property
     def state_path(self) -> Path:
-        return self.output.with_suffix(".resume")
+        return working_path(self.output.with_suffix(".resume"))
 
     @property
     def working_folder(self) -> Path:
-        return real_path(self.output).parent
+        return real_path(working_path(self.output)).parent
 
     @property
     def may_replace(self) -> bool:
@@ -113,7 +119,7 @@ class _Flags:
 @click.option("--weight-column", metavar="NAME", help="The column that says how much a row counts.")
 @click.option(
     "--labels",
-    type=FILE,
+    type=COPIED_FILE,
     help="Learn from the labels' names: one a line, with any description after a colon or a tab. "
     "DATA's labels, if it has any, outrank them.",
 )
@@ -139,9 +145,13 @@ class _Flags:
     metavar="DATA",
     help="Texts for the teachers to label and the model to learn from. Their labels are not read.",
 )
-@click.option("--vectors", type=FILE, help="A word2vec or GloVe file, for the Kim recipes.")
+@click.option("--vectors", type=COPIED_FILE, help="A word2vec or GloVe file, for the Kim recipes.")
 @click.option(
-    "--from", "start_from", type=FILE, metavar="NAME.pt", help="Continue from this checkpoint."
+    "--from",
+    "start_from",
+    type=COPIED_FILE,
+    metavar="NAME.pt",
+    help="Continue from this checkpoint.",
 )
 @click.option("--balanced", is_flag=True, help="Weigh rare labels as much as common ones.")
 @click.option(
@@ -191,16 +201,19 @@ def train(read: ReadOptions, **given: Any) -> None:
         weight_column=flags.weight_column,
     )
     check_model_output(flags.output, flags.force)
-    check_writable(flags.checkpoint_path, flags.may_replace)
+    check_writable(flags.checkpoint, flags.may_replace)
     inputs = find_training_inputs(
         read, train=flags.data, valid=flags.valid, unlabeled=flags.unlabeled
     )
     _check_outputs_apart(flags, inputs)
     with needs_extra("train", "Training"), progress_shown("training"):
         exported = _train(flags, inputs, read)
+    if isinstance(flags.checkpoint, RemotePath):
+        flags.checkpoint.upload(flags.checkpoint_path)
+        flags.checkpoint_path.unlink()
     write_file(flags.output, exported.file)
     flags.state_path.unlink(missing_ok=True)
-    print_summary(exported.manifest, flags.output)
+    print_summary(exported.manifest, flags.output, size=len(exported.file))
 
 
 def _check_usage(flags: _Flags) -> None:
@@ -215,8 +228,8 @@ def _check_usage(flags: _Flags) -> None:
 
 
 def _check_outputs_apart(flags: _Flags, inputs: Inputs) -> None:
-    named = [Path(name) for name in (flags.recipe, flags.teacher) if name]
-    outputs = [flags.output, flags.checkpoint_path, flags.state_path, flags.rejects]
+    named = [location_of(name) for name in (flags.recipe, flags.teacher) if name]
+    outputs = [flags.output, flags.checkpoint, flags.state_path, flags.rejects]
     check_apart(outputs, inputs=[*inputs.files, *named, flags.vectors, flags.labels])
     # The new checkpoint may replace the old.
     check_apart([flags.output, flags.rejects], inputs=[flags.start_from])

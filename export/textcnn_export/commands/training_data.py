@@ -11,6 +11,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.sampling import TextSample
 from textcnn.formats.texts_reader import stream_texts
+from textcnn.remote.path import Location
 from textcnn_training.progress import phase
 
 
@@ -21,7 +22,7 @@ class Inputs:
     unlabeled: list[Input]
 
     @property
-    def files(self) -> list[Path]:
+    def files(self) -> list[Location]:
         return files_of(self.train + self.valid + self.unlabeled)
 
 

@@ -9,8 +9,8 @@ import click
 
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.labelled_rows import in_slices, read_for_measuring
+from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import (
-    FILE,
     backend_option,
     chat,
     check_min_score,
@@ -42,6 +42,7 @@ from textcnn.model_file.archive import model_paths
 from textcnn.model_file.records import to_json_value
 from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn.prediction import thresholds_for
+from textcnn.remote.path import Location, location_of
 from textcnn.reports.evaluation_page import evaluation_page
 from textcnn.reports.figure_tables import TableCells, headlines, tables
 from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
@@ -55,7 +56,10 @@ from textcnn.task import NUMERIC
 @backend_option
 @click.option("--by", metavar="COLUMN", help="Split the figures by this column.")
 @click.option(
-    "--against", type=FILE, metavar="MODEL", help="Show the gains and losses over an older model."
+    "--against",
+    type=LOCATION,
+    metavar="MODEL",
+    help="Show the gains and losses over an older model.",
 )
 @click.option(
     "--require",
@@ -63,7 +67,7 @@ from textcnn.task import NUMERIC
     metavar="CONDITION",
     help="Exit with 1 unless this holds, as 'accuracy>=0.9' or 'spam.recall>=0.8'.",
 )
-@click.option("-o", "--output", type=FILE, metavar="REPORT.html", help="Also write a report.")
+@click.option("-o", "--output", type=LOCATION, metavar="REPORT.html", help="Also write a report.")
 @min_score_option
 @max_tokens_option
 @json_option
@@ -72,16 +76,16 @@ from textcnn.task import NUMERIC
 @reads_data(labels=True)
 def evaluate(
     data: tuple[str, ...],
-    model: Path | None,
+    model: Location | None,
     backend: BackendChoice,
     by: str | None,
-    against: Path | None,
+    against: Location | None,
     require: tuple[str, ...],
-    output: Path | None,
+    output: Location | None,
     min_score: float | None,
     max_tokens: int | None,
     as_json: bool,
-    rejects: Path | None,
+    rejects: Location | None,
     force: bool,
     read: ReadOptions,
 ) -> None:
@@ -120,7 +124,7 @@ def evaluate(
     else:
         report = _report(rows, engines, max_tokens=max_tokens, min_score=min_score)
     if output:
-        data_names = ", ".join(Path(name).name for name in data[:3])
+        data_names = ", ".join(location_of(name).name for name in data[:3])
         write_file(output, report.page(f"{Path(engine.file.name).name} on {data_names}").encode())
         chat(f"wrote {output}")
     if as_json:

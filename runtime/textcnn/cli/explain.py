@@ -2,13 +2,12 @@
 
 import os
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
 from textcnn.backends.choice import BackendChoice
+from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import (
-    FILE,
     backend_option,
     chat,
     force_option,
@@ -22,6 +21,7 @@ from textcnn.explaining.attribution import Attribution, attribute
 from textcnn.explaining.spans import Span
 from textcnn.model_file.archive import model_paths
 from textcnn.output_file import check_apart, check_writable, write_file
+from textcnn.remote.path import Location
 from textcnn.reports.explanation_text import explanation_text
 from textcnn.texts import checked_texts
 
@@ -34,7 +34,7 @@ from textcnn.texts import checked_texts
 @click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=LOCATION,
     metavar="PAGE.html | BOOK.xlsx",
     help="Write a page with the feature maps, or a workbook of live formulas.",
 )
@@ -43,10 +43,10 @@ from textcnn.texts import checked_texts
 @force_option
 def explain(
     text: str,
-    model: Path | None,
+    model: Location | None,
     backend: BackendChoice,
     label: str | None,
-    output: Path | None,
+    output: Location | None,
     max_tokens: int | None,
     as_json: bool,
     force: bool,
@@ -73,7 +73,7 @@ def explain(
         click.echo(explanation_text(why), color=False if os.environ.get("NO_COLOR") else None)
 
 
-def _document(why: Attribution, output: Path) -> bytes:
+def _document(why: Attribution, output: Location) -> bytes:
     if output.suffix.lower() == ".xlsx":
         from textcnn.reports.workbook.book import explanation_workbook
 

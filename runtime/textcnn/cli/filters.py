@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 from tqdm import tqdm
@@ -24,6 +23,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.texts_reader import read_texts
 from textcnn.labels import label_name
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import aligned
 
 _MOST_TEXTS_SURVEYED = 5000
@@ -41,7 +41,7 @@ _MOST_TEXTS_SURVEYED = 5000
 @reads_data()
 def filters(
     data: tuple[str, ...],
-    model: Path | None,
+    model: Location | None,
     backend: BackendChoice,
     top: int,
     max_tokens: int | None,

@@ -1,7 +1,6 @@
 """`textcnn info`."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -11,6 +10,7 @@ from textcnn.engine import Engine, load_engine
 from textcnn.labels import label_name
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import Parity, Search, Taught, Training, Validation
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import aligned
 from textcnn.task import NUMERIC
 from textcnn.tokenizing.native import NativeTokenizer
@@ -22,7 +22,7 @@ _MOST_LABELS_SHOWN = 40
 @model_option
 @backend_option
 @json_option
-def info(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
+def info(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
     """Describe a model.
 
     \b

@@ -2,28 +2,26 @@
 
 import json
 import sys
-from pathlib import Path
 
 import click
 
 from textcnn.backends.choice import BACKEND_CHOICES
+from textcnn.cli.locations import LOCATION
 from textcnn.cli.status_line import STATUS_LINE
 from textcnn.model_file.manifest import Manifest
 from textcnn.reports.terminal import printable
 from textcnn.task import NUMERIC
 
-FILE = click.Path(path_type=Path, readable=False)
-
 model_option = click.option(
     "-m",
     "--model",
-    type=FILE,
+    type=LOCATION,
     help="A .textcnn file, or a shipped model: sentiment, the default, or language.",
 )
 model_output_option = click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=LOCATION,
     required=True,
     metavar="NAME.textcnn",
     help="The model file to write.",

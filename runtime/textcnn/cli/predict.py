@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
@@ -25,6 +24,7 @@ from textcnn.formats.text_lines import BadLine, open_text, read_lines
 from textcnn.labels import Label, label_name
 from textcnn.prediction import Prediction, decimals_for, thresholds_for
 from textcnn.ranking import best_first
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
 from textcnn.tagged_lines import without_labels
 from textcnn.task import NUMERIC, VALUE
@@ -43,7 +43,7 @@ from textcnn.texts import TOO_LONG, checked_texts, too_long
 @json_option
 def predict(
     texts: tuple[str, ...],
-    model: Path | None,
+    model: Location | None,
     backend: BackendChoice,
     top_k: int | None,
     min_score: float | None,

@@ -28,7 +28,7 @@ def parse_share(_: click.Context, __: click.Parameter, given: str | None) -> Fra
 def take_ranking(panel: Panel) -> tuple[Panel, Ranking]:
     """With --keep-top, --keep names the score to rank by, and is no filter of its own."""
     members = panel.members
-    if members[0].options.min_score is not None:
+    if any(member.options.min_score is not None for member in members):
         raise click.UsageError("give only one of --keep-top and --min-score.")
     rankings = [
         Ranking(at, require_label(member.engine.manifest.labels, label))

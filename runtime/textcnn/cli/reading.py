@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
-from textcnn.cli.options import FILE, tell, warn
+from textcnn.cli.locations import LOCATION
+from textcnn.cli.options import tell, warn
 from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.registry import FORMATS
 from textcnn.output_file import check_writable, write_file
+from textcnn.remote.path import Location
 
 Command = Callable[..., Any]
 
 rejects_option = click.option(
-    "--rejects", type=FILE, help="Write unreadable rows here, as JSON Lines, and go on."
+    "--rejects", type=LOCATION, help="Write unreadable rows here, as JSON Lines, and go on."
 )
 _READ_OPTIONS = {
     "text_columns": click.option(
@@ -84,7 +85,7 @@ def reads_data(labels: bool = False) -> Callable[[Command], Command]:
 
 
 @contextmanager
-def reading_with_rejects(path: Path | None, *, force: bool) -> Iterator[ReadingLog]:
+def reading_with_rejects(path: Location | None, *, force: bool) -> Iterator[ReadingLog]:
     """Give a log that speaks on standard error, and write its bad rows once all is read."""
     if path:
         check_writable(path, force)

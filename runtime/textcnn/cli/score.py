@@ -5,24 +5,22 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import click
 
 from textcnn.backends.choice import BackendChoice
+from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import (
-    FILE,
     backend_option,
-    check_min_score,
     escape_formulas_option,
     force_option,
     max_tokens_option,
-    min_score_option,
     tell,
 )
 from textcnn.cli.ranking import check_least_sure, parse_share, take_ranking
 from textcnn.cli.reading import reads_data, rejects_option
+from textcnn.cli.score_values import min_score_of_each, parse_shard
 from textcnn.cores import usable_cores
 from textcnn.engine import Engine, load_engine
 from textcnn.formats.inputs import Input
@@ -32,9 +30,10 @@ from textcnn.formats.reading_log import ReadingLog
 from textcnn.labels import label_name
 from textcnn.model_file.archive import model_paths
 from textcnn.model_file.provenance import UNSURE_SHARE
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
-from textcnn.scoring.job import Job
+from textcnn.scoring.job import Job, Shard
 from textcnn.scoring.least_sure import MOST_ROWS
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import ScoreOptions
@@ -49,7 +48,7 @@ from textcnn.scoring.staleness import is_stale
     "-m",
     "--model",
     "models",
-    type=FILE,
+    type=LOCATION,
     multiple=True,
     help="A .textcnn file. Repeat it to score with several. Default: the shipped sentiment model.",
 )
@@ -69,7 +68,14 @@ from textcnn.scoring.staleness import is_stale
     help="Add top_labels and top_scores: the K best, whether they pass or not.",
 )
 @click.option("--explain", is_flag=True, help="Add predicted_because, the strongest phrases.")
-@min_score_option
+@click.option(
+    "--min-score",
+    "min_scores",
+    multiple=True,
+    metavar="[NAME=]X",
+    help="Give no label below this score, from 0 to 1. Overrides the model's thresholds. With "
+    "several models, NAME=X is one model's own.",
+)
 @max_tokens_option
 @click.option(
     "--keep",
@@ -99,21 +105,29 @@ from textcnn.scoring.staleness import is_stale
 @click.option(
     "--workers", type=click.IntRange(1), help="Default: the cores that this process may use."
 )
+@click.option(
+    "--shard",
+    metavar="I/N",
+    callback=parse_shard,
+    help="Score only the I-th of N shares of the files, counted from 1.",
+)
 @click.option("--resume", is_flag=True, help="Go on with a stopped run, or start if there is none.")
 @rejects_option
 @force_option
 @reads_data()
 def score(
     inputs: tuple[str, ...],
-    models: tuple[Path, ...],
+    models: tuple[Location, ...],
     keep_top: Fraction | None,
     least_sure: int | None,
+    min_scores: tuple[str, ...],
+    shard: Shard | None,
     backend: BackendChoice,
     output: str | None,
     escape_formulas: bool | None,
     workers: int | None,
     resume: bool,
-    rejects: Path | None,
+    rejects: Location | None,
     force: bool,
     read: ReadOptions,
     **options: Any,
@@ -126,11 +140,13 @@ def score(
     """
     if not inputs and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'INPUT...'.")
-    sources: list[Path | None] = list(models) or [None]
+    if shard and (keep_top or least_sure):
+        flag = "--keep-top" if keep_top else "--least-sure"
+        raise click.UsageError(f"{flag} compares all the rows, so it cannot go with --shard.")
+    sources: list[Location | None] = list(models) or [None]
     engines = [load_engine(source, backend=backend) for source in sources]
-    for engine in engines:
-        check_min_score(options["min_score"], engine.manifest)
-    panel, ranking = Panel.of(engines, ScoreOptions(**options)), None
+    cuts = min_score_of_each(min_scores, engines)
+    panel, ranking = Panel.of(engines, ScoreOptions(**options), min_scores=cuts), None
     if least_sure:
         check_least_sure(panel, keep_top=keep_top)
     if keep_top:
@@ -148,9 +164,13 @@ def score(
         top_share=keep_top,
         ranking=ranking,
         least_sure=least_sure,
+        shard=shard or Shard(),
     )
     model_files = [path for source in sources for path in model_paths(source)]
     job.check_paths(model_files=model_files, resume=resume, force=force)
+    if not job.inputs:
+        tell(f"nothing to do: there are only {len(job.all_inputs):,} file(s) to share out")
+        return
     with _display(job) as (say, show_progress):
         run = RunOptions(
             workers=workers or usable_cores(),
@@ -169,7 +189,7 @@ def score(
 
 
 def _staleness_note(
-    source: Path | None, engine: Engine, *, share: float, first_input: Input
+    source: Location | None, engine: Engine, *, share: float, first_input: Input
 ) -> str:
     texts, model = str(first_input.path or "TEXTS"), str(source or "sentiment")
     return (
@@ -198,7 +218,7 @@ def _display(job: Job) -> Iterator[tuple[Callable[[str], None], Callable[[int, i
         yield (lambda message: bar.write(printable(message), file=sys.stderr)), show
 
 
-def _closing_count(progress: Progress, rejects: Path | None) -> str:
+def _closing_count(progress: Progress, rejects: Location | None) -> str:
     line = f"{progress.rows:,} rows written"
     line += f", {progress.filtered:,} filtered out" if progress.filtered else ""
     line += f", {progress.rejected:,} rejected (see {rejects})" if progress.rejected else ""

@@ -1,13 +1,12 @@
 """`textcnn serve`."""
 
-from pathlib import Path
-
 import click
 
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import backend_option, model_option, tell
 from textcnn.engine import load_engine
 from textcnn.extras import needs_extra
+from textcnn.remote.path import Location
 
 
 @click.command()
@@ -26,7 +25,7 @@ from textcnn.extras import needs_extra
     show_default=True,
     help="0 takes any that is free.",
 )
-def serve(model: Path | None, backend: BackendChoice, host: str, port: int) -> None:
+def serve(model: Location | None, backend: BackendChoice, host: str, port: int) -> None:
     """Answer HTTP requests, in Hugging Face's text-classification protocol.
 
     \b

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
@@ -27,6 +26,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.labels import require_label
 from textcnn.model_file.archive import check_model_output, model_paths
 from textcnn.output_file import check_apart, write_file
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import aligned, printable
 from textcnn.task import NUMERIC
 
@@ -47,14 +47,14 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
 @reads_data(labels=True)
 def threshold(
     data: tuple[str, ...],
-    model: Path | None,
+    model: Location | None,
     label: str,
     recall: float | None,
     precision: float | None,
-    output: Path,
+    output: Location,
     name: str | None,
     max_tokens: int | None,
-    rejects: Path | None,
+    rejects: Location | None,
     force: bool,
     read: ReadOptions,
 ) -> None:

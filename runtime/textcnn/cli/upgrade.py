@@ -1,24 +1,24 @@
 """`textcnn upgrade`."""
 
-from pathlib import Path
-
 import click
 
 from textcnn.backends import probes
 from textcnn.backends.choice import why_not_native
+from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import force_option, model_output_option, tell
 from textcnn.engine import load_engine
 from textcnn.errors import ModelFileError
 from textcnn.model_file.archive import check_model_output, model_paths
 from textcnn.output_file import check_apart, write_file
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
 
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("model", type=LOCATION)
 @model_output_option
 @force_option
-def upgrade(model: Path, output: Path, force: bool) -> None:
+def upgrade(model: Location, output: Location, force: bool) -> None:
     """Write a copy of a model in today's format, which C, Java, Go and SQLite need.
 
     The copy gives the same scores.

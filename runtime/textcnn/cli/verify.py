@@ -1,7 +1,6 @@
 """`textcnn verify`."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -11,13 +10,14 @@ from textcnn.cli.options import backend_option, json_option, model_option, print
 from textcnn.engine import load_engine
 from textcnn.errors import TextCNNError
 from textcnn.model_file.kernel_index import INDEX
+from textcnn.remote.path import Location
 
 
 @click.command()
 @model_option
 @backend_option
 @json_option
-def verify(model: Path | None, backend: BackendChoice, as_json: bool) -> None:
+def verify(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
     """Check that this machine gives the answers that the model gave at export.
 
     Without --backend, it checks both back ends.

@@ -1,7 +1,6 @@
 """A folder for each class. Each file is one text, and the folder that it is in is its label."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from textcnn.formats.chunks import Record, Rejected, RowChunk, RowShape, row_chunks
 from textcnn.formats.inputs import Input, opened
@@ -12,12 +11,13 @@ from textcnn.formats.text_lines import (
     undecoded,
     wrong_encoding,
 )
+from textcnn.remote.path import Location, name_within
 
 
 def read_class_folders(input: Input, encoding: str) -> Iterator[RowChunk]:
-    folder = Path(input.name)
+    assert input.path is not None
     records = (
-        _record(file, number, folder=folder, encoding=encoding)
+        _record(file, number, folder=input.path, encoding=encoding)
         for number, file in enumerate(input.documents, 1)
     )
     shape = RowShape(
@@ -26,8 +26,8 @@ def read_class_folders(input: Input, encoding: str) -> Iterator[RowChunk]:
     return row_chunks(records, source=input.name, format="folders", shape=shape)
 
 
-def _record(file: Path, number: int, *, folder: Path, encoding: str) -> Record | Rejected:
-    relative = file.relative_to(folder)
+def _record(file: Location, number: int, *, folder: Location, encoding: str) -> Record | Rejected:
+    relative = name_within(file, folder)
     with opened(Input(file, relative)) as document:
         text = text_stream(document.stream, encoding).read(MAX_ROW_CHARACTERS + 1)
     if len(text) > MAX_ROW_CHARACTERS:

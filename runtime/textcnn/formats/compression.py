@@ -9,8 +9,9 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import IO, Any
+
+from textcnn.remote.path import Location
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -47,7 +48,7 @@ COMPRESSIONS = {
 }
 
 
-def compression_by_name(path: Path) -> str | None:
+def compression_by_name(path: Location) -> str | None:
     suffix = path.suffix.lower()
     return next((name for name, each in COMPRESSIONS.items() if suffix in each.suffixes), None)
 

@@ -13,6 +13,7 @@ from typing import IO, Any, Self
 
 from textcnn.errors import InputError
 from textcnn.formats.compression import COMPRESSIONS, DAMAGE, compression_by_content
+from textcnn.remote.path import Location, RemotePath
 
 HEAD_BYTES = 1 << 16
 Partitions = tuple[tuple[str, str | int | None], ...]
@@ -20,20 +21,19 @@ Partitions = tuple[tuple[str, str | int | None], ...]
 
 @dataclass(frozen=True)
 class Input:
-    path: Path | None  # None is standard input
+    path: Location | None  # None is standard input
     relative: Path  # its name in an output folder
     size: int = 0  # of a file, when it was found
-    modified: int = 0
+    version: int | str = 0
     partitions: Partitions = ()  # the columns that its folders' names hold, as in year=2020
-    documents: tuple[Path, ...] = ()  # of a folder for each class
+    documents: tuple[Location, ...] = ()  # of a folder for each class
 
     @classmethod
-    def of_file(cls, path: Path, relative: Path | None = None, partitions: Partitions = ()) -> Self:
-        size, modified = 0, 0
-        if path.is_file():
-            status = path.stat()
-            size, modified = status.st_size, status.st_mtime_ns
-        return cls(path, relative or Path(path.name), size, modified, partitions)
+    def of_file(
+        cls, path: Location, relative: Path | None = None, partitions: Partitions = ()
+    ) -> Self:
+        size, version = size_and_version(path)
+        return cls(path, relative or Path(path.name), size, version, partitions)
 
     @property
     def name(self) -> str:
@@ -41,14 +41,24 @@ class Input:
 
     @property
     def rereadable(self) -> bool:
+        if isinstance(self.path, RemotePath):
+            return True
         return self.path is not None and (self.path.is_file() or self.path.is_dir())
 
     @property
-    def files(self) -> tuple[Path, ...]:
+    def files(self) -> tuple[Location, ...]:
         return self.documents or ((self.path,) if self.path else ())
 
 
-def files_of(inputs: Iterable[Input]) -> list[Path]:
+def size_and_version(path: Location) -> tuple[int, int | str]:
+    """Both are 0 for what is no file."""
+    if isinstance(path, RemotePath):
+        size, version = path.listed or path.status() or (0, 0)
+        return size or 0, version
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else (0, 0)
+
+
+def files_of(inputs: Iterable[Input]) -> list[Location]:
     return [file for input in inputs for file in input.files]
 
 
@@ -74,6 +84,7 @@ class _Counted(io.RawIOBase):
 @dataclass(frozen=True)
 class OpenFile:
     input: Input
+    raw: IO[bytes]
     stream: io.BufferedReader  # decompressed
     head: bytes  # its beginning, which is still to be read
     counter: _Counted
@@ -86,9 +97,9 @@ class OpenFile:
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """Parquet and xlsx are read from the end, which a pipe or a compressed stream cannot do."""
-        if self.input.path and self.input.rereadable and not self.compressed:
-            with self.input.path.open("rb") as stream:
-                yield stream
+        if self.raw.seekable() and self.input.rereadable and not self.compressed:
+            self.raw.seek(0)
+            yield self.raw
         else:
             with tempfile.TemporaryFile() as copy:
                 shutil.copyfileobj(self.stream, copy)
@@ -106,9 +117,13 @@ def opened(input: Input) -> Iterator[OpenFile]:
             if compression := compression_by_content(stream.peek(16)):
                 unpacked = stack.enter_context(COMPRESSIONS[compression].open(stream))
                 stream = io.BufferedReader(unpacked, HEAD_BYTES)
-            yield OpenFile(input, stream, stream.peek(HEAD_BYTES), counter, bool(compression))
-            if input.size:
-                _check_still_whole(input, os.fstat(raw.fileno()))
+            head = stream.peek(HEAD_BYTES)
+            yield OpenFile(input, raw, stream, head, counter, bool(compression))
+            if not _is_still_whole(input, raw):
+                raise InputError(
+                    f"{input.name}: was cut short or rewritten while it was being read. "
+                    "Start again once nothing else writes to it."
+                )
     except DAMAGE as error:
         raise InputError(f"{input.name}: truncated or damaged ({error}). Copy it again.") from error
     except UnicodeError as error:
@@ -118,12 +133,11 @@ def opened(input: Input) -> Iterator[OpenFile]:
         raise InputError(f"{input.name}: cannot read it: {error.strerror or error}.") from error
 
 
-def _check_still_whole(input: Input, now: os.stat_result) -> None:
+def _is_still_whole(input: Input, raw: IO[bytes]) -> bool:
     """A file may grow while it is read, as a log does. Any other change may have cost rows."""
-    if now.st_size < input.size or (
-        now.st_size == input.size and now.st_mtime_ns != input.modified
-    ):
-        raise InputError(
-            f"{input.name}: was cut short or rewritten while it was being read. "
-            "Start again once nothing else writes to it."
-        )
+    if isinstance(input.path, RemotePath):
+        return not input.path.listed or input.path.status() == input.path.listed
+    if not input.size:
+        return True
+    now = os.fstat(raw.fileno())
+    return now.st_size > input.size or (now.st_size, now.st_mtime_ns) == (input.size, input.version)

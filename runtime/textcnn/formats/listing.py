@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from textcnn.formats.inputs import Input, Partitions, opened
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import format_by_name
 from textcnn.output_file import file_identity
+from textcnn.remote.path import Location, RemotePath, location_of, name_within
 
 _NOT_DATA = (".", "_", "~$", "readme")
 _SPLITS = ("train", "training", "test", "testing", "valid", "validation", "val", "dev", "eval")
@@ -21,22 +23,41 @@ _DOCUMENTS_SAMPLED = 3
 
 
 def find_inputs(
-    names: Sequence[str], options: ReadOptions, is_output: Callable[[Path], bool] = lambda _: False
+    names: Sequence[str],
+    options: ReadOptions,
+    is_output: Callable[[Location], bool] = lambda _: False,
 ) -> list[Input]:
     """`is_output` marks the files of a folder that the command itself wrote on an earlier run."""
     inputs = []
     for name in names:
-        path = Path(name)
         if name == "-":
             inputs.append(Input(None, Path("stdin")))
-        elif path.is_dir():
-            files = [file for file in _data_files(path) if not is_output(file)]
-            inputs += _folder_inputs(path, files, options)
-        elif path.exists():
-            inputs.append(Input.of_file(path))
+            continue
+        place, found = _look_up(location_of(name))
+        if found is None:
+            inputs.append(Input.of_file(place))
         else:
-            raise InputError(f"{name}: no such file or folder.")
+            files = [file for file in found if not is_output(file)]
+            inputs += _folder_inputs(place, files, options)
     return inputs
+
+
+def _look_up(place: Location) -> tuple[Location, Sequence[Location] | None]:
+    """Return a file and None, or a folder and its data files."""
+    if isinstance(place, RemotePath):
+        if status := place.status():
+            return replace(place, listed=status), None
+        folder, files = place.search()
+        if files:
+            return folder, [file for file in files if _may_be_data(name_within(file, folder))]
+    elif place.exists():
+        return place, _data_files(place) if place.is_dir() else None
+    raise InputError(f"{place}: no such file or folder.")
+
+
+def _may_be_data(name: Path) -> bool:
+    is_hidden = any(part.startswith(".") for part in name.parts)
+    return not (is_hidden or name.name.lower().startswith(_NOT_DATA))
 
 
 def _data_files(folder: Path) -> list[Path]:
@@ -53,7 +74,7 @@ def _data_files(folder: Path) -> list[Path]:
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             starts += [link for name in folders if (link := Path(parent, name)).is_symlink()]
             for name in sorted(names):
-                if not name.lower().startswith(_NOT_DATA):
+                if _may_be_data(Path(name)):
                     file = Path(parent, name)
                     found = linked_files if file.is_symlink() else files
                     found.setdefault(os.path.realpath(file), file)
@@ -64,7 +85,7 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"{error.filename}: cannot read the folder: {error.strerror}.")
 
 
-def _folder_inputs(folder: Path, files: list[Path], options: ReadOptions) -> list[Input]:
+def _folder_inputs(folder: Location, files: list[Location], options: ReadOptions) -> list[Input]:
     nested = [file for file in files if file.parent != folder]
     could_be_classes = options.format is None and (options.needs_labels or nested == files)
     if files and (options.format == "folders" or (could_be_classes and _are_documents(nested))):
@@ -72,7 +93,7 @@ def _folder_inputs(folder: Path, files: list[Path], options: ReadOptions) -> lis
             _check_class_folders(folder, files)
         return [Input(folder, Path(f"{folder.resolve().name}.tsv"), documents=tuple(files))]
     # Spark and Hive keep unfinished work in folders such as _temporary.
-    shards = {file: file.relative_to(folder) for file in files}
+    shards = {file: name_within(file, folder) for file in files}
     shards = {file: name for file, name in shards.items() if not any(map(_is_work, name.parts))}
     if not shards:
         raise InputError(f"{folder}: the folder holds no data files.")
@@ -89,20 +110,20 @@ def _is_work(name: str) -> bool:
     return name.startswith("_") and "=" not in name
 
 
-def _tells_its_format(file: Path) -> bool:
+def _tells_its_format(file: Location) -> bool:
     return bool(format_by_name(file) or compression_by_name(file) or _holds_rows(file))
 
 
-def _holds_rows(file: Path) -> bool:
+def _holds_rows(file: Location) -> bool:
     """Tell whether a file's content is beyond doubt of many rows. Prose can pass for a CSV."""
-    with opened(Input(file, file)) as open_file:
+    with opened(Input.of_file(file)) as open_file:
         try:
             return detect_format(open_file, ReadOptions()) in ("jsonl", "parquet", "fasttext")
         except InputError:
             return False
 
 
-def _are_documents(files: list[Path]) -> bool:
+def _are_documents(files: list[Location]) -> bool:
     """Tell whether each of these files is one text."""
     for file in files:
         format = format_by_name(file)
@@ -111,8 +132,8 @@ def _are_documents(files: list[Path]) -> bool:
     return bool(files) and not all(map(_holds_rows, files[:_DOCUMENTS_SAMPLED]))
 
 
-def _check_class_folders(folder: Path, files: list[Path]) -> None:
-    names = [file.relative_to(folder) for file in files]
+def _check_class_folders(folder: Location, files: list[Location]) -> None:
+    names = [name_within(file, folder) for file in files]
     above_classes = {name.parts[0] for name in names if len(name.parts) > 2}
     if splits := sorted(name for name in above_classes if name.lower() in _SPLITS):
         choices = " or ".join(str(folder / split) for split in reversed(splits))

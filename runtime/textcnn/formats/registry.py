@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from textcnn.formats.compression import compression_by_name
+from textcnn.remote.path import Location
 
 if TYPE_CHECKING:
     from textcnn.formats.format import FormatModule
@@ -40,7 +40,7 @@ FORMATS = {
 }
 
 
-def format_by_name(path: Path) -> str | None:
+def format_by_name(path: Location) -> str | None:
     bare = path.with_suffix("") if compression_by_name(path) else path
     suffix = bare.suffix.lower()
     return next((name for name, format in FORMATS.items() if suffix in format.suffixes), None)

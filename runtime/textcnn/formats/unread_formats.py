@@ -1,10 +1,10 @@
 """Formats that we know of and do not read. Taken for plain lines, they would score as nonsense."""
 
 import re
-from pathlib import Path
 
 from textcnn.errors import InputError
 from textcnn.formats.compression import compression_by_name
+from textcnn.remote.path import Location
 
 # Each one's suffixes, and a pattern of its first characters.
 _FORMATS = {
@@ -40,7 +40,7 @@ def refuse_by_content(head: str, source: str) -> None:
             raise _refusal(name, source)
 
 
-def refuse_by_name(path: Path | None) -> None:
+def refuse_by_name(path: Location | None) -> None:
     if path is None:
         return
     suffix = (path.with_suffix("") if compression_by_name(path) else path).suffix.lower()

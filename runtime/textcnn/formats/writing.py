@@ -11,10 +11,11 @@ from textcnn.formats.chunks import AddedColumn, Chunk, Origin, RowChunk
 from textcnn.formats.compression import compression_by_name
 from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns, FillIn, Layout
 from textcnn.formats.registry import FORMATS, format_by_name
+from textcnn.remote.path import Location
 
 
 def open_writer(
-    layout: Layout, target: Path | None, *, first: Chunk, titles: dict[str, str], streams: bool
+    layout: Layout, target: Location | None, *, first: Chunk, titles: dict[str, str], streams: bool
 ) -> BaseWriter:
     """`first` is the input's first chunk, and `titles` maps every column to its title."""
     writer_type = FORMATS[layout.format].module().Writer
@@ -33,7 +34,7 @@ def open_writer(
     return writer_type(layout)
 
 
-def check_table_name(target: Path) -> str:
+def check_table_name(target: Location) -> str:
     """Return the format that a name stands for, if that has columns."""
     format = format_by_name(target)
     if format is None or format in ("lines", "fasttext"):
@@ -45,7 +46,7 @@ def check_table_name(target: Path) -> str:
 
 
 def picked_rows_file(
-    target: Path,
+    target: Location,
     origins: list[Origin],
     *,
     picked: list[int],
@@ -62,7 +63,7 @@ def picked_rows_file(
 
 
 def rows_file(
-    target: Path,
+    target: Location,
     parts: list[tuple[Chunk, Columns]],
     *,
     added: list[AddedColumn],

@@ -2,6 +2,7 @@
 
 import io
 import os
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -10,6 +11,8 @@ from textcnn.errors import InputError, ModelFileError
 from textcnn.model_file.kernel_index import DEFINING_MEMBERS, INDEX
 from textcnn.model_file.manifest import Manifest
 from textcnn.output_file import check_writable
+from textcnn.remote.local_copies import download
+from textcnn.remote.path import Location, RemotePath, location_of
 
 _MEMBERS = (*DEFINING_MEMBERS, INDEX)
 _READ_IN_PLACE = ("model.onnx", INDEX)  # by the kernel, which inflates nothing
@@ -17,7 +20,7 @@ FROM_BYTES = "the model's bytes"
 _SHIPPED = ("sentiment", "language")  # the first is the default
 _FASTTEXT_SIGNATURE = (793712314).to_bytes(4, "little")
 MAX_UNPACKED_BYTES = 512 << 20
-ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
+ModelSource = str | os.PathLike[str] | RemotePath | bytes | bytearray | memoryview
 
 
 def zip_members(members: dict[str, bytes]) -> bytes:
@@ -31,7 +34,7 @@ def zip_members(members: dict[str, bytes]) -> bytes:
     return file.getvalue()
 
 
-def check_model_output(output: Path, force: bool) -> None:
+def check_model_output(output: Location, force: bool) -> None:
     if output.suffix != ".textcnn":
         raise InputError(
             f"{output}: a model file's name ends in .textcnn. "
@@ -40,20 +43,24 @@ def check_model_output(output: Path, force: bool) -> None:
     check_writable(output, force)
 
 
-def model_paths(source: Path | None) -> list[Path]:
+def model_paths(source: Location | None) -> list[Location]:
     """List the files that a model is read from."""
     path = path_of(source)
-    if not path.is_dir():
-        return [path]
-    return [path / member for member in _MEMBERS if (path / member).is_file()]
+    return [*_member_files(path)] if isinstance(path, Path) and path.is_dir() else [path]
 
 
-def path_of(source: str | os.PathLike[str] | None) -> Path:
+def _member_files(folder: Path) -> list[Path]:
+    return [folder / member for member in _MEMBERS if (folder / member).is_file()]
+
+
+def path_of(source: str | os.PathLike[str] | RemotePath | None) -> Location:
     """A shipped model's name stands for it, unless a model in the working folder has that name."""
     if source is None:
         return _shipped(_SHIPPED[0])
-    path = Path(source)
-    if os.fspath(source) not in _SHIPPED:
+    if isinstance(source, RemotePath):
+        return source
+    path = location_of(os.fspath(source))
+    if isinstance(path, RemotePath) or os.fspath(source) not in _SHIPPED:
         return path
     own = (each for each in (path, path.with_suffix(".textcnn")) if _holds_a_model(each))
     return next(own, _shipped(path.name))
@@ -76,16 +83,34 @@ def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
     if isinstance(source, bytes | bytearray | memoryview):
         return FROM_BYTES, _unzip(FROM_BYTES, io.BytesIO(source))
     path = path_of(source)
-    name = os.fspath(source if source and Path(source) == path else path)
+    name = str(path)
     try:
-        if path.is_dir():
-            files = model_paths(path)
-            _check_listing(name, {file.name: file.stat().st_size for file in files})
-            return name, {file.name: file.read_bytes() for file in files}
-        with path.open("rb") as stream:
-            return name, _unzip(name, stream)
+        if isinstance(path, Path):
+            return name, _members_in(path, name)
+        if path.scheme != "hf":
+            _check_download_size(name, path)
+        with tempfile.TemporaryDirectory() as folder:
+            return name, _members_in(download(path, Path(folder)), name)
     except OSError as error:
         raise ModelFileError(f"{name}: cannot read the model: {error.strerror}.") from error
+
+
+def _check_download_size(name: str, remote: RemotePath) -> None:
+    status = remote.status()
+    if status and (status.size or 0) > MAX_UNPACKED_BYTES:
+        raise ModelFileError(
+            f"{name}: is past the limit of {MAX_UNPACKED_BYTES >> 20} MiB for a model. "
+            "Check the name."
+        )
+
+
+def _members_in(path: Path, name: str) -> dict[str, bytes]:
+    if path.is_dir():
+        files = _member_files(path)
+        _check_listing(name, {file.name: file.stat().st_size for file in files})
+        return {file.name: file.read_bytes() for file in files}
+    with path.open("rb") as stream:
+        return _unzip(name, stream)
 
 
 def _unzip(name: str, stream: io.BufferedIOBase) -> dict[str, bytes]:

@@ -5,51 +5,90 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from textcnn.errors import InputError
 from textcnn.formats.compression import compression_by_name
-from textcnn.formats.inputs import Input, files_of
+from textcnn.formats.inputs import Input, files_of, size_and_version
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import FORMATS, format_by_name
-from textcnn.output_file import check_apart, check_writable, file_identity, is_standard_output
+from textcnn.output_file import (
+    check_apart,
+    check_store,
+    check_writable,
+    exists_already,
+    file_identity,
+    is_standard_output,
+)
+from textcnn.remote.path import Location, RemotePath, lies_in, location_of
 from textcnn.scoring.selection import Ranking
 
 
 def names_a_folder(output: str) -> bool:
-    return output.endswith(("/", os.sep)) or Path(output).is_dir()
+    if output.endswith(("/", os.sep)):
+        return True
+    place = location_of(output)
+    return place.is_dir() if isinstance(place, Path) else not place.suffix
+
+
+class Shard(NamedTuple):
+    """One job's share of the files."""
+
+    number: int = 1  # from 1
+    jobs: int = 1
+
+    @property
+    def files(self) -> slice:
+        return slice(self.number - 1, None, self.jobs)
+
+
+_WHOLE = Shard()
 
 
 @dataclass(frozen=True)
 class Job:
-    inputs: list[Input]
+    all_inputs: list[Input]  # of all shards
     output: str | None  # None is standard output
     read: ReadOptions
     escape_formulas: bool | None = None
-    rejects: Path | None = None
+    rejects: Location | None = None
     top_share: Fraction | None = None
     ranking: Ranking | None = None  # with `top_share`
     least_sure: int | None = None
+    shard: Shard = _WHOLE
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        return self.all_inputs[self.shard.files]
 
     @property
     def reads_twice(self) -> bool:
         return bool(self.top_share or self.least_sure)
 
     @cached_property
-    def folder(self) -> Path | None:
+    def folder(self) -> Location | None:
         """The output folder, when the output mirrors the input's shards."""
-        return Path(self.output) if self.output and names_a_folder(self.output) else None
+        return location_of(self.output) if self.output and names_a_folder(self.output) else None
+
+    @cached_property
+    def claim(self) -> Location | None:
+        """What the run's lock and its progress file are named for."""
+        if self.output is None or self.streams:
+            return None
+        share = "" if self.shard == _WHOLE else f"-{self.shard.number}-of-{self.shard.jobs}"
+        return self.folder / f"textcnn{share}" if self.folder else location_of(self.output)
 
     @cached_property
     def streams(self) -> bool:
         """Tell whether the rows go to standard output, perhaps through a link."""
-        return self.output is None or is_standard_output(Path(self.output))
+        return self.output is None or is_standard_output(location_of(self.output))
 
     @cached_property
-    def targets(self) -> list[Path | None]:
+    def targets(self) -> list[Location | None]:
         """Each input's output."""
         if self.folder:
-            return list(_mirrored(self.inputs, self.folder))
-        target = Path(self.output) if self.output else None
+            return list(_mirrored(self.all_inputs, self.folder)[self.shard.files])
+        target = location_of(self.output) if self.output else None
         if target and target.suffix and not (format_by_name(target) or compression_by_name(target)):
             suffixes = ", ".join(each.suffixes[0] for each in FORMATS.values() if each.suffixes)
             raise InputError(
@@ -58,7 +97,7 @@ class Job:
             )
         return [target] * len(self.inputs)
 
-    def check_paths(self, *, model_files: list[Path], resume: bool, force: bool) -> None:
+    def check_paths(self, *, model_files: list[Location], resume: bool, force: bool) -> None:
         if resume and (self.streams or not all(input.rereadable for input in self.inputs)):
             raise InputError(
                 "--resume needs files: an input that can be read again, and an output given "
@@ -67,21 +106,37 @@ class Job:
         if self.reads_twice and not all(input.rereadable for input in self.inputs):
             flag = "--keep-top" if self.top_share else "--least-sure"
             raise InputError(f"{flag} reads the input twice. Give files, not a pipe.")
-        input_files = files_of(self.inputs)
+        if self.shard != _WHOLE and not all(input.rereadable for input in self.all_inputs):
+            raise InputError("--shard takes a share of the files. Give files, not a pipe.")
+        input_files = files_of(self.all_inputs)
         outputs = [path for path in (*dict.fromkeys(self.targets), self.rejects) if path]
         check_apart(outputs, inputs=input_files + model_files)
         if self.streams:
             _check_not_fed_back(input_files)
         if self.rejects and is_standard_output(self.rejects):
             raise InputError(f"{self.rejects}: --rejects needs a file. Choose another name.")
+        in_folder = {path for path in outputs if self.folder and lies_in(path, self.folder)}
+        if isinstance(self.folder, RemotePath):
+            check_store(self.folder)
         for path in outputs:
-            is_in_our_folder = self.folder and path.is_relative_to(self.folder)
-            if path.exists() or not is_in_our_folder:  # we make the folders that it lacks
+            if path not in in_folder:
                 check_writable(path, force or resume)
+        for path in self.existing([path for path in outputs if path in in_folder]):
+            if not (force or resume):
+                raise exists_already(path)
+            if isinstance(path, Path):
+                check_writable(path, force=True)
+
+    def existing(self, outputs: list[Location]) -> list[Location]:
+        """Pick those that are there. A store lists a thousand in the time that it finds one."""
+        if outputs and isinstance(self.folder, RemotePath):
+            listed = set(self.folder.files())
+            return [path for path in outputs if path in listed]
+        return [path for path in outputs if path.exists()]
 
 
-def _mirrored(inputs: list[Input], folder: Path) -> list[Path]:
-    owners: dict[Path, Input] = {}
+def _mirrored(inputs: list[Input], folder: Location) -> list[Location]:
+    owners: dict[Location, Input] = {}
     for input in inputs:
         target = folder / input.relative
         if target in owners:
@@ -93,9 +148,9 @@ def _mirrored(inputs: list[Input], folder: Path) -> list[Path]:
     return list(owners)
 
 
-def _check_not_fed_back(input_files: list[Path]) -> None:
+def _check_not_fed_back(input_files: list[Location]) -> None:
     """`>> INPUT` would have the run read its own rows."""
     standard_output = file_identity(1)
     for file in input_files:
-        if file_identity(file) == standard_output and file.is_file() and file.stat().st_size:
+        if file_identity(file) == standard_output and size_and_version(file)[0]:
             raise InputError(f"{file}: is an input, and standard output too. Give a file with -o.")

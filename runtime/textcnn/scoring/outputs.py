@@ -1,29 +1,31 @@
 """Where scored chunks go: a partial file that takes its final name only when whole, or a pipe."""
 
-import filecmp
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 from typing import IO
 
 from textcnn.errors import InputError
 from textcnn.formats.format import BaseWriter
 from textcnn.output_file import move_into_place, open_draft, real_path
+from textcnn.remote.local_copies import working_path
+from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
 
 
-def beside(target: Path, ending: str) -> Path:
+def beside(target: Location, ending: str) -> Path:
     """Name a working file of an output. It is hidden, so that nothing takes it for a shard."""
-    place = real_path(target)
+    place = real_path(working_path(target))
     return place.with_name(f".{place.name}.{ending}")
 
 
 @contextmanager
-def locked(target: Path) -> Iterator[None]:
+def locked(target: Location) -> Iterator[None]:
     """Keep other runs from an output. The lock ends with the process, however that ends."""
     from filelock import FileLock, Timeout
 
@@ -48,10 +50,10 @@ def locked(target: Path) -> Iterator[None]:
 class PartialFile:
     """An output under way. Opening it cuts off whatever was written after the last checkpoint."""
 
-    def __init__(self, target: Path, size: int, ending: str = "partial") -> None:
+    def __init__(self, target: Location, size: int, ending: str = "partial") -> None:
         self.path = beside(target, ending)
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with open_draft(self.path, "ab", of=target) as created:
+        with open_draft(self.path, "ab", of=working_path(target)) as created:
             if created.tell() < size:
                 raise InputError(
                     f"{self.path}: is shorter than when the run stopped. "
@@ -74,25 +76,34 @@ class PartialFile:
         self._stream.close()
 
 
-def publish(partial: Path, target: Path, *, writer: BaseWriter | None, force: bool) -> None:
+def publish(partial: Path, target: Location, *, writer: BaseWriter | None, force: bool) -> None:
     """Give a whole partial file its final name. Repeating this after a crash does no harm."""
     if not partial.exists():
         return
     whole = _converted(partial, target, writer) if writer and writer.is_spooled else partial
     # An output that is there already may be this very run's, finished before.
-    if not force and target.exists() and not filecmp.cmp(whole, target, shallow=False):
+    if not force and target.exists() and not _are_equal(whole, target):
         raise InputError(
             f"{target}: already exists, and differs from this run's output. "
             "Replace it with --force."
         )
-    move_into_place(whole, real_path(target))
+    if isinstance(target, Path):
+        move_into_place(whole, real_path(target))
+    else:
+        target.upload(whole)
+        whole.unlink()
     partial.unlink(missing_ok=True)
 
 
-def _converted(spool: Path, target: Path, writer: BaseWriter) -> Path:
+def _are_equal(one: Path, other: Location) -> bool:
+    with one.open("rb") as first, other.open("rb") as second:
+        return file_digest(first, "sha256").digest() == file_digest(second, "sha256").digest()
+
+
+def _converted(spool: Path, target: Location, writer: BaseWriter) -> Path:
     whole = beside(target, "converting")
     try:
-        with open_draft(whole, "wb", of=target) as stream:
+        with open_draft(whole, "wb", of=working_path(target)) as stream:
             writer.convert(spool, stream)
             stream.flush()
             os.fsync(stream.fileno())

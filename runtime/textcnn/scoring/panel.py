@@ -21,7 +21,9 @@ class Panel:
     members: tuple[Member, ...]
 
     @classmethod
-    def of(cls, engines: list[Engine], options: ScoreOptions) -> Self:
+    def of(
+        cls, engines: list[Engine], options: ScoreOptions, *, min_scores: list[float | None]
+    ) -> Self:
         """With several models, columns start with a model's name, and labels are NAME.LABEL."""
         names = [engine.file.model_name for engine in engines]
         if repeated := [name for at, name in enumerate(names) if name in names[:at]]:
@@ -30,9 +32,10 @@ class Panel:
                 "Rename a file or, if the name is stored in it, train with another --name."
             )
         members = []
-        for engine, name in zip(engines, names, strict=True):
+        for engine, name, min_score in zip(engines, names, min_scores, strict=True):
             own = replace(
                 options,
+                min_score=min_score,
                 prefix=options.prefix + (f"{name}_" if len(names) > 1 else ""),
                 keep=_labels_of(name, options.keep, engines),
                 drop=_labels_of(name, options.drop, engines),

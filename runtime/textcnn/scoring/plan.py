@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
 
 from textcnn.formats.chunks import Chunk
 from textcnn.formats.columns import describe_columns, text_columns
@@ -14,6 +13,7 @@ from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.registry import FORMATS, format_by_name
 from textcnn.formats.writing import open_writer
 from textcnn.labels import label_name
+from textcnn.remote.path import Location
 from textcnn.scoring.job import Job
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import refuse_clash
@@ -88,7 +88,7 @@ class Plan:
         layout = Layout(format, self._added, escape_formulas=escapes, fill_in=fill_in)
         return open_writer(layout, target, first=first, titles=titles, streams=job.streams)
 
-    def _output_format(self, target: Path | None, *, first_input: Input, first: Chunk) -> str:
+    def _output_format(self, target: Location | None, *, first_input: Input, first: Chunk) -> str:
         own = FORMATS[first.format].written_as or first.format
         named = format_by_name(target) if target else None
         named_alike = first_input.path is not None and named == format_by_name(first_input.path)

@@ -3,15 +3,15 @@
 import hashlib
 import json
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
 from textcnn import __version__
 from textcnn.errors import InputError
-from textcnn.formats.inputs import Input
+from textcnn.formats.inputs import Input, size_and_version
+from textcnn.remote.path import RemotePath
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import beside
 from textcnn.scoring.panel import Panel
@@ -54,15 +54,38 @@ class Progress:
         before = self.unsure or [[0, 0]] * len(scored.unsure)
         self.unsure = np.add(before, scored.unsure).tolist()
 
-    def save(self, path: Path) -> None:
-        draft = path.with_name(path.name + ".new")
-        draft.write_text(json.dumps(asdict(self)))
-        draft.replace(path)
 
-    @classmethod
-    def resumed(cls, path: Path, identity: dict[str, str], rejects_file: str | None) -> Self:
+class ProgressFile:
+    """A remote folder gets a copy after each shard, from which another machine can go on."""
+
+    def __init__(self, job: Job) -> None:
+        assert job.claim is not None
+        self.path = beside(job.claim, "progress")
+        self._copy = job.folder / self.path.name if isinstance(job.folder, RemotePath) else None
+
+    def write(self, progress: Progress) -> None:
+        draft = self.path.with_name(self.path.name + ".new")
+        draft.write_text(json.dumps(asdict(progress)))
+        draft.replace(self.path)
+
+    def share(self) -> None:
+        if self._copy:
+            self._copy.upload(self.path)
+
+    def remove(self) -> None:
+        if self._copy and self._copy.exists():
+            with suppress(PermissionError):  # a writer need not be let to delete
+                self._copy.remove()
+        self.path.unlink(missing_ok=True)
+
+    def read(self, identity: dict[str, str], rejects_file: str | None) -> Progress | None:
+        """Return that of the stopped run, if there is one."""
+        path = next((each for each in (self.path, self._copy) if each and each.exists()), None)
+        if path is None:
+            return None
         try:
-            progress = cls(**json.loads(path.read_text()))
+            with path.open("rb") as stream:
+                progress = Progress(**json.load(stream))
             if isinstance(progress.cut, dict):
                 progress.cut = Cut(**progress.cut)
         except (TypeError, ValueError) as error:
@@ -78,12 +101,6 @@ class Progress:
             )
         progress.rejects_file = rejects_file
         return progress
-
-
-def progress_path(job: Job) -> Path | None:
-    if job.output is None or job.streams:
-        return None
-    return beside(job.folder / "textcnn" if job.folder else Path(job.output), "progress")
 
 
 def identity_of(panel: Panel, job: Job) -> dict[str, str]:
@@ -102,6 +119,6 @@ def identity_of(panel: Panel, job: Job) -> dict[str, str]:
     return digests | {"textcnn version": __version__}
 
 
-def _describe(input: Input) -> list[tuple[str, int, int]]:
+def _describe(input: Input) -> list[tuple[str, int, int | str]]:
     files = input.files if input.rereadable else ()
-    return [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return [(str(file.resolve()), *size_and_version(file)) for file in files]

@@ -10,12 +10,13 @@ from pathlib import Path
 from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.format import BaseWriter
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.remote.path import Location
 from textcnn.scoring.first_pass import FirstPass
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import PartialFile, StandardOutput, beside, locked, publish
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Plan, Step
-from textcnn.scoring.progress_file import Progress, identity_of, progress_path
+from textcnn.scoring.progress_file import Progress, ProgressFile, identity_of
 from textcnn.scoring.selection import rows_in_chunk
 from textcnn.scoring.work_item import Scored, WorkItem, score_chunk
 from textcnn.scoring.workers import results_in_order
@@ -42,11 +43,11 @@ def run_job(panel: Panel, job: Job, options: RunOptions) -> Progress:
 @contextmanager
 def _outputs_locked(job: Job) -> Iterator[None]:
     with ExitStack() as stack:
-        if job.folder and not job.folder.exists():
+        if isinstance(job.folder, Path) and not job.folder.exists():
             job.folder.mkdir(parents=True, exist_ok=True)
             stack.callback(_remove_if_empty, job.folder)
-        if job.output and not job.streams:
-            stack.enter_context(locked(job.folder / "textcnn" if job.folder else Path(job.output)))
+        if job.claim:
+            stack.enter_context(locked(job.claim))
         if job.rejects:
             stack.enter_context(locked(job.rejects))
         yield
@@ -63,14 +64,12 @@ class _ScoringRun:
     def __init__(self, panel: Panel, job: Job, options: RunOptions) -> None:
         self._panel, self._job, self._options = panel, job, options
         self._plan = Plan(job, panel, options.log)
-        self._path = progress_path(job)
-        identity = identity_of(panel, job) if self._path else {}
+        self._file = ProgressFile(job) if job.claim else None
+        identity = identity_of(panel, job) if self._file else {}
         rejects_file = str(job.rejects.resolve()) if job.rejects else None
-        self._resumed = bool(options.resume and self._path and self._path.exists())
-        if self._path and self._resumed:
-            self._progress = Progress.resumed(self._path, identity, rejects_file)
-        else:
-            self._progress = Progress(identity, rejects_file=rejects_file)
+        resumed = self._file.read(identity, rejects_file) if self._file and options.resume else None
+        self._resumed = resumed is not None
+        self._progress = resumed or Progress(identity, rejects_file=rejects_file)
         self._output: PartialFile | StandardOutput | None = None
         self._rejects: PartialFile | None = None
         self._writer: BaseWriter | None = None
@@ -88,11 +87,11 @@ class _ScoringRun:
                 self._finish_output()
                 self._finish_rejects()
         except BaseException:
-            if not (self._path and self._path.exists()):
+            if not (self._file and self._file.path.exists()):
                 self._discard()
             raise
-        if self._path:
-            self._path.unlink(missing_ok=True)
+        if self._file:
+            self._file.remove()
         return self._progress
 
     def _read_all_first(self) -> None:
@@ -128,15 +127,16 @@ class _ScoringRun:
             self._writer = step.writer
             self._show(step, progress.rows + progress.filtered)
 
-    def _deleted_outputs(self) -> list[Path]:
+    def _deleted_outputs(self) -> list[Location]:
         """List the outputs that were finished before the run stopped, and are gone."""
         targets, current = self._job.targets, self._job.targets[self._progress.input]
-        finished = [target for target in targets[: self._progress.input] if target != current]
+        finished = [each for each in targets[: self._progress.input] if each and each != current]
         if current and self._progress.sealed and not beside(current, "partial").exists():
             finished.append(current)
-        return [target for target in finished if target and not target.exists()]
+        present = set(self._job.existing(finished))
+        return [target for target in finished if target not in present]
 
-    def _write_again(self, target: Path) -> None:
+    def _write_again(self, target: Location) -> None:
         """Its rows are counted already, and its rejects written."""
         targets = self._job.targets
         first = targets.index(target)
@@ -157,6 +157,8 @@ class _ScoringRun:
         progress, targets = self._progress, self._job.targets
         if self._writer and targets[step.input] != targets[progress.input]:
             self._finish_output()
+            if self._file:
+                self._file.share()
             progress.begin_output()
         if scored.rejected and not self._job.rejects:
             raise scored.rejected[0].error(SET_ASIDE)
@@ -180,13 +182,13 @@ class _ScoringRun:
         else:
             self._lock_shard(target)
             self._output = PartialFile(target, self._progress.output_bytes)
-        if self._path and not self._resumed and self._progress.chunk < 0:
-            self._path.unlink(missing_ok=True)  # an older run's, which this one replaces
+        if self._file and not self._resumed and self._progress.chunk < 0:
+            self._file.remove()  # an older run's, which this one replaces
         if not self._output.size:
             self._output.write(writer.opening())
         return self._output
 
-    def _lock_shard(self, target: Path | None) -> None:
+    def _lock_shard(self, target: Location | None) -> None:
         """Keep away a run that writes this one file, and take over a killed run's lock file."""
         if target and self._job.folder:
             self._shard_lock.enter_context(locked(target))
@@ -202,8 +204,8 @@ class _ScoringRun:
         for file in (self._output, self._rejects):
             if isinstance(file, PartialFile):
                 file.sync()
-        if self._path:
-            self._progress.save(self._path)
+        if self._file:
+            self._file.write(self._progress)
         self._saved_at = time.monotonic()
 
     def _finish_output(self) -> None:

@@ -1,9 +1,8 @@
 """Opening the classifier that `--teacher` names."""
 
-from pathlib import Path
-
 from textcnn.errors import InputError
 from textcnn.model_file.archive import path_of
+from textcnn.remote.path import RemotePath, location_of
 from textcnn.task import NUMERIC
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.pretrained.classifier import Classifier
@@ -17,11 +16,13 @@ def open_classifier(
     name: str, *, normalizes: bool = False, numeric: bool = False, run: TrainingRun
 ) -> Classifier:
     """`name` is a model of ours, a fastText file, or a Hugging Face classifier's name or folder."""
-    path = Path(name)
+    path = location_of(name)
     classifier: Classifier
     is_ours = path.suffix == ".textcnn" or path_of(name) != path
     if is_ours and not normalizes:
         classifier = OwnClassifier(name)
+    elif isinstance(path, RemotePath):
+        raise InputError(f"{path}: only a .textcnn teacher is read from a URL. Download it first.")
     elif path.is_file() and not is_ours:
         classifier = FastTextClassifier(path, normalizes=normalizes)
     elif path.suffix.lower() in (".bin", ".ftz"):
@@ -31,11 +32,11 @@ def open_classifier(
     else:
         classifier = TransformerClassifier(name, numeric=numeric, run=run)
     if numeric and classifier.task != NUMERIC:
-        raise InputError(f"{name}: gives labels, not a number. Leave out --numeric.")
+        raise InputError(f"{path}: gives labels, not a number. Leave out --numeric.")
     count, distinct = len(classifier.labels), len(set(classifier.labels))
     if not count == distinct <= MOST_DENSE_LABELS:
         raise InputError(
-            f"{name}: has {count:,} labels, {distinct:,} of them different, where a model takes up "
+            f"{path}: has {count:,} labels, {distinct:,} of them different, where a model takes up "
             f"to {MOST_DENSE_LABELS:,}, all different. Choose another --teacher."
         )
     return classifier

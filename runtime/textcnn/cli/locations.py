@@ -1,0 +1,31 @@
+"""The kinds of argument that name a file."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from textcnn.remote.local_copies import download
+from textcnn.remote.path import RemotePath, location_of
+
+
+class _Location(click.Path):
+    def __init__(self, *, takes_urls: bool = True, downloads: bool = False) -> None:
+        super().__init__(path_type=Path, readable=False)
+        self._takes_urls, self._downloads = takes_urls, downloads
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        place = location_of(value) if isinstance(value, str) else value
+        if not isinstance(place, RemotePath):
+            return super().convert(value, param, ctx)
+        if not self._takes_urls:
+            self.fail("give a file on this machine, not a URL.", param, ctx)
+        if self._downloads and ctx:
+            return download(place, Path(ctx.with_resource(tempfile.TemporaryDirectory())))
+        return place
+
+
+LOCATION = _Location()  # a Path or a RemotePath
+COPIED_FILE = _Location(downloads=True)  # a Path; a URL's copy lasts as long as the command
+LOCAL_FILE = _Location(takes_urls=False)
