@@ -46,10 +46,11 @@ wrk.body = '{"inputs": "I was charged twice for the same order, can you refund o
 
 def fasttext_calls() -> dict[str, Any]:
     """One web page a call. fastText gets it split beforehand, in a list, which NumPy 2 needs."""
+    import fasttext_peer
     import peers
 
     path = ensure_trained("imdb", SETS["imdb"])
-    theirs = peers.train_fasttext(SETS["imdb"].read("train"), epochs=1, rate=0.5)
+    theirs = fasttext_peer.train_usual(SETS["imdb"].read("train"), epochs=1)
     warm, pages = (ALL_SETS["edu"].read(split)[0] for split in ("train", "test"))
     lines = [[line] for line in peers.prepared(pages)]
 

@@ -40,7 +40,12 @@ def train(rows: Rows, *, valid: Rows | None = None, **settings: Any) -> Any:
         return fasttext.train_supervised(path, thread=12, verbose=0, **settings)
 
 
-def _accuracy(model: Any, rows: Rows) -> float:
+def train_usual(rows: Rows, *, epochs: int) -> Any:
+    """Word pairs and 100 dimensions, with no subwords: the settings that speed is judged on."""
+    return train(rows, wordNgrams=2, dim=100, epoch=epochs, lr=0.5)
+
+
+def accuracy(model: Any, rows: Rows) -> float:
     predicted, _ = model.predict(prepared(rows[0]))
     return float(np.mean([p[:1] == [_tag(y)] for p, y in zip(predicted, rows[1], strict=True)]))
 
@@ -77,5 +82,5 @@ def _tuned_and_tested(data: DataSet, cpu_seconds: float) -> dict[str, Any]:
         if not data.path("dev").exists():  # the validation rows join the others
             del model
             model = train(data.read("train"), **settings)
-        score = _accuracy(model, data.read("test"))
+        score = accuracy(model, data.read("test"))
     return {"score": score, "settings": settings, "cpu_seconds": spent}

@@ -90,10 +90,10 @@ def train_arguments(case: Case, seed: int, folder: Path) -> list[str]:
 
 
 def fasttext_teacher(case: Case) -> Path:
-    import peers
+    import fasttext_peer
 
     if not (path := MODELS / f"{case.data.folder}.bin").exists():
-        peers.train_fasttext(case.data.read("train"), 10, 0.5).save_model(str(path))
+        fasttext_peer.train_usual(case.data.read("train"), epochs=10).save_model(str(path))
     return path
 
 
@@ -158,10 +158,10 @@ def peer_score(case: Case, seed: int) -> float:
     texts, truth = case.data.read("test")
     if case.start == "fasttext":
         import fasttext
-        import peers
+        import fasttext_peer
 
         teacher = fasttext.load_model(str(fasttext_teacher(case)))
-        return peers.fasttext_accuracy(teacher, (texts, truth))
+        return fasttext_peer.accuracy(teacher, (texts, truth))
     if case.start == "distilbert":
         from transformers import pipeline
 

@@ -72,7 +72,8 @@ class _Commands(click.Group):
                 f"error: {where}{error.strerror or error}."
                 + " Make room, and repeat the command with --resume if it has that." * full
             )
-            _abandon_output()
+            if not error.filename:  # so it may be standard output's
+                _abandon_output()
         raise click.exceptions.Exit(1)
 
 

@@ -22,7 +22,6 @@ _PAUSES = (0.1, 0.5, 2.0, 8.0)  # in seconds, between attempts
 _SILENT_SECONDS = 60
 _REFUSED = (401, 403)
 _PASSING = (408, 429)
-_STATUS_NAMES = ("status", "status_code", "code")
 _NO_CREDENTIALS = ("NoCredentialsError", "PartialCredentialsError", "ClientAuthenticationError")
 
 
@@ -92,5 +91,8 @@ def _http_status(error: BaseException) -> int:
     response = getattr(error, "response", None)
     if isinstance(response, dict):
         return int(response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
-    found = [getattr(each, name, 0) for each in (error, response) for name in _STATUS_NAMES]
+    places = [(error, "status"), (error, "status_code"), (response, "status_code")]
+    if type(error).__name__ == "HttpError":  # others give a broken answer a `code` too
+        places.append((error, "code"))
+    found = (getattr(owner, name, 0) for owner, name in places)
     return next((each for each in found if isinstance(each, int) and each >= 400), 0)

@@ -68,8 +68,9 @@ class ProgressFile:
         draft.write_text(json.dumps(asdict(progress)))
         draft.replace(self.path)
 
-    def share(self) -> None:
+    def share(self, progress: Progress) -> None:
         if self._copy:
+            self.write(progress)
             self._copy.upload(self.path)
 
     def remove(self) -> None:

@@ -158,7 +158,7 @@ class _ScoringRun:
         if self._writer and targets[step.input] != targets[progress.input]:
             self._finish_output()
             if self._file:
-                self._file.share()
+                self._file.share(progress)
             progress.begin_output()
         if scored.rejected and not self._job.rejects:
             raise scored.rejected[0].error(SET_ASIDE)
