@@ -33,7 +33,9 @@ class TextColumn:
             yield str(self.data[start:end], "utf-8", "replace")
 
     def mentions(self, part: str) -> bool:
-        return part.encode() in self.data[self.bounds[0] : self.bounds[-1]].tobytes()
+        """A search for one byte is ten times as fast, and settles it if that one is rare."""
+        whole = self.data[self.bounds[0] : self.bounds[-1]].tobytes()
+        return part.encode()[:1] in whole and part.encode() in whole
 
 
 Texts: TypeAlias = list[str] | TextColumn
@@ -44,7 +46,8 @@ _BOUND_TYPES = {"string": np.int32, "large_string": np.int64}
 def have_text(texts: Texts) -> Flags:
     """Mark the texts that are neither empty nor all white space."""
     if not isinstance(texts, TextColumn):
-        return np.array([not text.isspace() if text else False for text in texts], bool)
+        is_space = np.frombuffer(bytes(map(str.isspace, texts)), bool)
+        return ~is_space if all(texts) else ~is_space & (sizes_of(texts) > 0)
     filled = np.diff(texts.bounds) > 0
     first_bytes = np.frombuffer(texts.data, np.uint8)[texts.bounds[:-1][filled]]
     for row in np.flatnonzero(filled)[_MAY_BEGIN_SPACE[first_bytes]].tolist():

@@ -99,6 +99,8 @@ static PyObject *utf8_of(PyObject *string, textcnn_text *text) {
     return keeper;
 }
 
+#include "csv_lines.h"
+
 /* ---- Tokenizer ---- */
 
 static textcnn_workspace *borrow_workspace(Tokenizer *owner) {
@@ -424,6 +426,7 @@ static PyMethodDef network_methods[] = {
 };
 static PyMethodDef module_functions[] = {
     {"instruction_sets", instruction_sets, METH_NOARGS, NULL},
+    {"plain_rows", plain_rows, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 static PyType_Slot tokenizer_slots[] = {

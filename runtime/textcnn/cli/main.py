@@ -1,6 +1,7 @@
 """The entry point: finds each command by name, and turns errors into messages."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -32,6 +33,9 @@ COMMANDS = {
     "export": "textcnn_export.commands.export",
     "recipe": "textcnn_export.commands.recipe",
 }
+
+# Rows and imports make millions, and no cycles. The usual 700 spends a fifth of the time on them.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -106,6 +110,7 @@ def main() -> None:
 
 
 def run() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     main(prog_name="textcnn")

@@ -5,6 +5,9 @@ import json
 import math
 from typing import Any
 
+import numpy as np
+import orjson
+
 
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
@@ -14,6 +17,14 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool | list | dict):
         return json_text(value)
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+def float_cells(values: list[float | None]) -> list[str]:
+    """As `cell_text` spells them. orjson is faster, and differs only where there is an exponent."""
+    cells, sizes = orjson.dumps(values).decode()[1:-1].split(","), np.abs(np.array(values, float))
+    for at in np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e15))).tolist():
+        cells[at] = cell_text(values[at])
+    return cells[: len(values)]
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=cell_text, allow_nan=False)

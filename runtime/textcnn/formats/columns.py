@@ -209,7 +209,7 @@ def take_texts(chunk: Chunk, columns: tuple[str, ...]) -> Texts:
     if (
         all_strings
         and max(map(len, values[0])) <= SURELY_SHORT
-        and PREFIX not in "".join(values[0])
+        and not any(PREFIX in text for text in values[0] if PREFIX[0] in text)
     ):
         return values[0]
     texts, reasons = [], {}

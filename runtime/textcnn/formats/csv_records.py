@@ -3,7 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterator
-from itertools import repeat
+from contextlib import suppress
 
 from textcnn.formats.chunks import Record, Rejected
 from textcnn.formats.text_lines import MAX_ROW_CHARACTERS, ROW_TOO_LONG, BadLine
@@ -35,7 +35,8 @@ class RecordReader:
 
     def skip_lines(self, count: int) -> None:
         if self.has_lines():
-            self._waiting = deque(self.waiting_lines()[count:])
+            for _ in range(min(count, len(self._waiting))):
+                self._waiting.popleft()
             self.next_line += count
 
     def records(self, until_line: float = float("inf")) -> Iterator[Record | Rejected]:
@@ -116,21 +117,14 @@ def _are_whole_rows(lines: list[str], cells: int) -> bool:
     return len(tabs) == 1 and tabs.pop() >= max(cells - 1, 1)
 
 
-def plain_rows(lines: list[str], *, delimiter: str, width: int) -> list[list[str]] | None:
-    """Parse lines all at once, if each is a full row that `RecordReader` would read just so."""
-    if any(map(isinstance, lines, repeat(BadLine))):
-        return None
-    try:
-        rows = list(csv.reader(lines, delimiter=delimiter, strict=True))
-    except csv.Error:
-        return None
-    if len(rows) != len(lines) or set(map(len, rows)) != {width}:
-        return None
-    if not all(map(str.strip, map("".join, rows))):
-        return None
-    for line, cells in zip(lines, rows, strict=True):
-        if ' "' in line and any(
-            cell.lstrip(" ").startswith('"') and cell[0] == " " for cell in cells
-        ):
-            return None
-    return rows
+def plain_rows(lines: list[str], *, delimiter: str, width: int) -> list[list[str] | None]:
+    """Split the lines that are each a full row, as `RecordReader` would but many times faster.
+
+    The others get None, as all do without the kernel.
+    """
+    if delimiter.isascii() and delimiter != " ":
+        with suppress(ImportError):
+            from textcnn._kernel import plain_rows as in_c
+
+            return in_c(lines, delimiter.encode(), width)
+    return [None] * len(lines)

@@ -3,10 +3,11 @@
 import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import contains
 from typing import Any
 
-from textcnn.formats.cells import cell_text
+from textcnn.formats.cells import cell_text, float_cells
 from textcnn.formats.chunks import (
     AddedColumn,
     Chunk,
@@ -67,14 +68,27 @@ def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk
 
 
 def _next_chunk(reader: RecordReader, *, source: str, format: str, shape: RowShape) -> RowChunk:
-    lines = reader.waiting_lines()
-    numbers = range(reader.next_line, reader.next_line + len(lines))
-    if rows := plain_rows(lines, delimiter=shape.delimiter, width=len(shape.titles)):
-        reader.skip_lines(len(lines))
-        raw = [line.rstrip("\r\n") for line in lines]
-        return RowChunk(source, format, numbers, shape=shape, rows=rows, raw=raw)
-    records = [_fitted(record, source, shape) for record in reader.records(until_line=numbers.stop)]
-    return row_chunk(records, source=source, format=format, shape=shape)
+    """Read the records that start in the waiting lines: plain rows by the run, others singly."""
+    lines, first = reader.waiting_lines(), reader.next_line
+    plain: list[Any] = plain_rows(lines, delimiter=shape.delimiter, width=len(shape.titles))
+    plain.append(None)
+    numbers: list[int] = []
+    chunk = RowChunk(source, format, numbers, shape=shape, rows=[])
+    while (start := reader.next_line - first) < len(lines):
+        if (end := plain.index(None, start)) > start:
+            numbers += range(first + start, first + end)
+            chunk.rows += plain[start:end]
+            chunk.raw += map(str.rstrip, lines[start:end], repeat("\r\n"))
+            reader.skip_lines(end - start)
+            continue
+        for record in reader.records(until_line=reader.next_line + 1):
+            if isinstance(fitted := _fitted(record, source, shape), Rejected):
+                chunk.rejected.append(fitted)
+            else:
+                numbers.append(fitted.line)
+                chunk.rows.append(fitted.cells)
+                chunk.raw.append(fitted.raw)
+    return chunk
 
 
 def _fitted(record: Record | Rejected, source: str, shape: RowShape) -> Record | Rejected:
@@ -117,10 +131,11 @@ class Writer(BaseWriter):
     def count_escaped(self, chunk: Chunk, added: Columns) -> int:
         ours = zip(self.layout.added, added, strict=True)
         columns = [values for column, values in ours if column.kind is str and not column.is_list]
+        texts = Counter(chain(*columns))
         if not self._keeps_cells(chunk):
-            columns += map(chunk.column, chunk.columns)
-        texts = Counter(cell for column in columns for cell in column if type(cell) is str)
-        return sum(count for text, count in texts.items() if self._escape(text) != text)
+            cells = chain(*map(chunk.column, chunk.columns))
+            texts.update(cell for cell in cells if type(cell) is str)
+        return sum(count for text, count in texts.items() if text and self._escape(text) != text)
 
     @property
     def _escape(self) -> Callable[[str], str]:
@@ -139,7 +154,7 @@ class Writer(BaseWriter):
         if isinstance(chunk, RowChunk) and chunk.raw and not layout.escape_formulas:
             same_delimiter = chunk.shape.delimiter == self._delimiter
             same_shape = same_delimiter and tuple(chunk.columns) == layout.columns
-            if same_shape and not any("\r" in row for row in chunk.raw):
+            if same_shape and not any(map(contains, chunk.raw, repeat("\r"))):
                 return chunk.raw
         self.check_no_new_column(chunk)
         escape = str if self._keeps_cells(chunk) else self._escape
@@ -152,7 +167,7 @@ class Writer(BaseWriter):
         if column.is_list:
             return self._spelled(([value] for value in values), self._escape)
         if column.kind is float:
-            return ["" if value is None else repr(value) for value in values]
+            return float_cells(values)
         distinct = list(set(values))
         spelled = self._spelled(([value] for value in distinct), self._escape)
         return list(map(dict(zip(distinct, spelled, strict=True)).__getitem__, values))

@@ -1,6 +1,5 @@
 """Parquet, through Arrow."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import orjson
 
 from textcnn.errors import InputError
 from textcnn.extras import needs_extra
@@ -26,6 +26,7 @@ with needs_extra("parquet", "Parquet"):
 _ROW_GROUP_BYTES = 32 << 20
 _INDEX_BYTES = 4  # the most that a row takes in a column that only points into a dictionary
 _ORIGIN = b"textcnn.origin"  # in a spooled chunk's metadata
+_SIZE_BYTES = 8  # before each spooled chunk, so that a look at its schema can skip its rows
 _STRING_TYPES = ("string", "large_string", "binary", "large_binary")
 
 
@@ -99,15 +100,13 @@ class Writer(BaseWriter):
 
     def encode(self, chunk: Chunk, added: Columns) -> bytes:
         arrow = with_columns(to_arrow(chunk), self.layout.added, added)
-        origin = json.dumps([chunk.source, list(chunk.lines)])
+        origin = f"[{json.dumps(chunk.source)}, ".encode() + orjson.dumps([*chunk.lines]) + b"]"
         arrow = arrow.replace_schema_metadata((arrow.schema.metadata or {}) | {_ORIGIN: origin})
-        sink, options = (
-            io.BytesIO(),
-            pyarrow.ipc.IpcWriteOptions(compression="lz4", use_threads=False),
-        )
-        with pyarrow.ipc.new_stream(sink, arrow.schema, options=options) as writer:
+        sink = pyarrow.BufferOutputStream()
+        with pyarrow.ipc.new_stream(sink, arrow.schema) as writer:
             writer.write_table(arrow)
-        return sink.getvalue()
+        spooled = sink.getvalue()
+        return b"".join([len(spooled).to_bytes(_SIZE_BYTES), spooled])
 
     def convert(self, spool: Path, stream: IO[bytes]) -> None:
         schema = self._common_schema(spool)
@@ -124,28 +123,32 @@ class Writer(BaseWriter):
         """Take every column that any chunk has, and put the added ones last."""
         fields: dict[str, Any] = {}
         metadata = {}
-        for table in _unspooled(spool):
-            metadata = table.schema.metadata
-            for field in table.schema:
+        for chunk in _unspooled(spool):
+            metadata = chunk.schema.metadata
+            for field in chunk.schema:
                 known = fields.setdefault(field.name, field)
                 if known != field:
-                    fields[field.name] = _unified(known, field, table)
+                    fields[field.name] = _unified(known, field, chunk)
         last = {column.name for column in self.layout.added}
         ordered = sorted(fields.values(), key=lambda field: field.name in last)
         return pyarrow.schema(ordered, {key: metadata[key] for key in metadata if key != _ORIGIN})
 
 
 def _unspooled(spool: Path) -> Iterator[Any]:
+    """Yield a reader of each chunk."""
     with pyarrow.OSFile(str(spool)) as stream:
-        while stream.tell() < stream.size():
-            yield pyarrow.ipc.open_stream(stream).read_all()
+        while size := stream.read(_SIZE_BYTES):
+            end = stream.tell() + int.from_bytes(size)
+            yield pyarrow.ipc.open_stream(stream)
+            stream.seek(end)
 
 
-def _unified(known: Any, field: Any, table: Any) -> Any:
+def _unified(known: Any, field: Any, chunk: Any) -> Any:
     schemas = [pyarrow.schema([known]), pyarrow.schema([field])]
     try:
         return pyarrow.unify_schemas(schemas, promote_options="permissive").field(0)
     except pyarrow.ArrowException:
+        table = chunk.read_all()
         row = (
             table[field.name].is_valid().to_pylist().index(True)
             if len(table) > table[field.name].null_count
@@ -164,7 +167,7 @@ def _misfit(table: Any, row: int, problem: str) -> InputError:
 
 def _row_groups(spool: Path, schema: Any) -> Iterator[Any]:
     waiting, size = [], 0
-    for table in _unspooled(spool):
+    for table in (chunk.read_all() for chunk in _unspooled(spool)):
         names = set(table.column_names)
         columns = [
             _cast(table, field) if field.name in names else pyarrow.nulls(len(table), field.type)
