@@ -37,11 +37,14 @@ Character textcnn_learn_character(textcnn_workspace *workspace, uint32_t code_po
     size_t size = textcnn_normalize(workspace, alone, normal, sizeof normal);
     Character character = {
         .joins_previous = textcnn_joins_previous(workspace->tokenizer, code_point),
-        .plane = (uint8_t)((code_point >> 16) + 1),
+        .plane = ((code_point >> 16) + 1) & 0x1F,
     };
     Decoded first = size ? decode(normal, normal + size) : (Decoded){0, 1};
     if (first.size == size) {
-        character.size = (uint8_t)encode(first.code_point, character.normal);
+        character.size = encode(first.code_point, character.normal) & 7;
+        character.is_plain =
+            !character.joins_previous || textcnn_is_inert(workspace->tokenizer, code_point);
+        character.last_class = textcnn_last_class(workspace, code_point);
         character.kind = kind_of(first.code_point);
     }
     workspace->characters[code_point & 0xFFFF] = character;

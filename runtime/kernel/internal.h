@@ -32,6 +32,9 @@ enum {
     BLOCK_TOKENS = 2 * BLOCK_ROOM, /* one for each byte, and for each mark of a word's end */
     KEY_BYTES = 16,                /* the longest word or cluster that a memo holds */
     MEMO_IDS = 7,
+    ORDER_LANES = 16,
+    WORDS_AT_ONCE = 32, /* in BPE */
+    SYMBOL_ROOM = 2048,
     WORD_MEMO_BITS = 17,
     CLUSTER_MEMO_BITS = 13,
     TEXTS_AT_ONCE = 32, /* in the linear layer */
@@ -77,7 +80,7 @@ void textcnn_release(void *memory);
 enum { LETTER = 0x80, BEGINS_ALONE = 0x40, NOT_SPACE = 0x20 };
 
 /* A merge is left << 42 | right << 21 | rank, with ranks from 1, so that 0 is an empty slot. */
-enum { ID_BITS = 21, ID_MASK = (1 << ID_BITS) - 1 };
+enum { ID_BITS = 21, ID_MASK = (1 << ID_BITS) - 1, NO_TOKEN = ID_MASK };
 
 /* A letter, and the one or two that stand for it. */
 typedef struct {
@@ -116,6 +119,7 @@ struct textcnn_tokenizer {
     bool lowercase, drops_invisible, marks_ends;
 };
 
+void textcnn_prefetch_token(const textcnn_tokenizer *tokenizer, const uint8_t *bytes, size_t size);
 /* Returns the id of a spelling, or -1. */
 int32_t textcnn_find_token(const textcnn_tokenizer *tokenizer, const uint8_t *bytes, size_t size);
 
@@ -138,12 +142,15 @@ static inline uint64_t *merge_slot(const textcnn_tokenizer *tokenizer, uint64_t 
     return &tokenizer->merge_slots[hash * multiplier >> (64 - tokenizer->merge_bits)];
 }
 
-/* Returns a pair's rank, or 0 if it never merges. That is a toss-up, so it takes no branch. */
-static inline uint32_t rank_of(const textcnn_tokenizer *tokenizer, uint64_t pair) {
+/* Returns the one slot where a pair's merge can be. */
+static inline const uint64_t *slot_of_pair(const textcnn_tokenizer *tokenizer, uint64_t pair) {
     uint64_t hash = hash_pair(pair);
-    uint64_t merge =
-        *merge_slot(tokenizer, hash, tokenizer->merge_seeds[merge_bucket(tokenizer, hash)]);
-    return merge & ID_MASK & -(uint64_t)(merge >> ID_BITS == pair);
+    return merge_slot(tokenizer, hash, tokenizer->merge_seeds[merge_bucket(tokenizer, hash)]);
+}
+
+/* Returns a pair's rank, or 0 if it never merges. That is a toss-up, so it takes no branch. */
+static inline uint32_t rank_in(const uint64_t *slot, uint64_t pair) {
+    return *slot & ID_MASK & -(uint64_t)(*slot >> ID_BITS == pair);
 }
 
 textcnn_status textcnn_index_merges(textcnn_tokenizer *tokenizer, textcnn_int32s merges);
@@ -168,11 +175,41 @@ typedef struct {
 
 typedef struct {
     uint8_t normal[4]; /* its normal form, if that is one character */
-    uint8_t size;      /* of that; else 0 */
-    uint8_t kind;
-    uint8_t joins_previous;
-    uint8_t plane; /* from 1; 0 marks an empty slot */
+    uint32_t size : 3; /* of that; else 0 */
+    uint32_t joins_previous : 1;
+    uint32_t is_plain
+        : 1;             /* it stays that one character, unless marks around it are out of order */
+    uint32_t plane : 11; /* from 1; 0 marks an empty slot */
+    uint32_t kind : 8;
+    uint32_t last_class : 8; /* the combining class that its decomposition ends in */
 } Character;
+
+/* A word that no memo holds. Its ids are to go into a gap among the block's. */
+typedef struct {
+    uint32_t start, size, marked_size, gap;
+    const Key *key;   /* to remember it by, or NULL */
+    int first, count; /* of its symbols */
+} NewWord;
+
+/* Two neighbours, whose slot is on its way from memory. */
+typedef struct {
+    uint64_t pair;
+    const uint64_t *slot;
+    int symbol, place; /* of the left one: among all symbols, and in its word */
+} Lookup;
+
+/* Words while they are merged: linked lists, in which a token keeps its first symbol's place. */
+typedef struct {
+    /* For a token and its successor, (rank - 1) << 8 | place in the word: the least merges first.
+     */
+    uint32_t order[SYMBOL_ROOM];
+    int32_t ids[SYMBOL_ROOM];
+    int16_t next[SYMBOL_ROOM], previous[SYMBOL_ROOM];
+    uint16_t ends[SYMBOL_ROOM]; /* in the word's bytes */
+    NewWord words[WORDS_AT_ONCE];
+    Lookup lookups[SYMBOL_ROOM];
+    int word_count, used;
+} Symbols;
 
 /* One character of a decomposed cluster. */
 typedef struct {
@@ -198,6 +235,7 @@ typedef struct {
 struct textcnn_workspace {
     ClusterMemo clusters[1 << CLUSTER_MEMO_BITS];
     Character characters[0x10000]; /* by the low 16 bits */
+    Symbols symbols;
     uint8_t normal[BLOCK_ROOM], kinds[BLOCK_ROOM];
     Key word_keys[BLOCK_ROOM];
     uint32_t word_starts[BLOCK_ROOM], word_ends[BLOCK_ROOM];
@@ -217,6 +255,9 @@ void textcnn_workspace_free(textcnn_workspace *workspace);
 bool textcnn_is_letter(uint32_t point);
 /* Tells whether normalising may merge or swap this character with the one before it. */
 bool textcnn_joins_previous(const textcnn_tokenizer *tokenizer, uint32_t point);
+/* Tells whether it joins the one before it only in name: it neither decomposes nor composes. */
+bool textcnn_is_inert(const textcnn_tokenizer *tokenizer, uint32_t point);
+uint8_t textcnn_last_class(textcnn_workspace *workspace, uint32_t point);
 /* Writes a cluster, a character with those that join it, as far as it fits. Returns the size. */
 size_t textcnn_normalize(textcnn_workspace *workspace, textcnn_text cluster, uint8_t *normal,
                          size_t capacity);

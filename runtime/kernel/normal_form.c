@@ -15,7 +15,7 @@ typedef struct {
 #include "unicode/tables.h"
 
 /* Hangul's syllables are numbered by their initial, their vowel and their final, if any. */
-enum { SYLLABLE = 0xAC00, INITIAL = 0x1100, VOWEL = 0x1161, NO_FINAL = 0x11A7 };
+enum { SYLLABLE = 0xAC00, INITIAL = 0x1100, VOWEL = 0x1161, NO_FINAL = 0x11A7, JAMO = 0x100 };
 enum { INITIALS = 19, VOWELS = 21, FINALS = 28, SYLLABLES = INITIALS * VOWELS * FINALS };
 enum { DOTTED_CAPITAL_I = 0x130, DOT_ABOVE = 0x307, FINAL_SIGMA = 0x3C2, SIGMA = 0x3C3 };
 
@@ -84,6 +84,18 @@ static size_t decompose(uint32_t point, Part *parts, size_t count) {
     for (size_t at = bounds[0]; at < bounds[1]; at++)
         count = add_part(parts, count, EXPANSIONS[at]);
     return count;
+}
+
+bool textcnn_is_inert(const textcnn_tokenizer *tokenizer, uint32_t point) {
+    if (is_dropped(tokenizer, point) || point - INITIAL < JAMO) return false;
+    for (size_t at = 0; at < COUNT_OF(COMPOSITIONS); at++)
+        if (COMPOSITIONS[at].second == point) return false;
+    return !VALUE_IN(DECOMPOSITION_SHIFTS, point) &&
+           !bsearch(&point, EXPANDING, COUNT_OF(EXPANDING), sizeof point, compare_points);
+}
+
+uint8_t textcnn_last_class(textcnn_workspace *workspace, uint32_t point) {
+    return workspace->parts[decompose(point, workspace->parts, 0) - 1].combining;
 }
 
 static void order_marks(Part *parts, size_t count) {

@@ -22,6 +22,10 @@ static textcnn_text spelling_of(const textcnn_tokenizer *tokenizer, size_t id) {
     return (textcnn_text){tokenizer->spellings + bounds[0], (size_t)(bounds[1] - bounds[0])};
 }
 
+void textcnn_prefetch_token(const textcnn_tokenizer *tokenizer, const uint8_t *bytes, size_t size) {
+    __builtin_prefetch(&tokenizer->token_slots[token_slot(tokenizer, bytes, size)]);
+}
+
 int32_t textcnn_find_token(const textcnn_tokenizer *tokenizer, const uint8_t *bytes, size_t size) {
     size_t mask = ((size_t)1 << tokenizer->token_bits) - 1;
     for (size_t at = token_slot(tokenizer, bytes, size);; at = (at + 1) & mask) {

@@ -12,13 +12,17 @@ typedef struct {
 
 static inline bool continues(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
+static inline uint32_t three_byte_point(const uint8_t *at) {
+    return (at[0] & 0x0Fu) << 12 | (at[1] & 0x3Fu) << 6 | (at[2] & 0x3Fu);
+}
+
 /* An encoded surrogate is one U+FFFD, and so is each byte that begins no character. */
 static inline Decoded decode(const uint8_t *at, const uint8_t *end) {
     uint32_t first = at[0];
     if (first < 0x80) return (Decoded){first, 1};
     if (first >= 0xE0 && first < 0xF0) {
         if (end - at >= 3 && continues(at[1]) && continues(at[2])) {
-            uint32_t point = (first & 0x0F) << 12 | (at[1] & 0x3Fu) << 6 | (at[2] & 0x3Fu);
+            uint32_t point = three_byte_point(at);
             if (point >= 0x800) return (Decoded){point >> 11 == 0x1B ? REPLACEMENT : point, 3};
         }
     } else if (first >= 0xC2 && first < 0xE0) {

@@ -1,10 +1,12 @@
 # The types of runtime/kernel/bindings/python.c. A `max_tokens` of -1 is no limit, and results are
 # written into the arrays that come last. With `best`, only the best labels are.
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+_Prediction = TypeVar("_Prediction")
 _Int32s = NDArray[np.int32]
 _Floats = NDArray[np.float32]
 
@@ -29,6 +31,15 @@ class Network:
         best: _Int32s = ...,
         /,
     ) -> None: ...
+    def classify(
+        self,
+        texts: list[str],
+        max_tokens: int,
+        prediction_type: type[_Prediction],
+        names: tuple[object, ...],
+        thresholds: tuple[float, ...],
+        /,
+    ) -> list[_Prediction]: ...
     def score_column(
         self,
         data: memoryview,

@@ -3,12 +3,13 @@
 import copyreg
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textcnn.backends.choice import BackendChoice
+from textcnn.backends.native import NativeBackend
 from textcnn.engine import Engine, load_engine
 from textcnn.explaining.attribution import attribute
 from textcnn.explanation import Explanation, explanation_of
@@ -16,8 +17,11 @@ from textcnn.labels import Label, fits_64_bits
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
 from textcnn.ranking import check_top_k
-from textcnn.task import MULTI_LABEL, NUMERIC, has_no_labels
+from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, has_no_labels
 from textcnn.texts import check_max_tokens, checked_texts, texts_in_parts
+
+if TYPE_CHECKING:
+    from textcnn._kernel import Network
 
 
 class Model:
@@ -69,11 +73,23 @@ class Model:
         >>> load().classify("A wonderful film.").label
         'positive'
         """
-        manifest = self._engine.manifest
-        thresholds = thresholds_for(manifest, min_score)
-        scores = self._score(texts, max_tokens)
-        predictions = predictions_from(scores, manifest, thresholds)
+        manifest, network = self._engine.manifest, self._deciding_network
+        if network and min_score is None and max_tokens is None and isinstance(texts, (list, str)):
+            names, cuts = manifest.labels, manifest.thresholds
+            predictions = network.classify(checked_texts(texts), -1, Prediction, names, cuts)
+        else:
+            thresholds = thresholds_for(manifest, min_score)
+            predictions = predictions_from(self._score(texts, max_tokens), manifest, thresholds)
         return predictions[0] if isinstance(texts, str) else predictions
+
+    @cached_property
+    def _deciding_network(self) -> "Network | None":
+        """The kernel makes the usual predictions itself, in half the time."""
+        engine, manifest = self._engine, self._engine.manifest
+        is_usual = manifest.task == SINGLE_LABEL and not manifest.stored_thresholds.own
+        if is_usual and engine.threads == 1 and isinstance(engine.backend, NativeBackend):
+            return engine.backend.network
+        return None
 
     def predict_proba(
         self, texts: Iterable[str], *, max_tokens: int | None = None

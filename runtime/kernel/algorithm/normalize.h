@@ -53,6 +53,31 @@ INLINE size_t put_character(textcnn_workspace *workspace, Character character, s
     return character.size;
 }
 
+/* Takes characters that normalise one by one, as most in any script are, until
+ * ASCII comes. It stops at the start of a cluster, and returns the new size. */
+FUNCTION size_t normalize_plain(textcnn_workspace *workspace, const uint8_t **from, size_t size) {
+    const uint8_t *at = *from, *cluster = at, *const end = workspace->cursor.end;
+    size_t size_before_cluster = size;
+    for (uint32_t last_class = 0; at < end;) {
+        Decoded next = decode(at, end);
+        Character character = describe(workspace, next.code_point);
+        cluster = character.joins_previous ? cluster : at;
+        size_before_cluster = character.joins_previous ? size_before_cluster : size;
+        bool is_out_of_order = character.joins_previous & (character.last_class > 0) &
+                               (character.last_class < last_class);
+        if (UNLIKELY(!character.is_plain | is_out_of_order | (size >= BLOCK)) ||
+            (next.code_point < 0x80 && end - at >= 2 && at[1] < 0x80)) {
+            *from = cluster;
+            return size_before_cluster;
+        }
+        size += put_character(workspace, character, size);
+        at += next.size;
+        last_class = character.last_class;
+    }
+    *from = end;
+    return size;
+}
+
 /* Notes that these normalised bytes come from the text's next so many characters. */
 FUNCTION void note_origin(textcnn_workspace *workspace, size_t from, size_t to, size_t characters) {
     int32_t start = workspace->cursor.characters;
@@ -76,6 +101,8 @@ INLINE size_t normalize_block(textcnn_workspace *workspace) {
             continue;
         }
         const uint8_t *start = at;
+        if (!with_offsets) size = normalize_plain(workspace, &at, size);
+        if (at > start) continue;
         Decoded first = decode(at, end);
         Character character = describe(workspace, first.code_point);
         size_t characters = 1, before = size;

@@ -91,9 +91,17 @@ INLINE void begin_pooling(const textcnn_network *network, Pooling *pooling) {
     }
 }
 
+INLINE void prefetch_rows(const Branch *branch, const int32_t *ids, size_t count) {
+    for (size_t line = 0; line < branch->row_bytes; line += LINE)
+        for (size_t at = 0; at < count; at++)
+            __builtin_prefetch(branch->table + (uint32_t)ids[at] * branch->row_bytes + line);
+}
+
 /* Pools the windows that end in these ids. The text's earlier ids must stand just before them. */
 INLINE void pool_block(const textcnn_network *network, Pooling *pooling, const int32_t *ids,
                        size_t count) {
+    for (size_t at = 0; at < network->branch_count; at++)
+        prefetch_rows(&network->branches[at], ids, least(count, TOKENS_AHEAD));
     for (size_t at = 0; at < network->branch_count; at++) {
         const Branch *branch = &network->branches[at];
         size_t earlier = least(pooling->tokens, branch->width - 1), reach = earlier + count;

@@ -33,6 +33,8 @@ INLINE size_t split_words(textcnn_workspace *workspace, size_t size) {
     return starts;
 }
 
+static const uint8_t END_MARK = ' ';
+
 /* A word of the greatest length may be a part of a longer one, and gets no mark. */
 INLINE bool gets_end_mark(const textcnn_workspace *workspace, size_t start, size_t size) {
     if (!workspace->tokenizer->marks_ends || !(workspace->kinds[start] & LETTER)) return false;
@@ -40,36 +42,9 @@ INLINE bool gets_end_mark(const textcnn_workspace *workspace, size_t start, size
     return size < MAX_WORD || skip_characters(word, word + size, MAX_WORD - 1) == word + size;
 }
 
-/* Encodes a run of any length, without the memo, after `count` tokens; returns the new count. */
-FUNCTION size_t encode_run(textcnn_workspace *workspace, size_t start, size_t end, size_t count) {
-    uint8_t *normal = workspace->normal;
-    int32_t *ids = workspace->ids + TEXTCNN_MAX_WIDTH;
-    uint16_t token_ends[MAX_WORD_BYTES];
-    while (start < end) {
-        size_t size = end - start;
-        if (size > MAX_WORD)
-            size =
-                (size_t)(skip_characters(normal + start, normal + end, MAX_WORD) - normal) - start;
-        size_t marked = size + gets_end_mark(workspace, start, size);
-        uint8_t next_byte = normal[start + size];
-        normal[start + size] = ' ';
-        size_t added =
-            encode_word(workspace->tokenizer, normal + start, marked, ids + count, token_ends);
-        normal[start + size] = next_byte;
-        for (size_t at = 0; workspace->cursor.with_offsets && at < added; at++) {
-            size_t first = start + least(at ? token_ends[at - 1] : 0, size - 1);
-            size_t last = start + least(token_ends[at], size) - 1;
-            workspace->of_tokens->starts[count + at] = workspace->of_bytes->starts[first];
-            workspace->of_tokens->ends[count + at] = workspace->of_bytes->ends[last];
-        }
-        count += added;
-        start += size;
-    }
-    return count;
-}
-
 /* Puts a word in the second of its slots; it earns the first by coming again. */
-INLINE void remember_word(WordMemo *slots, Key key, const int32_t *ids, size_t count) {
+INLINE void remember_word(textcnn_workspace *workspace, Key key, const int32_t *ids, size_t count) {
+    WordMemo *slots = &workspace->words[slots_of(key, WORD_MEMO_BITS)];
     WordMemo memo = {.key = key, .count = (uint8_t)count};
     if (count > MEMO_IDS) return;
     for (size_t at = 0; at < count; at++) {
@@ -80,10 +55,104 @@ INLINE void remember_word(WordMemo *slots, Key key, const int32_t *ids, size_t c
     slots[slots[0].count != 0] = memo;
 }
 
+INLINE void place_token(textcnn_workspace *workspace, const NewWord *word, size_t token,
+                        size_t from_byte, size_t to_byte) {
+    size_t first = word->start + least(from_byte, word->size - 1);
+    size_t last = word->start + least(to_byte, word->size) - 1;
+    workspace->of_tokens->starts[token] = workspace->of_bytes->starts[first];
+    workspace->of_tokens->ends[token] = workspace->of_bytes->ends[last];
+}
+
+/* Writes a merged word's ids after `count` others; returns the new count. */
+INLINE size_t write_word(textcnn_workspace *workspace, const NewWord *word, size_t count) {
+    const Symbols *symbols = &workspace->symbols;
+    int32_t *ids = workspace->ids + TEXTCNN_MAX_WIDTH;
+    size_t before = count, from_byte = 0;
+    for (int at = word->first; at < word->first + word->count; at = symbols->next[at]) {
+        if (workspace->cursor.with_offsets)
+            place_token(workspace, word, count, from_byte, symbols->ends[at]);
+        from_byte = symbols->ends[at];
+        ids[count++] = symbols->ids[at];
+    }
+    if (word->key) remember_word(workspace, *word->key, ids + before, count - before);
+    return count;
+}
+
+/* Fills the gaps among so many ids, and closes what is left of them; returns the new count. */
+FUNCTION size_t finish_new_words(textcnn_workspace *workspace, size_t count) {
+    Symbols *symbols = &workspace->symbols;
+    int32_t *ids = workspace->ids + TEXTCNN_MAX_WIDTH;
+    Lookup *lookups = symbols->lookups;
+    for (int at = 0; at < symbols->word_count; at++) {
+        NewWord *word = &symbols->words[at];
+        uint8_t *bytes = workspace->normal + word->start, next_byte = bytes[word->size];
+        bytes[word->size] = END_MARK;
+        lookups = begin_word(workspace->tokenizer, symbols, word, bytes, lookups);
+        bytes[word->size] = next_byte;
+    }
+    merge_words(workspace->tokenizer, symbols, lookups);
+    size_t written = symbols->words[0].gap;
+    for (int at = 0; at < symbols->word_count; at++) {
+        const NewWord *word = &symbols->words[at];
+        written = write_word(workspace, word, written);
+        size_t from = word->gap + word->marked_size;
+        size_t to = at + 1 < symbols->word_count ? word[1].gap : count;
+        if (to > from) memmove(ids + written, ids + from, (to - from) * sizeof *ids);
+        written += to - from;
+    }
+    symbols->word_count = symbols->used = 0;
+    return written;
+}
+
+/* Leaves a gap, after `count` ids, for a run of any length; returns the new count. */
+FUNCTION size_t add_new_run(textcnn_workspace *workspace, size_t start, size_t end, const Key *key,
+                            size_t count) {
+    Symbols *symbols = &workspace->symbols;
+    uint8_t *normal = workspace->normal;
+    while (start < end) {
+        size_t size = end - start;
+        if (size > MAX_WORD)
+            size =
+                (size_t)(skip_characters(normal + start, normal + end, MAX_WORD) - normal) - start;
+        size_t marked_size = size + gets_end_mark(workspace, start, size);
+        int room = (int)round_up(marked_size + ORDER_LANES, ORDER_LANES);
+        if (symbols->word_count == WORDS_AT_ONCE || symbols->used + room > SYMBOL_ROOM)
+            count = finish_new_words(workspace, count);
+        symbols->words[symbols->word_count++] = (NewWord){
+            .start = (uint32_t)start,
+            .size = (uint32_t)size,
+            .marked_size = (uint32_t)marked_size,
+            .gap = (uint32_t)count,
+            .key = key,
+            .first = symbols->used,
+        };
+        symbols->used += room;
+        uint8_t next_byte = normal[start + size];
+        normal[start + size] = END_MARK;
+        textcnn_prefetch_token(workspace->tokenizer, normal + start, marked_size);
+        normal[start + size] = next_byte;
+        count += marked_size;
+        start += size;
+    }
+    return count;
+}
+
+/* Chinese and Japanese characters are words, and their ids are closer together than in the memo. */
+INLINE int32_t id_of_lone_character(const textcnn_workspace *workspace, size_t start, size_t size) {
+    if (LIKELY((size != 3) | !(workspace->kinds[start] & BEGINS_ALONE))) return -1;
+    uint32_t point = three_byte_point(workspace->normal + start);
+    return point < REPLACEMENT ? workspace->tokenizer->character_ids[point] - 1 : -1;
+}
+
 /* A rare word's slot is far away in memory, so all are sent for before the first is needed. */
 INLINE void prefetch_words(textcnn_workspace *workspace, size_t words) {
     for (size_t word = 0; word < words; word++) {
         size_t start = workspace->word_starts[word], size = workspace->word_ends[word] - start;
+        int32_t id = id_of_lone_character(workspace, start, size);
+        if (id >= 0) {
+            workspace->word_keys[word] = (Key){0, (uint64_t)id}; /* no word begins with NUL */
+            continue;
+        }
         Key key = workspace->word_keys[word] =
             key_of(workspace->normal + start, least(size, KEY_BYTES));
         __builtin_prefetch(&workspace->words[slots_of(key, WORD_MEMO_BITS)]);
@@ -98,16 +167,18 @@ INLINE size_t encode_words(textcnn_workspace *workspace, size_t words, size_t co
     for (size_t word = 0; word < words; word++) {
         size_t start = workspace->word_starts[word], end = workspace->word_ends[word];
         if (UNLIKELY(end - start > longest_in_memo)) {
-            count = encode_run(workspace, start, end, count);
+            count = add_new_run(workspace, start, end, NULL, count);
             continue;
         }
         Key key = workspace->word_keys[word];
+        if (!key.low) {
+            ids[count++] = (int32_t)key.high;
+            continue;
+        }
         WordMemo *slots = &workspace->words[slots_of(key, WORD_MEMO_BITS)];
         if (UNLIKELY(!same_key(slots[0].key, key))) {
             if (!same_key(slots[1].key, key)) {
-                size_t before = count;
-                count = encode_run(workspace, start, end, count);
-                remember_word(slots, key, ids + before, count - before);
+                count = add_new_run(workspace, start, end, &workspace->word_keys[word], count);
                 continue;
             }
             WordMemo found = slots[1];
@@ -123,7 +194,7 @@ INLINE size_t encode_words(textcnn_workspace *workspace, size_t words, size_t co
             ids[count + at] |= (int32_t)(bits << (16 - at) & 0x10000);
         count += slots[0].count;
     }
-    return count;
+    return workspace->symbols.word_count ? finish_new_words(workspace, count) : count;
 }
 
 /* Returns where the block's last word starts, if the next block could go on with it. */

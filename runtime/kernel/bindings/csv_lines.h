@@ -1,4 +1,5 @@
-/* For python.c: the lines of a CSV that are each one plain row. csv_records.py judges the others. */
+/* For python.c: the lines of a CSV that are each one plain row. csv_records.py judges the others.
+ */
 
 typedef struct {
     const char *at, *end;

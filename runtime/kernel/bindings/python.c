@@ -239,6 +239,9 @@ static PyObject *network_new(PyTypeObject *type, PyObject *arguments, PyObject *
         self->owner = (Tokenizer *)Py_NewRef(owner);
         Py_BEGIN_ALLOW_THREADS
         status = textcnn_network_open(members, self->owner->tokenizer, &self->network);
+        /* Making the memos takes as long as a thousand short texts, and the first call is awaited.
+         */
+        textcnn_return_workspace(textcnn_borrow_workspace(self->owner->tokenizer));
         Py_END_ALLOW_THREADS
     }
     release_buffers(buffers, 2);
@@ -285,15 +288,10 @@ static bool add_text(Batch *batch, const Texts *texts, size_t row) {
     return true;
 }
 
-static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_tokens,
-                             int activation, const Py_buffer *scores, const Py_buffer *labels) {
-    if (!texts->count) return none_unless(TEXTCNN_OK);
-    size_t size = count_of(scores, 4);
-    textcnn_answers answers = {scores->buf, labels->buf, size / texts->count};
-    if (size % texts->count || (labels->buf && count_of(labels, 4) != size))
-        return raise_for(TEXTCNN_BAD_ARGUMENT);
+static textcnn_status score_into(Network *self, const Texts *texts, Py_ssize_t max_tokens,
+                                 int activation, textcnn_answers answers) {
     textcnn_workspace *workspace = borrow_workspace(self->owner);
-    if (!workspace) return NULL;
+    if (!workspace) return TEXTCNN_NO_MEMORY;
     textcnn_status status = TEXTCNN_OK;
     Batch batch;
     for (size_t done = 0; done < texts->count && !status; done += batch.count) {
@@ -313,8 +311,20 @@ static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_t
         if (!status && PyErr_CheckSignals()) status = INTERRUPTED;
     }
     textcnn_return_workspace(workspace);
-    return none_unless(status);
+    return status;
 }
+
+static PyObject *score_texts(Network *self, const Texts *texts, Py_ssize_t max_tokens,
+                             int activation, const Py_buffer *scores, const Py_buffer *labels) {
+    if (!texts->count) return none_unless(TEXTCNN_OK);
+    size_t size = count_of(scores, 4);
+    textcnn_answers answers = {scores->buf, labels->buf, size / texts->count};
+    if (size % texts->count || (labels->buf && count_of(labels, 4) != size))
+        return raise_for(TEXTCNN_BAD_ARGUMENT);
+    return none_unless(score_into(self, texts, max_tokens, activation, answers));
+}
+
+#include "predictions.h"
 
 static PyObject *network_score(PyObject *self, PyObject *arguments) {
     Texts texts;
@@ -418,6 +428,7 @@ static PyMethodDef tokenizer_methods[] = {
 };
 static PyMethodDef network_methods[] = {
     {"score", network_score, METH_VARARGS, NULL},
+    {"classify", network_classify, METH_VARARGS, NULL},
     {"score_column", network_score_column, METH_VARARGS, NULL},
     {"score_ids", network_score_ids, METH_VARARGS, NULL},
     {"feature_map", network_feature_map, METH_VARARGS, NULL},
@@ -464,7 +475,8 @@ PyMODINIT_FUNC PyInit__kernel(void) {
     };
     PyObject *module = PyModule_Create(&definition);
     bool ready =
-        module && (is_ascii = PyObject_GetAttrString((PyObject *)&PyUnicode_Type, "isascii")) &&
+        module && intern_slot_names() &&
+        (is_ascii = PyObject_GetAttrString((PyObject *)&PyUnicode_Type, "isascii")) &&
         (tokenizer_type =
              add_type(module, "textcnn._kernel.Tokenizer", sizeof(Tokenizer), tokenizer_slots)) &&
         (blocks_type = add_type(module, "textcnn._kernel.Blocks", sizeof(Blocks), blocks_slots)) &&

@@ -38,7 +38,7 @@ class NativeBackend(Backend):
             "probabilities": _ACTIVATIONS[file.manifest.task.activation],
         }
         try:
-            self._network = Network(tokenizer.kernel, file.index, file.members["model.onnx"])
+            self.network = Network(tokenizer.kernel, file.index, file.members["model.onnx"])
         except ValueError as error:
             raise NotCoveredError(str(error)) from error
 
@@ -46,9 +46,9 @@ class NativeBackend(Backend):
         scores = np.empty((len(texts), self.label_count), np.float32)
         limit, activation = token_limit(max_tokens), self._activations[output]
         if isinstance(texts, TextColumn):
-            self._network.score_column(texts.data, texts.bounds, limit, activation, scores)
+            self.network.score_column(texts.data, texts.bounds, limit, activation, scores)
         else:
-            self._network.score(texts, limit, activation, scores)
+            self.network.score(texts, limit, activation, scores)
         return scores
 
     def top_k(self, texts: Texts, k: int, max_tokens: int | None) -> Ranked:
@@ -57,21 +57,21 @@ class NativeBackend(Backend):
         # No helper is shared with `score`: that call would add a tenth to a short text's time.
         arguments = token_limit(max_tokens), self._activations["probabilities"], scores, positions
         if isinstance(texts, TextColumn):
-            self._network.score_column(texts.data, texts.bounds, *arguments)
+            self.network.score_column(texts.data, texts.bounds, *arguments)
         else:
-            self._network.score(texts, *arguments)
+            self.network.score(texts, *arguments)
         return positions, scores
 
     def score_ids(self, ids: Ids, output: Output) -> Floats:
         scores = np.empty(self.label_count, np.float32)
-        self._network.score_ids(np.ascontiguousarray(ids), self._activations[output], scores)
+        self.network.score_ids(np.ascontiguousarray(ids), self._activations[output], scores)
         return scores
 
     def pool(self, ids: Ids) -> Pooling:
         filters = sum(branch.filters for branch in self._branches)
         pooling = Pooling(np.empty(filters), np.empty(filters), np.empty(filters, np.int64))
         ids = np.ascontiguousarray(ids)
-        self._network.winners(ids, pooling.pooled, pooling.highest, pooling.winners)
+        self.network.winners(ids, pooling.pooled, pooling.highest, pooling.winners)
         return pooling
 
     def feature_maps(self, ids: Ids) -> Iterator[list[Floats]]:
@@ -83,7 +83,7 @@ class NativeBackend(Backend):
                 first = min(start, windows[position])
                 count = min(windows[position] - first, PIECE_TOKENS)
                 maps.append(np.empty((count, branch.filters), np.float32))
-                self._network.feature_map(ids, position, first, maps[-1])
+                self.network.feature_map(ids, position, first, maps[-1])
             yield maps
 
     def embed(self, ids: Ids) -> Floats:
