@@ -10,13 +10,15 @@ from torch.nn import functional
 from textcnn.sequences import Doubles, Floats, Indices
 from textcnn_training.corpus.sparse_targets import SparseTargets
 from textcnn_training.loop.row_adam import RowAdam
+from textcnn_training.network.arithmetic import fast_arithmetic
 from textcnn_training.network.learner import Learner
 from textcnn_training.network.token_batch import TokenBatch
 from textcnn_training.objective import Objective
 
-_DRAWN_LABELS = 1024
+_DRAWN_LABELS = 2048
+_LABELS_UNIT = 256  # a product in bfloat16 is compiled anew for each shape
 # It keeps the softmax's divisor near 1, so that a logit alone says how likely its label is.
-_DIVISOR_PENALTY = 0.1
+_DIVISOR_PENALTY = 0.02
 
 
 class BatchLosses(ABC):
@@ -63,9 +65,8 @@ class OnSampledLabels(BatchLosses):
         assert learner.label_vectors is not None
         self._label_vectors, self._gains = learner.label_vectors, learner.gains
         batch_size, label_count = targets.shape
-        drawn = random.choice(label_count, _DRAWN_LABELS, replace=False)
-        labels = np.union1d(targets.labels.ids, drawn)
-        missed = (1 - label_shares[labels]) ** (batch_size - 1) * (1 - _DRAWN_LABELS / label_count)
+        labels, chance = _with_drawn(np.unique(targets.labels.ids), label_count, random)
+        missed = (1 - label_shares[labels]) ** (batch_size - 1) * (1 - chance)
         self._corrections = _placed(-np.log1p(-missed).astype(np.float32), learner)
         self._labels = _placed(labels, learner)
         self._own = self._label_vectors.own.index_select(0, self._labels).requires_grad_()
@@ -78,13 +79,16 @@ class OnSampledLabels(BatchLosses):
         self._has_labels = _placed(sums, learner) > 0
 
     def of_rows(self, pooled: Tensor, vectors: Tensor) -> Tensor:
-        head = self._label_vectors.rows(self._own, vectors, self._names)  # [labels, filters + 1]
-        features, bias = pooled * self._gains, head[:, -1] + self._corrections
-        logits = functional.linear(features, head[:, :-1], bias)  # [batch, labels]
+        features = pooled * self._gains
+        with fast_arithmetic(pooled.device):
+            head = self._label_vectors.rows(self._own, vectors, self._names)  # with the bias last
+            products = functional.linear(features, head[:, :-1])  # [batch, labels]
+        logits = products.float().add_(head[:, -1] + self._corrections)
         # A row's own labels are sure to be there.
         logits.index_put_((self._rows, self._columns), -self._corrections[self._columns], True)
         log_divisors = logits.logsumexp(dim=1)
-        of_own = (features[self._rows] * (own := head[self._columns])[:, :-1]).sum(1) + own[:, -1]
+        own = head.index_select(0, self._columns)
+        of_own = (features.index_select(0, self._rows) * own[:, :-1]).sum(1) + own[:, -1]
         losses = log_divisors.index_add(0, self._rows, -self._shares * of_own)
         losses = losses + _DIVISOR_PENALTY * log_divisors.square()
         return torch.where(self._has_labels, losses, functional.softplus(log_divisors))
@@ -94,6 +98,17 @@ class OnSampledLabels(BatchLosses):
         optimizer.step(
             self._label_vectors.own, rows=self._labels, gradient=self._own.grad, rate=rate
         )
+
+
+def _with_drawn(
+    present: Indices, label_count: int, random: np.random.Generator
+) -> tuple[Indices, float]:
+    """Return the labels with some others, and the chance that any other had to be drawn."""
+    others = np.setdiff1d(np.arange(label_count), present, assume_unique=True)
+    wanted = _DRAWN_LABELS + -len(present) % _LABELS_UNIT
+    if wanted >= len(others):
+        return np.arange(label_count), 1.0
+    return np.union1d(present, random.choice(others, wanted, replace=False)), wanted / len(others)
 
 
 def _placed(array: Floats | Indices, learner: Learner) -> Tensor:

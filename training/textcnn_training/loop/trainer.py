@@ -108,11 +108,10 @@ class Trainer:
             torch.nn.utils.clip_grad_norm_([vectors, *learner.parameters()], settings.clip)
         self._dense_optimizer.step()
         self._dense_optimizer.zero_grad()
-        rate = self._dense_optimizer.param_groups[0]["lr"]
+        rate = self._dense_optimizer.param_groups[0]["lr"] * settings.embedding_rate
         losses.update(self._label_optimizer, rate)
         if self._embedding.update != "frozen":
             assert vectors.grad is not None
-            rate *= settings.embedding_rate
             self._row_optimizer.step(learner.own, losses.tokens, gradient=vectors.grad, rate=rate)
         if settings.max_norm:
             learner.network.head.weight.data.renorm_(2, 0, settings.max_norm)

@@ -16,6 +16,7 @@ from textcnn.output_file import write_file
 from textcnn.sequences import batches_by_length
 from textcnn.tokenizing.words import WORD, normalize
 from textcnn_training.corpus.vocabulary import is_a_word
+from textcnn_training.network.arithmetic import fast_arithmetic
 from textcnn_training.pretrained.encoder_settings import (
     EncoderSettings,
     default_settings,
@@ -145,12 +146,6 @@ class Encoder:
 
 def relative_cost(config: Any) -> float:
     return max(float(config.num_hidden_layers * config.hidden_size**2) / (6 * 384**2), 1.0)
-
-
-def fast_arithmetic(device: torch.device) -> torch.autocast:
-    """bfloat16 doubles a teacher's speed, but only on a CPU that has it built in."""
-    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.autocast("cpu", torch.bfloat16, enabled=bool(native))
 
 
 def larger_encoder(encoder: Encoder, run: TrainingRun) -> Encoder:

@@ -12,8 +12,9 @@ from textcnn.labels import Label
 from textcnn.sequences import Indices
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE, Task
 from textcnn.tokenizing.words import without_surrogates
+from textcnn_training.network.arithmetic import fast_arithmetic
 from textcnn_training.pretrained.classifier import Classifier
-from textcnn_training.pretrained.encoder import fast_arithmetic, relative_cost
+from textcnn_training.pretrained.encoder import relative_cost
 from textcnn_training.pretrained.hub import (
     TEACHER,
     load_classifier,
