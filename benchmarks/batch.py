@@ -1,9 +1,9 @@
 """`textcnn score` at size: its rate, its workers, its memory, and being killed.
 
-    python benchmarks/batch.py [rate growth workers memory kills engines]
+    python benchmarks/batch.py [rate remote growth workers memory kills engines]
 
-Run it on an otherwise idle machine. It uses the shipped model. `rate` compares with another
-install of textcnn, whose command TEXTCNN_BEFORE names.
+Run it on an otherwise idle machine. It uses the shipped model. `rate` compares with commit
+7a09e0c, whose command SECOND_RELEASE names. `remote` writes under the S3 folder in TEXTCNN_BUCKET.
 """
 
 import json
@@ -50,14 +50,45 @@ def rate() -> dict[str, Any]:
         frame.to_parquet(SCRATCH / "rate.parquet")
         for format in ("jsonl", "csv", "parquet"):
             _, *arguments = score(SCRATCH / f"rate.{format}", f"out.{format}", 1)
-            commands = (TEXTCNN, os.environ["TEXTCNN_BEFORE"])
+            commands = (TEXTCNN, os.environ["SECOND_RELEASE"])
             rounds = [[process(command, *arguments)[0] for command in commands] for _ in range(3)]
             ours, before = map(median, zip(*rounds, strict=True))
             figures[f"{name} {format}"] = {
                 "rows_a_second": round(rows / ours),
-                "times_before": round(before / ours, 1),
+                "times_before": round(before / ours, 2),
             }
     return figures
+
+
+def remote() -> dict[str, Any]:
+    """Four shards in and out, with one worker: medians of three alternating rounds."""
+    import fsspec
+
+    store, bucket, figures = fsspec.filesystem("s3"), os.environ["TEXTCNN_BUCKET"], {}
+    for name, texts, rows in (("short", SHORT, 750_000), ("long", LONG, 75_000)):
+        for shard in range(4):
+            written(f"{name}/{shard}.jsonl", texts, rows)
+        store.put(f"{SCRATCH}/{name}/", f"{bucket}/{name}/", recursive=True)
+        commands = [
+            [TEXTCNN, "score", f"{top}/{name}", "-o", f"{top}/out/", "--workers", 1, "--force"]
+            for top in (SCRATCH, bucket)
+        ]
+        here, there = zip(*([process(*each) for each in commands] for _ in range(3)), strict=True)
+        outputs = sorted((SCRATCH / "out").iterdir())
+        figures[name] = {
+            "times_local": round(
+                median(run[0] for run in here) / median(run[0] for run in there), 2
+            ),
+            "shard_mb": round((SCRATCH / name / "0.jsonl").stat().st_size / 1e6),
+            "peak_mb": max(run[1] for run in there),
+            "same_bytes": all(
+                store.cat_file(f"{bucket}/out/{each.name}") == each.read_bytes() for each in outputs
+            ),
+        }
+    tenfold = written("tenfold.jsonl", LONG, 750_000)
+    store.put_file(str(tenfold), source := f"{bucket}/tenfold.jsonl")
+    command = [TEXTCNN, "score", source, "-o", f"{bucket}/out.jsonl", "--workers", 1, "--force"]
+    return figures | {"peak_mb with a file of 1 GB": process(*command)[1]}
 
 
 def growth() -> dict[str, float]:
@@ -181,7 +212,10 @@ if __name__ == "__main__":
     try:
         run_parts(
             "batch",
-            {part.__name__: part for part in (rate, growth, workers, memory, kills, engines)},
+            {
+                part.__name__: part
+                for part in (rate, remote, growth, workers, memory, kills, engines)
+            },
         )
     finally:
         shutil.rmtree(SCRATCH)

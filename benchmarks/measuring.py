@@ -31,8 +31,9 @@ def trained(name: str, recipe: str = "good", seed: int = 0) -> Path:
 
 
 def ensure_trained(name: str, data: DataSet) -> Path:
-    """Return a set's `good` model, and train it first if it is not there."""
-    if not (path := trained(name)).exists():
+    """Return a set's `good` model, and train it first if no seed's is there."""
+    path = min(MODELS.glob(f"{name}-good-*.textcnn"), default=trained(name))
+    if not path.exists():
         MODELS.mkdir(parents=True, exist_ok=True)
         subprocess.run([TEXTCNN, "train", data.path("train"), "-o", path, "--force"], check=True)
     return path

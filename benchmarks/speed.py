@@ -2,19 +2,22 @@
 
     python benchmarks/speed.py [imdb banking77 waimai edu wisesight threads start_up length memory]
 
-It uses the `good` models of seed 0, which accuracy.py leaves, and trains any that are missing.
+It uses the `good` models that accuracy.py leaves, and trains any that are missing. FASTTEXT_TURBO
+names a folder for `pip install --no-deps --target FOLDER fasttext-turbo`, whose module is fastText's.
 """
 
 import os
 
 os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
 
+import json
 import multiprocessing
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from statistics import median
 from typing import Any
 
@@ -28,8 +31,9 @@ from textcnn.backends.onnx import OnnxBackend
 from textcnn.tokenizing.native import NativeTokenizer
 from textcnn.tokenizing.reference import ReferenceTokenizer
 
-ROUNDS = 7
+ROUNDS = 5
 CALL = 1000
+SMALL_CALL = 300
 MINILM_SAMPLE = 100
 ALL_SETS = SETS | SPEED_SETS
 # The set whose models score each set's texts.
@@ -49,6 +53,37 @@ def seconds_in_calls(predict: Predict, texts: list[str], size: int = CALL) -> fl
     for call in calls:
         predict(call)
     return time.perf_counter() - started
+
+
+def seconds_between_other_work(predict: Predict, texts: list[str]) -> float:
+    """Before each small call, a program parses and writes 2 MB of JSON, which empties the caches."""
+    document = json.dumps([{"id": at, "text": f"row {at} " * 8} for at in range(20_000)])
+    spent = 0.0
+    for start in range(0, len(texts), SMALL_CALL):
+        json.dumps(json.loads(document))
+        spent += seconds(predict, texts[start : start + SMALL_CALL])
+    return spent
+
+
+@cache
+def fasttext_and_texts(name: str) -> tuple[Any, list[str], list[str]]:
+    """Return a model, texts to warm it on, and the test's. One epoch gives its size and speed."""
+    import fasttext_peer
+    from peers import prepared
+
+    model = fasttext_peer.train_usual(ALL_SETS[MODEL_SETS[name]].read("train"), epochs=1)
+    train, test = (ALL_SETS[name].read(split)[0] for split in ("train", "test"))
+    return model, prepared(train[-2000:]), prepared(test)
+
+
+def fasttext_seconds(name: str, size: int) -> float:
+    model, warming, test = fasttext_and_texts(name)
+    model.predict(warming)
+    return seconds_in_calls(model.predict, test, size)
+
+
+def prefer_turbo() -> None:
+    sys.path.insert(0, os.environ["FASTTEXT_TURBO"])
 
 
 def on_instruction_set(model: textcnn.Model, name: str) -> textcnn.Model:
@@ -72,29 +107,36 @@ def contest(name: str) -> dict[str, Any]:
         ALL_SETS[model_set].read("train"),
     )
     train, test = ALL_SETS[name].read("train")[0], ALL_SETS[name].read("test")[0]
-    # One epoch makes a model of the tuned one's size and speed.
-    fasttext = peers.train_fasttext(labelled, epochs=1, rate=0.5)
-    split_train, split_test = peers.prepared(train), peers.prepared(test)
+    fasttext, _, split_test = fasttext_and_texts(name)
+    turbo = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), prefer_turbo)
 
     def warmed(model: textcnn.Model) -> textcnn.Model:
         model.predict_proba(train)
         return model
 
-    def fasttext_seconds(size: int) -> float:
-        fasttext.predict(split_train[-2000:])
-        return seconds_in_calls(fasttext.predict, split_test, size)
-
     spent = defaultdict(list)
     for _ in range(ROUNDS):  # in turns, and with new models, so that none sees a test text twice
         for size, suffix in ((CALL, ""), (1, ", one text")):
-            spent["fastText" + suffix].append(fasttext_seconds(size))
+            spent["fastText" + suffix].append(fasttext_seconds(name, size))
+            spent["turbo" + suffix].append(turbo.submit(fasttext_seconds, name, size).result())
             for method in ("predict_proba", "predict", "classify"):
                 predict = getattr(warmed(textcnn.load(path)), method)
                 spent[method + suffix].append(seconds_in_calls(predict, test, size))
         spent["freshly loaded"].append(seconds_in_calls(textcnn.load(path).predict_proba, test))
+        predictors = {
+            "fastText": fasttext.predict,
+            "predict_proba": warmed(textcnn.load(path)).predict_proba,
+        }
+        for (contender, predict), texts in zip(predictors.items(), (split_test, test), strict=True):
+            spent[f"{contender}, other work"].append(
+                seconds_between_other_work(predict, texts[:3000])
+            )
         for slower_set in instruction_sets()[1:]:
             model = warmed(on_instruction_set(textcnn.load(path), slower_set))
             spent[slower_set].append(seconds_in_calls(model.predict_proba, test))
+
+    turbo.shutdown()
+    fasttext_and_texts.cache_clear()
 
     slower = {
         "ONNX Runtime": warmed(textcnn.load(path, backend="onnx")).predict_proba,
@@ -122,7 +164,8 @@ def contest(name: str) -> dict[str, Any]:
 
 
 def peer_of(contender: str) -> str:
-    return "fastText, one text" if contender.endswith("one text") else "fastText"
+    _, comma, case = contender.partition(",")
+    return f"fastText{comma}{case}"
 
 
 def threads() -> dict[str, float]:

@@ -69,6 +69,17 @@ def test_what_the_kernel_does_not_cover_runs_on_the_graph_or_is_refused(reason):
         textcnn.load(file, backend="native")
 
 
+CAUTIOUS = textcnn.load(altered(FAST, thresholds=[0.9] * len(textcnn.load(FAST).classes_)))
+
+
+@given(texts=st.lists(ANY_TEXT, max_size=4))
+def test_the_kernel_makes_the_predictions_that_python_does(texts):
+    texts = [*texts, "", *(row["text"] for row in ticket_rows(20))]
+    made = CAUTIOUS.classify(texts)
+    assert made == CAUTIOUS.classify(texts, min_score=0.9)
+    assert {len(each.labels) for each in made} == {0, 1}
+
+
 def test_info_names_the_back_end():
     def backend(*arguments):
         return json.loads(cli("info", "--json", *arguments).stdout)["backend"]

@@ -19,7 +19,8 @@ from textcnn.tokenizing.words import Normalizer
 VOCABULARIES = [load_engine(path).file.vocabulary for path in (SHIPPED, TICKETS, TAGS)]
 VOCABULARIES.append(replace(VOCABULARIES[0], normalizer=Normalizer(lowercase=False), markers=None))
 FOLDS = (("ıé", "i"), ("İ", "I"), ("ß", "ss"), ("’", "'"), ("\u06cc", "\u064a"))
-VOCABULARIES.append(replace(VOCABULARIES[1], normalizer=Normalizer(folds=FOLDS)))
+FOLDING = replace(VOCABULARIES[1], normalizer=Normalizer(folds=FOLDS))
+VOCABULARIES.append(FOLDING)
 VOCABULARIES.append(load_engine(LANGUAGE).file.vocabulary)
 TOKENIZERS = [native_tokenizer(vocabulary) for vocabulary in VOCABULARIES]
 PAIRS = [
@@ -44,6 +45,18 @@ def test_the_kernel_gives_the_references_ids_and_offsets(kernel, python, text, m
     assert np.array_equal(kernel.locate(text, most), expected)
     assert ((expected.starts <= expected.ends) & (expected.ends <= len(text))).all()
     assert (np.diff(expected.starts, prepend=0) >= 0).all()
+
+
+# Bases, some with marks of their own; marks of several classes that compose, decompose or neither.
+MARKED = "aeéệกิุ่ำकािँ़्ေီ\u0301\u0323\u0334\u0316\u0340\u0344\u05b0\u0f73\u1161\xad ."
+
+
+@given(st.lists(st.text(st.sampled_from(MARKED), max_size=8), min_size=40, max_size=40))
+@example(["ก" + "ิ" * 9000 + "\u0301", "ก่" * 682 + "ุ", "x" * 4094 + "é\u0316\u0323"])
+def test_marks_in_any_order_give_the_references_ids(texts):
+    python = ReferenceTokenizer(VOCABULARIES[-1])
+    for text in texts:
+        assert TOKENIZERS[-1].encode(text).tolist() == python.encode(text).tolist()
 
 
 def test_ids_stay_right_when_the_memos_overflow(monkeypatch):
@@ -83,7 +96,7 @@ def test_offsets_point_into_the_original_text():
 
 @pytest.mark.parametrize("kind", [native_tokenizer, ReferenceTokenizer])
 def test_invisible_characters_change_no_id_of_a_new_model(kind):
-    new, old = kind(VOCABULARIES[4]), kind(VOCABULARIES[1])
+    new, old = kind(FOLDING), kind(VOCABULARIES[1])
     for mark in "\xad\u2060\u200b\u200e\u200f\u202b\u2067\u061c\ufeff":
         for text in ("a refund, please", "cafe\u0301 한\u1100\u1161", "x" * 9000, ""):
             marked = mark + mark.join(text) + mark

@@ -1,0 +1,36 @@
+"""The quick ways through a CSV give what the general ones do."""
+
+import math
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textcnn.formats.cells import cell_text, float_cells
+from textcnn.formats.chunks import Record
+from textcnn.formats.csv_records import RecordReader, plain_rows
+from textcnn.formats.text_lines import BadLine
+
+PIECES = st.sampled_from(['"', '""', " ", "a", "é", "好", "\u3000", "\x1c", "\r", "\0", ",", "\t"])
+BARE = st.lists(PIECES, max_size=3).map("".join)
+CELLS = st.lists(BARE | BARE.map('"{}"'.format), min_size=1, max_size=3)
+
+
+@settings(max_examples=1500)
+@given(cells=CELLS, delimiter=st.sampled_from(",\t"), ending=st.sampled_from(["\n", "\r\n", ""]))
+def test_a_plain_row_is_read_as_any_record_is(cells, delimiter, ending):
+    line = delimiter.join(cells) + ending
+    if row := plain_rows([line], delimiter=delimiter, width=len(cells))[0]:
+        reader = RecordReader(iter([[line]]), source="", delimiter=delimiter)
+        assert list(reader.records()) == [Record(1, row, line.rstrip("\r\n"))]
+
+
+def test_usual_lines_are_plain_and_others_are_not():
+    lines = ['1,"a ""b"", c"\r\n', '2,5" disk\n', '3,"open\n', "4\n", " , \n", BadLine("5,x\n")]
+    expected = [["1", 'a "b", c'], ["2", '5" disk'], None, None, None, None]
+    assert plain_rows(lines, delimiter=",", width=2) == expected
+
+
+@given(st.lists(st.none() | st.floats() | st.floats(0, 1).map(lambda score: round(score, 6))))
+def test_scores_are_spelled_as_any_number_is(values):
+    values += [1e-4, 9.9e-5, 1e15, 1e16, -0.0, math.inf]
+    assert float_cells(values) == list(map(cell_text, values))
