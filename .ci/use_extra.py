@@ -7,6 +7,8 @@ import sys
 import tempfile
 import threading
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -16,16 +18,21 @@ TEXTCNN = [sys.executable, "-m", "textcnn"]
 PRAISE = "A warm, funny and moving film."
 
 
+@contextmanager
+def served_model() -> Iterator[str]:
+    handler = partial(SimpleHTTPRequestHandler, directory=str(ROOT / "artifacts"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/sentiment.textcnn"
+
+
 def datatrove(folder: Path) -> None:
     os.environ["HF_ASSETS_CACHE"] = str(folder)
     from datatrove.data import Document
 
     from textcnn.datatrove import TextCNNFilter
 
-    handler = partial(SimpleHTTPRequestHandler, directory=str(ROOT / "artifacts"))
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/sentiment.textcnn"
+    with served_model() as url:
         assert TextCNNFilter(url, keep_labels=("positive", 0.5)).filter(Document(PRAISE, "1"))
 
 
@@ -54,6 +61,16 @@ def ray(folder: Path) -> None:
     ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
     [row] = ray.data.from_items([{"text": PRAISE}]).map_batches(Scorer()).take_all()
     assert row["predicted_label"] == "positive"
+
+
+def remote(folder: Path) -> None:
+    import fsspec
+
+    import textcnn
+
+    assert all(map(fsspec.get_filesystem_class, ("s3", "gs", "az", "hf")))
+    with served_model() as url:
+        assert textcnn.load(url).classify(PRAISE).label == "positive"
 
 
 def serve(folder: Path) -> None:

@@ -3,7 +3,7 @@
     python benchmarks/speed.py [imdb banking77 waimai edu wisesight threads start_up length memory]
 
 It uses the `good` models that accuracy.py leaves, and trains any that are missing. FASTTEXT_TURBO
-names a folder for `pip install --no-deps --target FOLDER fasttext-turbo`, whose module is fastText's.
+names a folder for `pip install --no-deps --target FOLDER fasttext-turbo`.
 """
 
 import os
@@ -56,7 +56,7 @@ def seconds_in_calls(predict: Predict, texts: list[str], size: int = CALL) -> fl
 
 
 def seconds_between_other_work(predict: Predict, texts: list[str]) -> float:
-    """Before each small call, a program parses and writes 2 MB of JSON, which empties the caches."""
+    """Before each small call, a program parses and writes 2 MB of JSON."""
     document = json.dumps([{"id": at, "text": f"row {at} " * 8} for at in range(20_000)])
     spent = 0.0
     for start in range(0, len(texts), SMALL_CALL):

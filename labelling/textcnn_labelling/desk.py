@@ -10,10 +10,10 @@ from textcnn.formats.column_names import name_key
 from textcnn.formats.inputs import Input
 from textcnn.labels import loose_name
 from textcnn.output_file import write_file
-from textcnn_labelling.answers import Answer, Label
+from textcnn_labelling.answers import Answer, Answers, Label
 from textcnn_labelling.chore import Chore
 from textcnn_labelling.guide import Guide
-from textcnn_labelling.measuring import Measure, measure
+from textcnn_labelling.measuring import Accuracy, Measure, accuracy, measure
 from textcnn_labelling.output import Output, labelled_file
 from textcnn_labelling.training import Trainer, as_argument
 
@@ -37,6 +37,7 @@ class Desk:
         needs_naming = list(map(name_key, columns)) != ["text"]
         self.trainer = Trainer(output.path, folder, text_columns=columns * needs_naming)
         self._measure: Measure | None = None
+        self._accuracy: tuple[Answers, Accuracy | None] | None = None
         self._files_of_training = threading.Lock()  # they stay as they are while it reads them
         self._writing = Chore(self._write_and_rest)
         self.book.on_change = self._follow_up
@@ -68,6 +69,13 @@ class Desk:
         if self.guide.model:
             raise InputError(f"{self.guide.model.path} settles how many labels a row has.")
         self.book.allow_several(several)
+
+    def accuracy(self) -> Accuracy | None:
+        """It is measured again when the answers have changed."""
+        answers = self.book.answers
+        if not self._accuracy or self._accuracy[0] is not answers:
+            self._accuracy = answers, accuracy(self.guide)
+        return self._accuracy[1]
 
     def measured(self) -> Measure:
         if not self._measure or self._measure.answers is not self.book.answers:

@@ -74,6 +74,6 @@ def _out_of_fold(
 def _pool(guide: Guide) -> Neighbourhood | None:
     """The trained model gains several points from the texts without an answer."""
     places = guide.open_places()[:_MOST_IN_THE_POOL]
-    if len(places) < _FEWEST_IN_THE_POOL:
+    if guide.book.answers.several or len(places) < _FEWEST_IN_THE_POOL:
         return None
     return Neighbourhood(torch.from_numpy(guide.vectors.of_texts[places]))

@@ -83,6 +83,6 @@ def fit_suggester(
     rows += of_texts(by_person, 1.0) + of_texts(unanswered, _WEIGHT_OF_A_MODELS_ANSWER)
     objective = objective_of(MULTI_LABEL if answers.several else SINGLE_LABEL)
     regression = fit_regression(rows, objective, penalty=_PENALTY)
-    if pool and not answers.several:
+    if pool:
         regression = self_trained(regression, rows, pool, penalty=_PENALTY)
     return Suggester(labels, regression, objective)

@@ -60,7 +60,7 @@ class Trainer:
 
     def cancel(self) -> None:
         with self._lock:
-            if self.latest and self.latest.state == "running":
+            if self.latest and self.is_running:
                 self.latest.state = "cancelled"
             if self._process:
                 self._process.kill()

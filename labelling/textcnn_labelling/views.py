@@ -12,7 +12,6 @@ from textcnn.errors import InputError
 from textcnn.labels import label_name
 from textcnn.sequences import Floats, Indices
 from textcnn.tokenizing.words import without_surrogates
-from textcnn_labelling import measuring
 from textcnn_labelling.desk import Desk
 from textcnn_labelling.groups import Group
 
@@ -130,7 +129,7 @@ def progress(desk: Desk) -> Json:
 
 
 def accuracy(desk: Desk) -> Json:
-    found = measuring.accuracy(desk.guide)
+    found = desk.accuracy()
     return {"accuracy": found and asdict(found)}
 
 
