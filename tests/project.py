@@ -28,6 +28,10 @@ FORMAT_2 = ROOT / "tests" / "format_2"
 TYPED = FORMAT_2 / "typed.textcnn"  # tickets again; drops invisible characters
 STRICT = FORMAT_2 / "strict.textcnn"  # the same, with a threshold of its own for "login"
 PRICES = FORMAT_2 / "prices.textcnn"  # numeric, of `rated_rows`
+FORMAT_3 = ROOT / "tests" / "format_3"
+LETTERS = FORMAT_3 / "letters.textcnn"  # tickets again; folds letters
+COUNTS = FORMAT_3 / "counts.textcnn"  # naive Bayes; marks words' ends; an own threshold
+SUBJECTS = FORMAT_3 / "subjects.textcnn"  # 2,100 labels, with shortlists
 COMMAND = str(Path(sys.executable).with_name("textcnn"))
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "\x1b[31mred\x1b]0;title\x07", "<r><t>x</t></r>"]
 

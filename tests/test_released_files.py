@@ -6,13 +6,17 @@ import pickle
 from pathlib import Path
 
 import golden
+import numpy as np
 import pyarrow
 import pytest
 from project import (
     FORMAT_1,
     FORMAT_2,
+    FORMAT_3,
+    LETTERS,
     PRICES,
     STRICT,
+    SUBJECTS,
     TAGS,
     TICKETS,
     TYPED,
@@ -69,7 +73,8 @@ def test_a_recipe_file_keeps_its_settings():
 
 
 @pytest.mark.parametrize(
-    ("released", "rows"), [(TICKETS, ticket_rows), (TAGS, tag_rows), (TYPED, ticket_rows)]
+    ("released", "rows"),
+    [(TICKETS, ticket_rows), (TAGS, tag_rows), (TYPED, ticket_rows), (LETTERS, ticket_rows)],
 )
 def test_training_continues_from_a_checkpoint(here, released, rows):
     write_jsonl("rows.jsonl", rows(200, seed=7))
@@ -90,8 +95,8 @@ def test_models_give_the_golden_answers(backend):
     )
 
 
-@pytest.mark.parametrize("path", [TICKETS, TYPED, STRICT, PRICES])
-def test_the_minimal_loader_reads_both_formats(path):
+@pytest.mark.parametrize("path", [TICKETS, TYPED, STRICT, PRICES, LETTERS])
+def test_the_minimal_loader_reads_every_format(path):
     scores, text = example("minimal_loader")["load"](path), golden.TEXTS[3][:-1]
     expected = golden.answer(textcnn.load(path), text)["scores"]
     assert list(scores(text).values()) == pytest.approx(expected, rel=1e-4)
@@ -106,6 +111,28 @@ def test_a_numeric_checkpoint_a_regressor_and_a_recipe_of_format_2(here):
     regressor = pickle.loads((FORMAT_2 / "regressor.pickle").read_bytes())
     assert regressor.predict(texts) == pytest.approx([5000, -1000], abs=600)
     assert load_recipe(FORMAT_2 / "recipe.toml").distillation.larger_encoder
+
+
+def test_a_model_and_a_checkpoint_with_thousands_of_labels(here):
+    recorded = json.loads(SUBJECTS.with_suffix(".json").read_text())
+    cli("export", SUBJECTS.with_suffix(".pt"), "-o", "exact.textcnn")
+    for path in (SUBJECTS, "exact.textcnn"):
+        labels, scores = textcnn.load(path).top_k(recorded["texts"], 3)
+        assert labels.tolist() == recorded["labels"]
+        assert scores == pytest.approx(np.array(recorded["scores"]), abs=1e-5)
+    assert json.loads(cli("info", "-m", SUBJECTS, "--json").stdout)["search"]["approximate"]
+
+
+def test_the_pickles_and_a_recipe_of_format_3():
+    kept = pickle.loads((FORMAT_3 / "objects.pickle").read_bytes())
+    text = kept["explanation"].text
+    assert kept["model"].classify(text).scores == pytest.approx(kept["prediction"].scores, abs=1e-6)
+    assert kept["model"].explain(text).logit == pytest.approx(kept["explanation"].logit, abs=1e-5)
+    assert kept["estimator"].predict([text]).tolist() == ["billing"]
+    assert kept["scorer"](pyarrow.table({"text": [text]}))["top_labels"].to_pylist() == [
+        ["billing"]
+    ]
+    assert load_recipe(FORMAT_3 / "recipe.toml").many_labels["tokenizer"] == {"size": 40000}
 
 
 PUBLIC = {

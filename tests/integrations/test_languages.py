@@ -13,6 +13,7 @@ from damaged import FAULTS, member
 from generated import AWKWARD
 from languages import c_driver, go_driver, java_driver, manual_block
 from project import (
+    COUNTS,
     FAST,
     PRICES,
     ROOT,
@@ -69,7 +70,7 @@ def test_the_manuals_java_example(java):
     assert subprocess.check_output(["java", "-cp", jar, source], cwd=ROOT) == b"positive\n"
 
 
-@pytest.mark.parametrize("path", [FAST, TYPED, STRICT, PRICES])
+@pytest.mark.parametrize("path", [FAST, TYPED, STRICT, PRICES, COUNTS])
 def test_the_golden_answers(driver, saved, path):
     name, labels = path.relative_to(ROOT).as_posix(), textcnn.load(path).classes_.tolist()
     rows = driver.answers(saved(upgraded(path)), golden.TEXTS)

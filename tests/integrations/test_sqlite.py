@@ -7,7 +7,7 @@ import golden
 import pytest
 from damaged import FAULTS
 from languages import manual_block
-from project import FAST, PRICES, ROOT, SHIPPED, STRICT, TYPED, altered, tag_rows, upgraded
+from project import COUNTS, FAST, PRICES, ROOT, SHIPPED, STRICT, TYPED, altered, tag_rows, upgraded
 
 import textcnn
 
@@ -35,7 +35,7 @@ def select(shell):
     return run
 
 
-@pytest.mark.parametrize("path", [FAST, TYPED, STRICT, PRICES])
+@pytest.mark.parametrize("path", [FAST, TYPED, STRICT, PRICES, COUNTS])
 def test_the_golden_answers(select, saved, path):
     name, model = path.relative_to(ROOT).as_posix(), saved(upgraded(path))
     scores = [f"textcnn_score('{model}', text, '{label}')" for label in textcnn.load(path).classes_]

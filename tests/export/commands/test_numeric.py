@@ -65,7 +65,7 @@ def test_what_needs_labels_points_to_predict(method):
         getattr(textcnn.load(PRICES), method)(TEXTS)
 
 
-def test_it_is_format_2_and_every_reader_agrees(model):
+def test_every_reader_agrees(model):
     described = json.loads(cli("info", "-m", model, "--json").stdout)
     assert (described["format_version"], described["task"]) == (3, "numeric")
     assert "values" in cli("info", "-m", model).stdout
