@@ -180,6 +180,20 @@ def test_a_killed_run_shows_only_whole_shards_and_resumes_after_them(
     assert remote(s3, f"{bucket}/out") == local("whole")
 
 
+def test_rows_set_aside_on_a_lost_machine_are_found_again(s3, bucket, store):
+    s3.pipe_file(f"{bucket}/in/0.jsonl", b'{"text": "my bill"}\nbroken\n')
+    arguments = [*SCORE, f"{bucket}/in", "-o", f"{bucket}/out/", "--resume", "--workers", 1]
+    arguments += ["--rejects", f"{bucket}/bad.jsonl"]
+    store.fault = lambda asked, answer: (
+        Response(status=403) if asked.method == "GET" and "in/d.csv" in asked.path else answer
+    )
+    refusal(*arguments)
+    shutil.rmtree("cache")
+    store.reset()
+    cli(*arguments)
+    assert json.loads(s3.cat_file(f"{bucket}/bad.jsonl"))["content"] == "broken"
+
+
 def test_an_upload_that_breaks_off_leaves_no_object_and_is_resumed(s3, bucket, store):
     write_jsonl("large.jsonl", [{"text": "my bill", "more": "x" * (1 << 20)}] * 20)
     arguments = [*SCORE, "large.jsonl", "-o", f"{bucket}/out.jsonl", "--resume", "--workers", 1]

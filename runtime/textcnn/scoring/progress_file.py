@@ -61,6 +61,7 @@ class ProgressFile:
     def __init__(self, job: Job) -> None:
         assert job.claim is not None
         self.path = beside(job.claim, "progress")
+        self._rejects = job.rejects and beside(job.rejects, "partial")
         self._copy = job.folder / self.path.name if isinstance(job.folder, RemotePath) else None
 
     def write(self, progress: Progress) -> None:
@@ -100,8 +101,14 @@ class ProgressFile:
                 f"cannot resume: the {' and the '.join(changed)} changed since the run stopped. "
                 "Repeat its command as it was, or start again without --resume."
             )
+        if path == self._copy and progress.rejected and not self._has_rejects:
+            return None  # those rows are on the other machine, and only a new run finds them again
         progress.rejects_file = rejects_file
         return progress
+
+    @property
+    def _has_rejects(self) -> bool:
+        return bool(self._rejects and self._rejects.exists())
 
 
 def identity_of(panel: Panel, job: Job) -> dict[str, str]:
