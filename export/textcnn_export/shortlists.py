@@ -11,7 +11,7 @@ from textcnn.sequences import Ids, Sequences
 from textcnn_training.corpus.augment import with_markers
 from textcnn_training.network.reference import TextCNN, network_logits
 
-_LENGTH = 64
+_LENGTH = 48
 # Of the logits of an empty text. Without this, common labels would fill every list.
 _PRIOR_TAKEN_OFF = 0.5
 _LOGITS_AT_ONCE = 2**24
