@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from data import DataSet
-from measuring import MODELS, TEXTCNN, cpu_seconds, process, run_parts, write_rows
+from measuring import MODELS, TEXTCNN, cpu_seconds, ensure_trained, process, run_parts, write_rows
 
 import textcnn
 from textcnn.cli.main import main
@@ -120,7 +120,7 @@ def keep_top() -> dict[str, Any]:
 
 
 def three_models() -> dict[str, Any]:
-    models = sorted(MODELS.glob("*.textcnn"))[:3]
+    models = [ensure_trained(name, DataSet(name)) for name in ("imdb", "banking77", "waimai")]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_shards(folder / "in", 200_000)

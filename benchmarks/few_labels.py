@@ -22,7 +22,7 @@ from typing import Any
 
 import numpy as np
 from data import DataSet, Rows
-from measuring import MODELS, RESULTS, TEXTCNN, forked, write_rows
+from measuring import MODELS, RESULTS, TEXTCNN, commit, forked, write_rows
 
 RUNS = RESULTS / "few_labels.jsonl"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -189,7 +189,7 @@ def run(names: list[str], seeds: int) -> None:
                     our_run(name, seed) if is_ours else {"score": peer_score(case, seed)}
                 )
                 with RUNS.open("a") as results:
-                    results.write(json.dumps(result) + "\n")
+                    results.write(json.dumps(result | {"commit": commit()}) + "\n")
                 print(result, flush=True)
 
 

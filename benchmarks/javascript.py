@@ -105,13 +105,13 @@ def in_node() -> dict[str, Any]:
             runs.append(
                 node(folder, IN_NODE, model=ROOT / "artifacts/sentiment.textcnn", texts=texts)
             )
-            command = [Path(os.environ["TEXTCNN_BEFORE"]).with_name("python"), "-c", IN_PYTHON]
+            command = [sys.executable, "-c", IN_PYTHON]
             seconds = subprocess.check_output(command, input=json.dumps(texts), text=True)
             ratios.append(float(seconds) / runs[-1]["score_seconds"])
     return {
         "load_seconds": round(median(run["load_seconds"] for run in runs), 2),
         "added_mb": round(median(run["added_mb"] for run in runs)),
-        "against_the_first_releases_python": round(median(ratios), 1),
+        "against_python": round(median(ratios), 1),
         "max_difference": float(
             np.abs(runs[0]["scores"] - textcnn.load().predict_proba(texts)).max()
         ),

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from data import DATA, SETS, DataSet
-from measuring import MODELS, run_parts, trained
+from measuring import ensure_trained, run_parts
 
 import textcnn
 from textcnn.tokenizing.reference import ReferenceTokenizer
@@ -21,23 +21,27 @@ from textcnn.tokenizing.reference import ReferenceTokenizer
 REVIEWS = SETS["imdb"].read("test")[0]
 
 
+def good_model(name: str) -> Path:
+    return ensure_trained(name, SETS[name])
+
+
 def pytorch() -> Any:
     from textcnn_export.parity import Reference
     from textcnn_training.checkpoint import load_checkpoint
 
-    return Reference(load_checkpoint(trained("imdb").with_suffix(".pt")))
+    return Reference(load_checkpoint(good_model("imdb").with_suffix(".pt")))
 
 
 def parity() -> dict[str, Any]:
     from textcnn_export.parity import check_parity
 
-    report = check_parity(trained("imdb").read_bytes(), pytorch(), REVIEWS)
+    report = check_parity(good_model("imdb").read_bytes(), pytorch(), REVIEWS)
     return {"reviews": len(REVIEWS), "max_difference": report.cases["your rows"]}
 
 
 def backends() -> dict[str, Any]:
-    """Every model of seed 0 on every set's test texts: the kernel against Python and the graph."""
-    paths = [None, *sorted(MODELS.glob("*-0.textcnn"))]
+    """Each model on every set's test texts: the kernel against Python and the graph."""
+    paths = [None, "language", *map(good_model, ("banking77", "wisesight"))]
     texts = [
         text
         for test in DATA.glob("*/test.jsonl.gz")
@@ -61,7 +65,7 @@ def backends() -> dict[str, Any]:
 
 
 def explanations() -> dict[str, Any]:
-    model, reference, chance = textcnn.load(trained("imdb")), pytorch(), random.Random(0)
+    model, reference, chance = textcnn.load(good_model("imdb")), pytorch(), random.Random(0)
     texts, errors, drops, changes = REVIEWS[:1000], [], [], []
 
     def margin_without(text: str, spans: list[tuple[int, int]], label: int) -> float:
@@ -117,7 +121,7 @@ def target_precision() -> dict[str, Any]:
 
 
 def off_topic() -> dict[str, float]:
-    model, data, chance = textcnn.load(trained("clinc150")), SETS["clinc150"], random.Random(0)
+    model, data, chance = textcnn.load(good_model("clinc150")), SETS["clinc150"], random.Random(0)
     cut = float(
         np.quantile(model.predict_proba(data.read("out_of_scope_test")[0]).max(axis=1), 0.9)
     )
@@ -141,7 +145,7 @@ def javascript() -> dict[str, Any]:
         install_tarball(Path(folder))
         sets = {"imdb": REVIEWS[:1000], "waimai": SETS["waimai"].read("test")[0]}
         return {
-            name: compare_with_python(Path(folder), trained(name), texts)
+            name: compare_with_python(Path(folder), good_model(name), texts)
             for name, texts in sets.items()
         }
 
