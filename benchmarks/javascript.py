@@ -1,8 +1,6 @@
 """What the JavaScript runtime costs, with the shipped model: download, load time and memory.
 
 python benchmarks/javascript.py [browser in_node]
-
-`in_node` compares with the install of textcnn whose command TEXTCNN_BEFORE names.
 """
 
 import gzip
