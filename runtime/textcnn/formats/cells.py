@@ -27,6 +27,14 @@ def float_cells(values: list[float | None]) -> list[str]:
     return cells[: len(values)]
 
 
+def row_by_row(columns: list[list[str] | str], rows: int) -> str:
+    """Join each row's parts in turn; a string is the same in every row. No row is made alone."""
+    parts = [""] * (rows * len(columns))
+    for at, column in enumerate(columns):
+        parts[at :: len(columns)] = [column] * rows if isinstance(column, str) else column
+    return "".join(parts)
+
+
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=cell_text, allow_nan=False)
 
 

@@ -197,6 +197,16 @@ def _joined_text(cells: Sequence[Any], columns: tuple[str, ...]) -> str:
     return without_labels(text)
 
 
+def _are_plain_texts(values: list[Any]) -> bool:
+    try:
+        joined = "".join(values)
+    except TypeError:
+        return False
+    # A search for one character is ten times as fast, and mostly settles it.
+    has_label = PREFIX[0] in joined and PREFIX in joined
+    return not has_label and (len(joined) <= SURELY_SHORT or max(map(len, values)) <= SURELY_SHORT)
+
+
 def take_texts(chunk: Chunk, columns: tuple[str, ...]) -> Texts:
     """Return each row's text, "" where it is missing; rows with an unusable one are rejected."""
     if not len(chunk):
@@ -205,12 +215,7 @@ def take_texts(chunk: Chunk, columns: tuple[str, ...]) -> Texts:
     if in_place and not in_place.mentions(PREFIX):
         return in_place
     values = [values_of(chunk, name) for name in columns]
-    all_strings = len(values) == 1 and set(map(type, values[0])) == {str}
-    if (
-        all_strings
-        and max(map(len, values[0])) <= SURELY_SHORT
-        and not any(PREFIX in text for text in values[0] if PREFIX[0] in text)
-    ):
+    if len(values) == 1 and _are_plain_texts(values[0]):
         return values[0]
     texts, reasons = [], {}
     for row, cells in enumerate(zip(*values, strict=True)):

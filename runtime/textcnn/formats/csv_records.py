@@ -35,6 +35,8 @@ class RecordReader:
 
     def skip_lines(self, count: int) -> None:
         if self.has_lines():
+            if count >= len(self._waiting):
+                self._waiting.clear()
             for _ in range(min(count, len(self._waiting))):
                 self._waiting.popleft()
             self.next_line += count

@@ -7,7 +7,7 @@ from itertools import chain, islice, repeat
 from operator import contains
 from typing import Any
 
-from textcnn.formats.cells import cell_text, float_cells
+from textcnn.formats.cells import cell_text, float_cells, row_by_row
 from textcnn.formats.chunks import (
     AddedColumn,
     Chunk,
@@ -124,9 +124,10 @@ class Writer(BaseWriter):
     def encode(self, chunk: Chunk, added: Columns) -> bytes:
         if not len(chunk):
             return b""
-        tails = map(self._spelled_column, self.layout.added, added)
-        lines = map(self._delimiter.join, zip(self._own_fields(chunk), *tails, strict=True))
-        return self.packed("\n".join(lines) + "\n")
+        columns: list[list[str] | str] = [self._own_fields(chunk)]
+        for column, values in zip(self.layout.added, added, strict=True):
+            columns += [self._delimiter, self._spelled_column(column, values)]
+        return self.packed(row_by_row([*columns, "\n"], len(chunk)))
 
     def count_escaped(self, chunk: Chunk, added: Columns) -> int:
         ours = zip(self.layout.added, added, strict=True)

@@ -1,7 +1,7 @@
 """JSON Lines and JSON arrays. Rows stay as their own text, and a worker parses them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import orjson
 
-from textcnn.formats.cells import json_text
+from textcnn.formats.cells import json_text, row_by_row
 from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, AddedColumn, Chunk, Rejected, pick
 from textcnn.formats.format import BaseWriter, Columns
 from textcnn.formats.inputs import OpenFile
@@ -77,7 +77,7 @@ class JsonChunk(Chunk):
         return list(dict.fromkeys(chain.from_iterable(self.objects)))
 
     def column(self, name: str) -> list[Any]:
-        return [row.get(name) for row in self.objects]
+        return list(map(dict.get, self.objects, repeat(name)))
 
     def exact_column(self, name: str) -> list[Any]:
         return [
@@ -177,20 +177,23 @@ class Writer(BaseWriter):
         """Append our fields to each row's own text: faster than writing it anew, and exact."""
         if not len(chunk):
             return b""
-        raw = chunk.raw if isinstance(chunk, JsonChunk) else map(json_text, chunk.dicts())
-        parts: list[Iterable[str]] = [map(_reopened, raw)]
+        raw = chunk.raw if isinstance(chunk, JsonChunk) else list(map(json_text, chunk.dicts()))
+        are_filled = isinstance(chunk, JsonChunk) and all(chunk.objects)
+        columns: list[list[str] | str] = (
+            [[row[:-1] for row in raw], ", "] if are_filled else [list(map(_reopened, raw))]
+        )
         for at, (column, values) in enumerate(zip(self.layout.added, added, strict=True)):
             key = f"{', ' if at else ''}{json_text(column.name)}: "
-            parts += [repeat(key), _json_values(column, values)]
-        parts.append(repeat("}"))
-        rows = map("".join, zip(*parts, strict=False))
-        return self.packed("\n" + ",\n".join(rows) if self._is_array else "\n".join(rows) + "\n")
+            columns += [key, _json_values(column, values)]
+        if self._is_array:
+            return self.packed(row_by_row(["\n", *columns, "},"], len(raw)).removesuffix(","))
+        return self.packed(row_by_row([*columns, "}\n"], len(raw)))
 
 
-def _json_values(column: AddedColumn, values: list[Any]) -> Iterable[str]:
+def _json_values(column: AddedColumn, values: list[Any]) -> list[str]:
     if column.is_list:
-        return map(json_text, values)
+        return list(map(json_text, values))
     if column.kind is float:
         return orjson.dumps(values).decode()[1:-1].split(",")
     spelling = {value: json_text(value) for value in set(values)}
-    return map(spelling.__getitem__, values)
+    return list(map(spelling.__getitem__, values))
