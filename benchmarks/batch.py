@@ -61,34 +61,31 @@ def rate() -> dict[str, Any]:
 
 
 def remote() -> dict[str, Any]:
-    """Four shards in and out, with one worker: medians of three alternating rounds."""
+    """Six shards of long rows, in and out, with one worker: three alternating rounds."""
     import fsspec
 
-    store, bucket, figures = fsspec.filesystem("s3"), os.environ["TEXTCNN_BUCKET"], {}
-    for name, texts, rows in (("short", SHORT, 750_000), ("long", LONG, 75_000)):
-        for shard in range(4):
-            written(f"{name}/{shard}.jsonl", texts, rows)
-        store.put(f"{SCRATCH}/{name}/", f"{bucket}/{name}/", recursive=True)
-        commands = [
-            [TEXTCNN, "score", f"{top}/{name}", "-o", f"{top}/out/", "--workers", 1, "--force"]
-            for top in (SCRATCH, bucket)
-        ]
-        here, there = zip(*([process(*each) for each in commands] for _ in range(3)), strict=True)
-        outputs = sorted((SCRATCH / "out").iterdir())
-        figures[name] = {
-            "times_local": round(
-                median(run[0] for run in here) / median(run[0] for run in there), 2
-            ),
-            "shard_mb": round((SCRATCH / name / "0.jsonl").stat().st_size / 1e6),
-            "peak_mb": max(run[1] for run in there),
-            "same_bytes": all(
-                store.cat_file(f"{bucket}/out/{each.name}") == each.read_bytes() for each in outputs
-            ),
-        }
-    tenfold = written("tenfold.jsonl", LONG, 750_000)
-    store.put_file(str(tenfold), source := f"{bucket}/tenfold.jsonl")
-    command = [TEXTCNN, "score", source, "-o", f"{bucket}/out.jsonl", "--workers", 1, "--force"]
-    return figures | {"peak_mb with a file of 1 GB": process(*command)[1]}
+    store, bucket = fsspec.filesystem("s3"), os.environ["TEXTCNN_BUCKET"]
+    shard = written("in/0.jsonl.zst", LONG, 100_000)
+    for number in range(1, 6):
+        shutil.copy(shard, shard.with_name(f"{number}.jsonl.zst"))
+    store.put(f"{SCRATCH}/in/", f"{bucket}/in/", recursive=True)
+
+    def run(top: object, source: str, output: str) -> tuple[float, int]:
+        flags = ["-o", f"{top}/{output}", "--workers", 1, "--force"]
+        return process(TEXTCNN, "score", f"{top}/{source}", *flags)
+
+    rounds = [[run(top, "in", "out/") for top in (SCRATCH, bucket)] for _ in range(3)]
+    outputs = {each.name: each.read_bytes() for each in (SCRATCH / "out").iterdir()}
+    store.pipe_file(f"{bucket}/one.jsonl.zst", shard.read_bytes() * 10)
+    return {
+        "times_local": round(median(here[0] / there[0] for here, there in rounds), 2),
+        "same_bytes": all(
+            store.cat_file(f"{bucket}/out/{name}") == outputs[name] for name in outputs
+        ),
+        "shard_mb": round(shard.stat().st_size / 1e6),
+        "peak_mb": max(there[1] for _, there in rounds),
+        "peak_mb with ten shards in one file": run(bucket, "one.jsonl.zst", "out.jsonl.zst")[1],
+    }
 
 
 def growth() -> dict[str, float]:

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pandas
@@ -148,6 +149,15 @@ def test_an_input_that_is_replaced_meanwhile_is_refused(s3, bucket, store):
     assert not Path("out.jsonl").exists()
 
 
+def wait_for_progress(s3, folder, *, shards):
+    for _ in range(1200):
+        progress = remote(s3, folder).get(".textcnn.progress")
+        if progress and json.loads(progress)["input"] + 1 == shards:
+            return
+        time.sleep(0.05)
+    raise TimeoutError
+
+
 @pytest.mark.parametrize("on_another_machine", [False, True])
 def test_a_killed_run_shows_only_whole_shards_and_resumes_after_them(
     s3, bucket, store, on_another_machine
@@ -164,6 +174,7 @@ def test_a_killed_run_shows_only_whole_shards_and_resumes_after_them(
     store.fault = stall_at_the_last
     with subprocess.Popen([*command, "--workers", "1"]) as run:
         assert has_come.wait(120)
+        wait_for_progress(s3, f"{bucket}/out", shards=2)
         run.kill()
     is_killed.set()
     shown = remote(s3, f"{bucket}/out")
@@ -205,6 +216,24 @@ def test_an_upload_that_breaks_off_leaves_no_object_and_is_resumed(s3, bucket, s
     store.reset()
     cli(*arguments)
     assert s3.cat_file(f"{bucket}/out.jsonl") == rows_of("large.jsonl")
+
+
+def test_a_shard_whose_upload_failed_still_replaces_the_old_one(s3, bucket, store):
+    s3.pipe_file(f"{bucket}/out/a.jsonl", b"old")
+    arguments = [*SCORE, f"{bucket}/in", "-o", f"{bucket}/out/", "--force", "--resume"]
+
+    def refuse_it(request, response):
+        if (request.method, Path(request.path).name) != ("PUT", "a.jsonl"):
+            return response
+        store.reset()
+        s3.pipe_file(request.path, b"old")
+        return Response(status=403)
+
+    store.fault = refuse_it
+    assert "access is refused" in refusal(*arguments, "--workers", 1)
+    cli(*arguments, "--workers", 1)
+    assert remote(s3, f"{bucket}/out") == local("whole")
+    assert not local("cache")
 
 
 def test_jobs_share_a_remote_folder(s3, bucket):

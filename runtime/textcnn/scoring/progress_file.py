@@ -11,6 +11,7 @@ import numpy as np
 from textcnn import __version__
 from textcnn.errors import InputError
 from textcnn.formats.inputs import Input, size_and_version
+from textcnn.output_file import write_file
 from textcnn.remote.path import RemotePath
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import beside
@@ -71,8 +72,7 @@ class ProgressFile:
 
     def share(self, progress: Progress) -> None:
         if self._copy:
-            self.write(progress)
-            self._copy.upload(self.path)
+            write_file(self._copy, json.dumps(asdict(progress)).encode())
 
     def remove(self) -> None:
         if self._copy and self._copy.exists():

@@ -1,16 +1,18 @@
 """A scoring run from end to end: write chunks in order, checkpoint, and publish."""
 
+import copy
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
 from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.format import BaseWriter
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.remote.path import Location
+from textcnn.remote.path import Location, RemotePath
 from textcnn.scoring.first_pass import FirstPass
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import PartialFile, StandardOutput, beside, locked, publish
@@ -18,6 +20,7 @@ from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Plan, Step
 from textcnn.scoring.progress_file import Progress, ProgressFile, identity_of
 from textcnn.scoring.selection import rows_in_chunk
+from textcnn.scoring.uploads import Uploads
 from textcnn.scoring.work_item import Scored, WorkItem, score_chunk
 from textcnn.scoring.workers import results_in_order
 
@@ -73,18 +76,19 @@ class _ScoringRun:
         self._output: PartialFile | StandardOutput | None = None
         self._rejects: PartialFile | None = None
         self._writer: BaseWriter | None = None
-        self._shard_lock = ExitStack()
+        self._shard_lock, self._uploads = ExitStack(), Uploads()
         self._bytes_before = [0, *accumulate(input.size for input in job.inputs)]
         self._saved_at = time.monotonic()
 
     def run(self) -> Progress:
         try:
-            with self._shard_lock:
+            with self._shard_lock, self._uploads:
                 self._read_all_first()
-                for target in self._deleted_outputs():
+                for target in self._missing_outputs():
                     self._write_again(target)
                 self._score_the_rest()
                 self._finish_output()
+                self._uploads.wait()
                 self._finish_rejects()
         except BaseException:
             if not (self._file and self._file.path.exists()):
@@ -127,14 +131,16 @@ class _ScoringRun:
             self._writer = step.writer
             self._show(step, progress.rows + progress.filtered)
 
-    def _deleted_outputs(self) -> list[Location]:
-        """List the outputs that were finished before the run stopped, and are gone."""
+    def _missing_outputs(self) -> list[Location]:
+        """List the outputs that were finished earlier, and are gone or not uploaded."""
         targets, current = self._job.targets, self._job.targets[self._progress.input]
         finished = [each for each in targets[: self._progress.input] if each and each != current]
         if current and self._progress.sealed and not beside(current, "partial").exists():
             finished.append(current)
         present = set(self._job.existing(finished))
-        return [target for target in finished if target not in present]
+        return [
+            each for each in finished if each not in present or beside(each, "partial").exists()
+        ]
 
     def _write_again(self, target: Location) -> None:
         """Its rows are counted already, and its rejects written."""
@@ -151,14 +157,13 @@ class _ScoringRun:
         output.sync()
         output.close()
         publish(output.path, target, writer=writer, force=self._options.force)
+        beside(target, "partial").unlink(missing_ok=True)
         self._shard_lock.close()
 
     def _write(self, step: Step, scored: Scored) -> None:
         progress, targets = self._progress, self._job.targets
         if self._writer and targets[step.input] != targets[progress.input]:
             self._finish_output()
-            if self._file:
-                self._file.share(progress)
             progress.begin_output()
         if scored.rejected and not self._job.rejects:
             raise scored.rejected[0].error(SET_ASIDE)
@@ -221,9 +226,16 @@ class _ScoringRun:
             self._checkpoint()
             output.close()
         self._output = None
-        if target and not self._job.streams:
-            publish(beside(target, "partial"), target, writer=writer, force=self._options.force)
+        if isinstance(target, RemotePath):
+            self._uploads.start(partial(self._publish, target, writer, copy.deepcopy(progress)))
+        elif target and not self._job.streams:
+            self._publish(target, writer, progress)
         self._shard_lock.close()
+
+    def _publish(self, target: Location, writer: BaseWriter, progress: Progress) -> None:
+        publish(beside(target, "partial"), target, writer=writer, force=self._options.force)
+        if self._file:
+            self._file.share(progress)
 
     def _finish_rejects(self) -> None:
         path = self._job.rejects
