@@ -25,7 +25,7 @@ from measuring import MODELS, RESULTS, TEXTCNN, commit, forked, trained
 
 CELLS = RESULTS / "accuracy.jsonl"
 QUALITIES = ["fast", "good", "best"]
-PEERS = ["fasttext", "svm"]
+PEERS = ["fasttext", "fasttext-usual", "svm"]
 
 
 def finished() -> list[dict[str, Any]]:
@@ -88,11 +88,15 @@ def peer_cell(name: str, peer: str) -> dict[str, Any]:
     import peers
 
     data = SETS[name]
+    if peer == "fasttext-usual":
+        return fasttext_peer.usual_cell(data)
     if peer == "fasttext":
         ours = [cell for cell in finished() if (cell["set"], cell["contender"]) == (name, "good")]
         if not ours:
             raise SystemExit(f"{name}: measure `good` first, whose CPU time fastText gets.")
-        return fasttext_peer.cell(data, cpu_seconds=mean(cell["cpu_seconds"] for cell in ours))
+        return fasttext_peer.autotuned_cell(
+            data, cpu_seconds=mean(cell["cpu_seconds"] for cell in ours)
+        )
     return peers.naive_bayes_cell(data) if name == "languages" else peers.svm_cell(data)
 
 
@@ -100,6 +104,8 @@ def run(sets: list[str], contenders: list[str], most_seeds: int, vectors: str) -
     for name in sets:
         data = SETS[name]
         for contender in contenders:
+            if contender == "fasttext-usual" and data.figure != "accuracy":
+                continue
             for seed in range(most_seeds if contender in ("fast", "good") else 1):
                 key = {"set": name, "contender": contender, "seed": seed}
                 if any(key.items() <= cell.items() for cell in finished()):
@@ -119,7 +125,14 @@ def table() -> None:
     cells = defaultdict(list)
     for cell in finished():
         cells[cell["set"], cell["contender"]].append(cell)
-    columns = ["fastText", "TF-IDF + SVM", "`fast`", "`good`", "`best`", "its teacher"]
+    columns = [
+        "fastText, autotuned",
+        "fastText, usual",
+        "TF-IDF + SVM",
+        "`fast`",
+        "`good`",
+        "`best`",
+    ]
     print(f"| trained on | {' | '.join(columns)} | standard error |")
     print("|---" * 8 + "|")
     for name in SETS:
@@ -127,8 +140,6 @@ def table() -> None:
         if not any(row):
             continue
         means = [f"{100 * mean(c['score'] for c in each):.1f}" if each else "" for each in row]
-        teachers = [cell["teacher"] for cell in row[-1] if cell.get("teacher")]
-        means.append(f"{100 * mean(teachers):.1f}" if teachers else "")
         last = next(each for each in reversed(row) if each)[0]
         error = 100 * math.sqrt(last["score"] * (1 - last["score"]) / last["test_rows"])
         spread = f"{error:.1f}" if SETS[name].figure == "accuracy" else ""

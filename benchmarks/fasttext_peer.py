@@ -40,9 +40,9 @@ def train(rows: Rows, *, valid: Rows | None = None, **settings: Any) -> Any:
         return fasttext.train_supervised(path, thread=12, verbose=0, **settings)
 
 
-def train_usual(rows: Rows, *, epochs: int) -> Any:
+def train_usual(rows: Rows, *, epochs: int, rate: float = 0.5) -> Any:
     """Word pairs and 100 dimensions, with no subwords: the settings that speed is judged on."""
-    return train(rows, wordNgrams=2, dim=100, epoch=epochs, lr=0.5)
+    return train(rows, wordNgrams=2, dim=100, epoch=epochs, lr=rate)
 
 
 def accuracy(model: Any, rows: Rows) -> float:
@@ -59,7 +59,19 @@ def _scores_and_truth(model: Any, rows: Rows) -> list[Any]:
     return [scores, truth]
 
 
-def cell(data: DataSet, *, cpu_seconds: float) -> dict[str, Any]:
+def usual_cell(data: DataSet) -> dict[str, Any]:
+    """A short search can end below the usual settings. Validation rows choose epochs and rate."""
+    rows, valid = tuning_split(data)
+    is_small = sum(map(len, rows[0])) < 10_000_000
+    grid = [(5, 0.5), (25, 0.5), (50, 1.0)] if is_small else [(5, 0.5), (10, 0.5)]
+    epochs, rate = max(
+        grid, key=lambda at: accuracy(train_usual(rows, epochs=at[0], rate=at[1]), valid)
+    )
+    model = train_usual(data.read("train"), epochs=epochs, rate=rate)
+    return {"score": accuracy(model, data.read("test")), "epochs_and_rate": [epochs, rate]}
+
+
+def autotuned_cell(data: DataSet, *, cpu_seconds: float) -> dict[str, Any]:
     with ProcessPoolExecutor(1, get_context("fork")) as process:  # which takes its limits with it
         return process.submit(_tuned_and_tested, data, cpu_seconds).result()
 

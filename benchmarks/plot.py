@@ -13,11 +13,11 @@ TITLES = {
     "banking77": "Short requests (Banking77)",
     "waimai": "Chinese reviews (waimai)",
 }
-# Each point's colour, and its name among the speeds and among the accuracies.
+# Each point's colour, its name among the speeds, and its names among the accuracies.
 CONTENDERS = {
-    "textcnn": ("#2f74d0", "predict_proba", "good"),
-    "fastText": ("#e8721c", "fastText", "fasttext"),
-    "TF-IDF + SVM": ("#6b7385", "TF-IDF + SVM", "svm"),
+    "textcnn": ("#2f74d0", "predict_proba", ["good"]),
+    "fastText": ("#e8721c", "fastText", ["fasttext", "fasttext-usual"]),
+    "TF-IDF + SVM": ("#6b7385", "TF-IDF + SVM", ["svm"]),
 }
 
 
@@ -30,7 +30,8 @@ speeds = json.loads((RESULTS / "speed.json").read_text())
 figure, panels = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained", sharey=True)
 for panel, (name, title) in zip(panels, TITLES.items(), strict=True):
     for label, (colour, timed_as, scored_as) in CONTENDERS.items():
-        point = speeds[name]["times_fasttext"][timed_as], accuracy(name, scored_as)
+        best = max(accuracy(name, contender) for contender in scored_as)
+        point = speeds[name]["times_fasttext"][timed_as], best
         panel.scatter(*point, color=colour, s=70)
         panel.annotate(label, point, (0, 8), textcoords="offset points", ha="center", color=colour)
     panel.set(title=title, xlabel="speed on one thread, against fastText")
