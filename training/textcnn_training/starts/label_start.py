@@ -20,7 +20,7 @@ def fresh_label_vectors(learner: Learner, corpus: Corpus) -> LabelVectors:
         weight = filters.layers[0].weight
         if filters.branch.is_bag:
             projections.append(nn.init.orthogonal_(weight).clone())
-            weight *= 2  # a mean that is smoothed by its own length is halved
+            weight.mul_(2)  # a mean that is smoothed by its own length is halved
         else:
             projections.append(torch.zeros(len(weight), filters.branch.filters))
     no_rows = torch.zeros(0, len(learner.gains) + 1)
