@@ -41,7 +41,8 @@ def fasttext(folder: Path) -> None:
     import fasttext
 
     (rows := folder / "rows.txt").write_text("__label__a one\n__label__b two\n" * 20)
-    model = fasttext.train_supervised(str(rows), thread=1, dim=50, lr=0.05, verbose=0)
+    # In 0.9.3, fewer than 11 threads leave some weights uninitialised.
+    model = fasttext.train_supervised(str(rows), thread=12, dim=50, lr=0.05, verbose=0)
     assert len(model.predict(["one"], k=-1)[0][0]) == 2
 
 
