@@ -16,7 +16,7 @@ from textcnn.model import Model, load
 from textcnn.prediction import Prediction
 from textcnn.released_names import register_moved_modules
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 # The estimators are public too; they are left out so that `import *` works without torch.
 __all__ = ["Explanation", "Model", "Prediction", "TextCNNError", "load"]
 
