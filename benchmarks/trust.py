@@ -35,7 +35,7 @@ def pytorch() -> Any:
 def parity() -> dict[str, Any]:
     from textcnn_export.parity import check_parity
 
-    report = check_parity(good_model("imdb").read_bytes(), pytorch(), REVIEWS)
+    report = check_parity(textcnn.load(good_model("imdb"))._engine.file, pytorch(), REVIEWS)
     return {"reviews": len(REVIEWS), "max_difference": report.cases["your rows"]}
 
 
