@@ -34,7 +34,7 @@ COMMANDS = {
     "recipe": "textcnn_export.commands.recipe",
 }
 
-# Rows and imports make millions, and no cycles. The usual 700 spends a fifth of the time on them.
+# Rows and imports make millions, and no cycles. The usual 700 would search them often.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 

@@ -55,7 +55,10 @@ def size_and_version(path: Location) -> tuple[int, int | str]:
     if isinstance(path, RemotePath):
         size, version = path.listed or path.status() or (0, 0)
         return size or 0, version
-    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else (0, 0)
+    if not path.is_file():
+        return 0, 0
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def files_of(inputs: Iterable[Input]) -> list[Location]:

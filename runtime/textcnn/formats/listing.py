@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -45,8 +44,8 @@ def find_inputs(
 def _look_up(place: Location) -> tuple[Location, Sequence[Location] | None]:
     """Return a file and None, or a folder and its data files."""
     if isinstance(place, RemotePath):
-        if status := place.status():
-            return replace(place, listed=status), None
+        if (file := place.looked_up()).listed:
+            return file, None
         folder, files = place.search()
         if files:
             return folder, [file for file in files if _may_be_data(name_within(file, folder))]

@@ -88,6 +88,7 @@ def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
         if isinstance(path, Path):
             return name, _members_in(path, name)
         if path.scheme != "hf":
+            path = path.looked_up()
             _check_download_size(name, path)
         with tempfile.TemporaryDirectory() as folder:
             return name, _members_in(download(path, Path(folder)), name)
@@ -96,8 +97,7 @@ def read_model(source: ModelSource | None) -> tuple[str, dict[str, bytes]]:
 
 
 def _check_download_size(name: str, remote: RemotePath) -> None:
-    status = remote.status()
-    if status and (status.size or 0) > MAX_UNPACKED_BYTES:
+    if remote.listed and (remote.listed.size or 0) > MAX_UNPACKED_BYTES:
         raise ModelFileError(
             f"{name}: is past the limit of {MAX_UNPACKED_BYTES >> 20} MiB for a model. "
             "Check the name."

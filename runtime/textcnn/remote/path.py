@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 from urllib.parse import quote
@@ -80,6 +80,10 @@ class RemotePath:
             return Status.of(found) if found["type"] == "file" else None
         return None
 
+    def looked_up(self) -> Self:
+        """Return it with its status, so that nothing asks for that again."""
+        return replace(self, listed=self.status())
+
     def exists(self) -> bool:
         return bool(self.listed or self.status())
 
@@ -88,7 +92,7 @@ class RemotePath:
         bucket = "/".join(self.url.split("/")[:3])
         if self.scheme != "hf":
             with suppress(PermissionError):
-                RemotePath(bucket, self.scheme)._ask(lambda client: client.info(bucket))  # noqa: SLF001
+                ask(lambda: client_of(self.scheme).info(bucket), url=bucket, scheme=self.scheme)
 
     def files(self) -> "list[RemotePath]":
         """List all that lie under this folder."""

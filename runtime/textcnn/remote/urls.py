@@ -9,9 +9,9 @@ _WEB_QUERY, _SIGNATURE = re.compile(r"[?#].*", re.DOTALL), re.compile(r"\?[^/]*=
 WEB = ("https", "http")
 
 
-def scheme_of(name: object) -> str | None:
+def scheme_of(name: str) -> str | None:
     """Return None for anything but a URL."""
-    found = _SCHEME.match(name) if isinstance(name, str) else None
+    found = _SCHEME.match(name)
     return found[1].lower() if found else None
 
 

@@ -122,10 +122,10 @@ class Job:
             if path not in in_folder:
                 check_writable(path, force or resume)
         for path in self.existing([path for path in outputs if path in in_folder]):
-            if not (force or resume):
-                raise exists_already(path)
             if isinstance(path, Path):
-                check_writable(path, force=True)
+                check_writable(path, force or resume)
+            elif not (force or resume):
+                raise exists_already(path)
 
     def existing(self, outputs: list[Location]) -> list[Location]:
         """Pick those that are there. A store lists a thousand in the time that it finds one."""
