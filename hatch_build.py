@@ -64,9 +64,16 @@ def compiler_command(compiler: list[str], kernel: Path, library: Path) -> list[s
         command += ["-undefined", "dynamic_lookup"]
     if sys.platform == "win32":
         command += ["-L", str(Path(sys.base_prefix, "libs")), "-lpython3"]
+        if _is_mingw(compiler):  # whose own library Python would not find when it loads the kernel
+            command += ["-static-libgcc"]
     else:
         command += ["-fPIC"]
     return command
+
+
+def _is_mingw(compiler: list[str]) -> bool:
+    target = subprocess.run([*compiler, "-dumpmachine"], capture_output=True, text=True).stdout
+    return "mingw" in target or "windows-gnu" in target
 
 
 def wheel_tag() -> str:

@@ -15,7 +15,7 @@ from textcnn.model_file.manifest import Branch, Manifest
 from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.words import Normalizer
 from textcnn_export.model_writer import export_model
-from textcnn_training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from textcnn_training.checkpoint import Checkpoint, checkpoint_bytes, load_checkpoint
 from textcnn_training.corpus.vocabulary import RESERVED, tokenizer_json
 from textcnn_training.network.reference import TextCNN
 
@@ -56,7 +56,7 @@ def hand_set(*groups):
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     for name, groups in {"pairs": [PAIRS], "triples": [PAIRS, TRIPLES]}.items():
-        save_checkpoint(hand_set(*groups), folder / f"{name}.pt")
+        (folder / f"{name}.pt").write_bytes(checkpoint_bytes(hand_set(*groups)))
         model_file = export_model(load_checkpoint(folder / f"{name}.pt"), check_on=[]).file
         (folder / f"{name}.textcnn").write_bytes(model_file)
         model = textcnn.load(model_file)

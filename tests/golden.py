@@ -1,6 +1,7 @@
 """Answers that every runtime must give, for the frozen models. Running this writes golden.json."""
 
 import json
+import math
 from dataclasses import astuple
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def answer(model, text):
         phrases = why.phrases(2, against=against)
         result[side] = [[text[each.start : each.end], each.contribution] for each in phrases]
     if why.label == "value":
-        return result | {"scores": model.predict([text]).tolist()}
+        [value] = model.predict([text]).tolist()
+        return result | {"scores": [None if math.isnan(value) else value]}
     return result | {
         "labels": model.classify(text).labels,
         "scores": model.predict_proba([text])[0].tolist(),
@@ -53,7 +55,7 @@ def differences(found, expected, where="", scale=1):
     elif isinstance(expected, list) and len(found) == len(expected):
         for at, pair in enumerate(zip(found, expected, strict=True)):
             yield from differences(*pair, f"{where}/{at}", scale)
-    elif isinstance(expected, float):
+    elif isinstance(expected, float) and found is not None:
         if not abs(found - expected) <= 1e-5 * max(scale, abs(expected)):
             yield where, found, expected
     elif found != expected:

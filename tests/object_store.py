@@ -26,11 +26,14 @@ class Store:
         self.gives_ranges = True
         self.requests = []
         self.fault = lambda request, response: response
+        self.stand_in = lambda request: None  # answers for another kind of store
 
     def __call__(self, environ, start_response):
         request = Request(environ)
         self.requests.append((request.method, request.path))
-        if request.path.startswith("/web/") or "/resolve/" in request.path:
+        if response := self.stand_in(request):
+            pass
+        elif request.path.startswith("/web/") or "/resolve/" in request.path:
             response = self._page(request)
         else:
             response = Response.from_app(self.s3, environ, buffered=True)

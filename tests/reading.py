@@ -29,9 +29,14 @@ def workbook(rows, *more_sheets):
     return data.getvalue()
 
 
-def examples_in(name, log=None, **options):
+def examples_in(name, log=None, working_folder=None, **options):
     options = ReadOptions(needs_labels=True, **options)
-    return read_examples(find_inputs([str(name)], options), options, log or ReadingLog())
+    return read_examples(
+        find_inputs([str(name)], options),
+        options,
+        log or ReadingLog(),
+        working_folder=working_folder,
+    )
 
 
 def records(name):

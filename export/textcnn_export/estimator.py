@@ -12,9 +12,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from textcnn.decision import decide
 from textcnn.errors import InputError
 from textcnn.labels import Label, label_name
-from textcnn.model import engine_of, load
+from textcnn.model import engine_of, load, scores_of
 from textcnn.output_file import write_file
 from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn.texts import checked_texts
@@ -62,7 +63,7 @@ class _TextCNN(BaseEstimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `textcnn.load` opens without torch. It overwrites `path`."""
         check_is_fitted(self)
-        write_file(Path(path), engine_of(self.model_).file.written())
+        write_file(Path(path), engine_of(self.model_).file.written(), force=True)
 
 
 class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
@@ -137,7 +138,9 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
         check_is_fitted(self)
         if self._multi_label():
-            return self.model_.predict(one_column(X))
+            manifest = engine_of(self.model_).manifest
+            of_tags = self.model_.predict_proba(one_column(X))
+            return decide(MULTI_LABEL, of_tags, manifest.stored_thresholds).chosen.astype(np.int64)
         scores = self.predict_proba(X)
         predicted, is_null = (
             np.asarray(self.classes_[scores.argmax(axis=1)]),
@@ -209,7 +212,7 @@ class TextCNNRegressor(RegressorMixin, _TextCNN):  # type: ignore[misc]
 
     def predict(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return self.model_.predict(one_column(X))
+        return scores_of(self.model_, one_column(X))[:, 0].astype(np.float64)
 
 
 # Pickles name them so, wherever their code may move.

@@ -1,10 +1,10 @@
 """Sources to a checkpoint to a checked model: the one chain behind `train` and the estimators."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from textcnn_export.model_writer import Exported, export_model
-from textcnn_training.checkpoint import save_checkpoint
+from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.fit import fit
 from textcnn_training.options import TrainingOptions
@@ -27,11 +27,11 @@ def train_and_export(
     *,
     run: TrainingRun,
     layout: FileLayout | None = None,
-    checkpoint_path: Path | None = None,
+    keep: Callable[[Checkpoint], None] | None = None,
 ) -> Exported:
     result = fit(sources, options, run)
     manifest = replace(result.checkpoint.manifest, **vars(layout or FileLayout()))
     checkpoint = replace(result.checkpoint, manifest=manifest)
-    if checkpoint_path:  # before the export, so that a failed one costs no training
-        save_checkpoint(checkpoint, checkpoint_path)
+    if keep:  # before the export, so that a failed one costs no training
+        keep(checkpoint)
     return export_model(checkpoint, check_on=result.texts_to_check)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textcnn.cli.locations import COPIED_FILE, LOCAL_FILE
+from textcnn.cli.locations import COPIED_FILE, COPIED_MODEL, LOCAL_FILE
 from textcnn.cli.options import force_option, tell, warn
 from textcnn.cli.reading import reads_data
 from textcnn.errors import InputError
@@ -24,8 +24,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.writing import check_table_name
 from textcnn.model_file.archive import model_paths
-from textcnn.output_file import check_apart, check_writable, real_path, write_file
-from textcnn.scoring.outputs import locked
+from textcnn.output_file import check_apart, check_writable, locked, real_path, write_file
 from textcnn_labelling.book import Book
 from textcnn_labelling.old_model import OldModel
 from textcnn_labelling.output import Output
@@ -69,7 +68,7 @@ class _Given:
 )
 @click.option("--labels", type=COPIED_FILE, help="Start from these labels, one a line.")
 @click.option(
-    "-m", "--model", type=COPIED_FILE, help="Start from this model, which teaches the next."
+    "-m", "--model", type=COPIED_MODEL, help="Start from this model, which teaches the next."
 )
 @click.option(
     "--pick",
@@ -151,7 +150,7 @@ def _write_sheet(flags: _Flags, given: _Given, count: int) -> None:
             vectors=vectors,
             model=given.model,
         )
-    write_file(flags.output, content)
+    write_file(flags.output, content, force=flags.force)
     tell(f'wrote {rows:,} rows to {flags.output}. Fill in "label", and train on both files')
 
 
@@ -181,7 +180,9 @@ def _serve(flags: _Flags, given: _Given) -> None:
             if sys.stdout.isatty():
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             with suppress(KeyboardInterrupt):
-                run_server(make_app(desk, port=listener.getsockname()[1], token=token), listener)
+                run_server(
+                    make_app(desk, port=listener.getsockname()[1], token=token), listener, tell
+                )
         finally:
             desk.close()
     tell(f"wrote {flags.output}: {len(book.answers.of_text):,} texts have an answer")

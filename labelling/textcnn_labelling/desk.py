@@ -104,7 +104,7 @@ class Desk:
                 f"{each.name}\t{each.description or each.name}\n"
                 for each in answers.labels.values()
             ]
-            write_file(names := self._folder / "labels.txt", "".join(lines).encode())
+            write_file(names := self._folder / "labels.txt", "".join(lines).encode(), force=True)
             flags.append(f"--labels={names}")
         return flags
 

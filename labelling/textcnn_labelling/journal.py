@@ -15,7 +15,7 @@ _HEADER = {"format": "textcnn-labelling", "format_version": 1}
 class Journal:
     def __init__(self, path: Path) -> None:
         if not path.exists():
-            write_file(path, _line(_HEADER))
+            write_file(path, _line(_HEADER), force=True)
         self.path, stored = path, path.read_bytes()
         # A line without its end was never shown as saved.
         self._size = stored.rfind(b"\n") + 1

@@ -83,8 +83,8 @@ class Output:
                 self.check_ours()
             # Both digests, since a kill may come between the two files.
             digests = f"{self._present_digest()} {hashlib.sha256(content).hexdigest()}"
-            write_file(self._written, digests.encode())
-            write_file(self.path, content)
+            write_file(self._written, digests.encode(), force=True)
+            write_file(self.path, content, force=True)
 
     def _present_digest(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest() if self.path.exists() else ""

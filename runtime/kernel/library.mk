@@ -10,13 +10,15 @@ KERNEL_SOURCES := $(wildcard $(addprefix runtime/kernel/,*.c file/*.c library/*.
 KERNEL_HEADERS := $(wildcard runtime/kernel/*.h runtime/kernel/*/*.h)
 KERNEL_OBJECTS := $(KERNEL_SOURCES:runtime/kernel/%.c=$(OBJECT_FOLDER)/%.o)
 ON_MACOS := $(filter Darwin,$(shell uname))
+# SQLite's .load adds this to the name that it is given.
+SQLITE_EXTENSION := $(DIST)/lib/textcnn_sqlite.$(if $(ON_MACOS),dylib,so)
 comma := ,
 SHARED_NAME := -Wl,$(if $(ON_MACOS),-install_name$(comma)@rpath/,-soname$(comma))libtextcnn.so
 
 .PHONY: library
 library: $(addprefix $(DIST)/,include/textcnn.h lib/libtextcnn.a lib/libtextcnn.so lib/pkgconfig/textcnn.pc)
 	@if $(CC) $(CFLAGS) -E -include sqlite3ext.h -x c /dev/null >/dev/null 2>&1; \
-	then $(MAKE) --no-print-directory $(DIST)/lib/textcnn_sqlite.so; \
+	then $(MAKE) --no-print-directory $(SQLITE_EXTENSION); \
 	else echo "Left out the SQLite extension, which needs sqlite3ext.h (libsqlite3-dev)."; fi
 
 $(OBJECT_FOLDER)/%.o: runtime/kernel/%.c $(KERNEL_HEADERS)
@@ -42,6 +44,6 @@ $(DIST)/lib/pkgconfig/textcnn.pc: runtime/kernel/textcnn.pc.in runtime/textcnn/_
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
-$(DIST)/lib/textcnn_sqlite.so: runtime/sqlite/extension.c $(DIST)/lib/libtextcnn.a
+$(SQLITE_EXTENSION): runtime/sqlite/extension.c $(DIST)/lib/libtextcnn.a
 	$(CC) $(KERNEL_FLAGS) -Iruntime/kernel $(CFLAGS) -shared $(LDFLAGS) $^ -lm -o $@ \
 		$(if $(ON_MACOS),,-Wl$(comma)--exclude-libs$(comma)ALL)

@@ -67,7 +67,8 @@ const char *textcnn_label(const textcnn_model *model, int32_t label, size_t *siz
 typedef enum { TEXTCNN_STRING, TEXTCNN_NUMBER, TEXTCNN_BOOLEAN } textcnn_type;
 textcnn_type textcnn_label_type(const textcnn_model *model, int32_t label);
 
-/* Writes [count, labels] probabilities or, for a numeric model, each text's number. */
+/* Writes [count, labels] probabilities or, for a numeric model, each text's number, which is NaN
+ * for a blank text. */
 int textcnn_predict_proba(const textcnn_model *model, const char *const *texts, const size_t *sizes,
                           size_t count, float *scores);
 
@@ -78,8 +79,8 @@ int textcnn_top_k(const textcnn_model *model, const char *const *texts, const si
                   size_t count, size_t k, int32_t *labels, float *scores);
 
 /* The model's own decision, in the same shape: up to k labels that pass their thresholds. Only a
- * multi-label model gives more than one. Where none passes, the first place has TEXTCNN_NO_LABEL
- * and the highest score. */
+ * multi-label model gives more than one. Where none passes, or the text is blank, the first place
+ * has TEXTCNN_NO_LABEL and the highest score. */
 int textcnn_classify(const textcnn_model *model, const char *const *texts, const size_t *sizes,
                      size_t count, size_t k, int32_t *labels, float *scores);
 

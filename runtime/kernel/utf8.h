@@ -47,6 +47,14 @@ static inline size_t encode(uint32_t point, uint8_t *out) {
     return size;
 }
 
+/* As Python's `str.isspace` has it. */
+static inline bool is_white_space(uint32_t point) {
+    if (point < 0x80) return (point >= '\t' && point <= '\r') || (point >= 0x1C && point <= ' ');
+    return point == 0x85 || point == 0xA0 || point == 0x1680 ||
+           (point >= 0x2000 && point <= 0x200A) || point == 0x2028 || point == 0x2029 ||
+           point == 0x202F || point == 0x205F || point == 0x3000;
+}
+
 /* Skips up to `count` characters. */
 static inline const uint8_t *skip_characters(const uint8_t *at, const uint8_t *end, size_t count) {
     for (; at < end && count; count--) at += decode(at, end).size;

@@ -8,6 +8,13 @@
 
 static const sqlite3_api_routines *sqlite3_api;
 
+/* With it, json_object() and its kin take a list of labels for a list, not for a string. */
+enum { JSON_SUBTYPE = 'J' };
+/* SQLite 3.45 began to ask for this flag, which earlier versions ignore. */
+#ifndef SQLITE_RESULT_SUBTYPE
+#define SQLITE_RESULT_SUBTYPE 0x1000000
+#endif
+
 /* A model that a connection has opened, with room for one text's results. */
 typedef struct Opened {
     struct Opened *next;
@@ -153,6 +160,7 @@ static void give_labels(sqlite3_context *context, const Opened *opened) {
     char *array = sqlite3_str_finish(json);
     if (array) sqlite3_result_text(context, array, -1, sqlite3_free);
     else sqlite3_result_error_nomem(context);
+    sqlite3_result_subtype(context, JSON_SUBTYPE);
 }
 
 static void label_function(sqlite3_context *context, int count, sqlite3_value **arguments) {
@@ -213,8 +221,9 @@ sqlite3_textcnnsqlite_init(sqlite3 *connection, char **error, const sqlite3_api_
     /* They open files, so a database's own views, triggers and defaults may not call them.
      * SQLite holds a CHECK to that only if the function is also deterministic. */
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC;
-    int first = sqlite3_create_function_v2(connection, "textcnn_label", 2, flags, models,
-                                           label_function, NULL, NULL, release_models);
+    int first =
+        sqlite3_create_function_v2(connection, "textcnn_label", 2, flags | SQLITE_RESULT_SUBTYPE,
+                                   models, label_function, NULL, NULL, release_models);
     int second = sqlite3_create_function_v2(connection, "textcnn_score", 3, flags, models,
                                             score_function, NULL, NULL, release_models);
     return first ? first : second;

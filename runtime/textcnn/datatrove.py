@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.decision import decide
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError
 from textcnn.extras import needs_extra
@@ -77,8 +78,9 @@ class TextCNNFilter(BaseFilter):  # type: ignore[misc]
         if self.save_labels_in_metadata and parts:
             means = scores.mean(axis=0).tolist()
             doc.metadata.update(zip(self._tags, means, strict=True))
-        if self.save_best_as and parts:
-            best = int(scores.mean(axis=0).argmax())
+        if self.save_best_as and doc.text.strip() and parts:
+            manifest, overall = self._engine.manifest, scores.mean(axis=0, keepdims=True)
+            best = int(decide(manifest.task, overall, manifest.stored_thresholds).leading[0])
             doc.metadata[self.save_best_as] = self._engine.manifest.labels[best]
             doc.metadata[f"{self.save_best_as}_score"] = float(scores[:, best].mean())
         passes = self._passes(scores).tolist()

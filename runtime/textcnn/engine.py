@@ -6,12 +6,13 @@ import numpy as np
 
 from textcnn.backends.backend import Output
 from textcnn.backends.choice import BackendChoice, open_backend
+from textcnn.decision import Decision, Thresholds, decide
 from textcnn.errors import InputError
 from textcnn.model_file.archive import ModelSource, read_model
 from textcnn.model_file.contents import ModelFile
 from textcnn.ranking import Ranked
 from textcnn.sequences import Floats
-from textcnn.texts import Texts
+from textcnn.texts import Texts, blank_rows
 
 
 class Engine:
@@ -46,6 +47,14 @@ class Engine:
 
         score = partial(self.backend.score, max_tokens=max_tokens, output=output)
         return np.concatenate(in_threads(score, texts, self.threads))
+
+    def decide(
+        self, texts: Texts, max_tokens: int | None = None, thresholds: Thresholds | None = None
+    ) -> Decision:
+        """Score the texts, and apply these thresholds, or else the stored ones."""
+        thresholds = thresholds or self.manifest.stored_thresholds
+        scores = self.score(texts, max_tokens)
+        return decide(self.manifest.task, scores, thresholds, blank_rows(texts))
 
     def top_k(self, texts: Texts, k: int, max_tokens: int | None = None) -> Ranked:
         """Give all labels, if those are fewer than k."""

@@ -1,4 +1,6 @@
-"""Errors that a user can cause, and mend."""
+"""Errors that a user can cause, and mend, and warnings from deep inside a step."""
+
+import warnings
 
 
 class TextCNNError(Exception):
@@ -15,3 +17,15 @@ class ModelFileError(TextCNNError):
 
 class MissingExtraError(TextCNNError, ImportError):
     """A feature needs a package that only an extra installs."""
+
+
+class OutputTakenError(InputError):
+    """An output's name was taken while it was being made. The message says where it is instead."""
+
+
+class TextCNNWarning(UserWarning):
+    """Something was left out, or could not be checked. The commands print it as a line."""
+
+
+def caution(message: str) -> None:
+    warnings.warn(message, TextCNNWarning, stacklevel=2)

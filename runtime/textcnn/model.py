@@ -1,15 +1,15 @@
 """The model as programs use it."""
 
 import copyreg
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textcnn.backends.choice import BackendChoice
-from textcnn.backends.native import NativeBackend
+from textcnn.decision import NO_LABEL, Decision, decide
 from textcnn.engine import Engine, load_engine
 from textcnn.explaining.attribution import attribute
 from textcnn.explanation import Explanation, explanation_of
@@ -17,18 +17,15 @@ from textcnn.labels import Label, fits_64_bits
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
 from textcnn.ranking import check_top_k
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, has_no_labels
-from textcnn.texts import check_max_tokens, checked_texts, texts_in_parts
-
-if TYPE_CHECKING:
-    from textcnn._kernel import Network
+from textcnn.task import NUMERIC, has_no_labels
+from textcnn.texts import Texts, check_max_tokens, checked_texts, have_text, texts_in_parts
 
 
 class Model:
     """A loaded classifier; `textcnn.load` makes one. It pickles, forks, and is safe across threads.
 
-    Every method raises InputError for a value that is not text, or a text over 16 MiB. A null
-    in a pandas, Polars or Arrow column gets no label, and NaN for its scores.
+    Every method raises InputError for a value that is not text, or a text over 16 MiB. A blank
+    text gets no label. Nor does a null in a pandas, Polars or Arrow column, whose scores are NaN.
     `max_tokens` scores only the beginning of each text, and `min_score` overrides the thresholds
     that the model stores. A numeric model has `predict` and `explain`; the others raise InputError.
     """
@@ -73,23 +70,16 @@ class Model:
         >>> load().classify("A wonderful film.").label
         'positive'
         """
-        manifest, network = self._engine.manifest, self._deciding_network
-        if network and min_score is None and max_tokens is None and isinstance(texts, (list, str)):
-            names, cuts = manifest.labels, manifest.thresholds
-            predictions = network.classify(checked_texts(texts), -1, Prediction, names, cuts)
-        else:
-            thresholds = thresholds_for(manifest, min_score)
-            predictions = predictions_from(self._score(texts, max_tokens), manifest, thresholds)
+        engine, predictions = self._engine, None
+        if self._is_numeric:
+            raise has_no_labels()
+        is_usual = min_score is None and max_tokens is None and engine.threads == 1
+        if is_usual and isinstance(texts, (list, str)):
+            predictions = engine.backend.predictions(checked_texts(texts))
+        if predictions is None:
+            decision = self._decide(texts, min_score, max_tokens)
+            predictions = predictions_from(decision, engine.manifest.labels)
         return predictions[0] if isinstance(texts, str) else predictions
-
-    @cached_property
-    def _deciding_network(self) -> "Network | None":
-        """The kernel makes the usual predictions itself, in half the time."""
-        engine, manifest = self._engine, self._engine.manifest
-        is_usual = manifest.task == SINGLE_LABEL and not manifest.stored_thresholds.own
-        if is_usual and engine.threads == 1 and isinstance(engine.backend, NativeBackend):
-            return engine.backend.network
-        return None
 
     def predict_proba(
         self, texts: Iterable[str], *, max_tokens: int | None = None
@@ -139,10 +129,26 @@ class Model:
         check_max_tokens(max_tokens)
         if isinstance(texts, (list, str)):
             return self._engine.score(checked_texts(texts), max_tokens)
-        parts, nulls = texts_in_parts(texts)
+        return self._score_parts(*texts_in_parts(texts), max_tokens)
+
+    def _score_parts(
+        self, parts: Sequence[Texts], nulls: list[int], max_tokens: int | None
+    ) -> NDArray[np.float32]:
         scores = np.concatenate([self._engine.score(part, max_tokens) for part in parts])
         scores[nulls] = np.nan
         return scores
+
+    def _decide(
+        self, texts: Iterable[str], min_score: float | None, max_tokens: int | None
+    ) -> Decision:
+        manifest = self._engine.manifest
+        thresholds = thresholds_for(manifest, min_score)
+        check_max_tokens(max_tokens)
+        if isinstance(texts, (list, str)):
+            return self._engine.decide(checked_texts(texts), max_tokens, thresholds)
+        parts, nulls = texts_in_parts(texts)
+        blank = np.flatnonzero(~np.concatenate(list(map(have_text, parts)))).tolist()
+        return decide(manifest.task, self._score_parts(parts, nulls, max_tokens), thresholds, blank)
 
     def predict(
         self, texts: Iterable[str], *, min_score: float | None = None, max_tokens: int | None = None
@@ -150,26 +156,20 @@ class Model:
         """Return each text's label, or None where none passes its threshold.
 
         A multi-label model returns a [texts, labels] array of 0 and 1, as scikit-learn does, and
-        a numeric model returns floats.
+        a numeric model returns floats, with NaN for a blank text.
 
         >>> load().predict(["Great.", "Awful."]).tolist()
         ['positive', 'negative']
         """
-        manifest = self._engine.manifest
-        thresholds = thresholds_for(manifest, min_score)
-        scores = self._score(texts, max_tokens)
+        scores, first, several, _ = self._decide(texts, min_score, max_tokens)
+        if several is not None:
+            return several.astype(np.int64)
         if self._is_numeric:
-            return scores[:, 0].astype(np.float64)
-        if manifest.task == MULTI_LABEL:
-            return manifest.task.decide(scores, thresholds).astype(np.int64)
-        may_hold_nulls = not isinstance(texts, (list, str)) and np.isnan(scores[:, 0]).any()
-        if not (thresholds.own or any(thresholds.usual) or may_hold_nulls):
-            return np.asarray(self._classes.take(scores.argmax(axis=1)))
-        chosen = manifest.task.decide(scores, thresholds)
-        labels: NDArray[Any] = self._classes.take(chosen.argmax(axis=1))
-        if not (answered := chosen.any(axis=1)).all():
+            return np.where(first == NO_LABEL, np.nan, scores[:, 0].astype(np.float64))
+        labels: NDArray[Any] = self._classes.take(first)
+        if NO_LABEL in first.tolist():
             labels = labels.astype(object)
-            labels[~answered] = None
+            labels[first == NO_LABEL] = None
         return labels
 
     def explain(
@@ -198,12 +198,18 @@ def engine_of(model: Model) -> Engine:
     return model._engine  # noqa: SLF001
 
 
+def scores_of(model: Model, texts: Iterable[str]) -> NDArray[np.float32]:
+    """Do as `predict_proba` does, for a numeric model too."""
+    return model._score(texts, None)  # noqa: SLF001
+
+
 def load(
     source: ModelSource | None = None, *, backend: BackendChoice = "auto", threads: int = 1
 ) -> Model:
     """Open a model from a path, a URL or bytes, or a shipped one: "sentiment" or "language".
 
-    The first of those is the default. A model of such a name in the working folder comes first.
+    The first of those is the default. Where the working folder has a model of such a name too,
+    write "./language" for that one, or "shipped:language".
 
     `backend` is "native" for the kernel, "onnx" for ONNX Runtime, or "auto" for the kernel where
     it covers the network. With `threads`, a call's texts are spread over so many cores.

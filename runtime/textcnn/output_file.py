@@ -3,15 +3,20 @@
 import os
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO
 
-from textcnn.errors import InputError
-from textcnn.remote.path import Location, RemotePath
+from textcnn.errors import InputError, OutputTakenError
+from textcnn.remote.local_copies import working_path
+from textcnn.remote.path import Location, RemotePath, upload
 from textcnn.remote.urls import WEB
+
+_BLOCK_BYTES = 1 << 20
+_PAUSES_FOR_A_SCANNER = (0.05, 0.2, 0.5, 1.0, 2.0) if sys.platform == "win32" else ()
 
 
 def file_identity(path: Location | int) -> object:
@@ -22,7 +27,10 @@ def file_identity(path: Location | int) -> object:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    if status.st_ino:
+        return status.st_dev, status.st_ino
+    # sshfs and WebDAV give every file the number 0.
+    return None if isinstance(path, int) else os.path.realpath(path)
 
 
 def is_standard_output(path: Location) -> bool:
@@ -95,30 +103,124 @@ def open_draft(draft: Path, mode: str, *, of: Path) -> IO[bytes]:
     return stream
 
 
-def move_into_place(draft: Path, path: Path) -> None:
-    with suppress(OSError):  # there is nothing to replace, or no permissions to keep
-        shutil.copymode(path, draft)
+def beside(target: Location, ending: str) -> Path:
+    """Name a working file of an output. It is hidden, so that nothing takes it for a shard."""
+    place = real_path(working_path(target))
+    return place.with_name(f".{place.name}.{ending}")
+
+
+@contextmanager
+def locked(target: Location) -> Iterator[None]:
+    """Keep other runs from an output. The lock ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    path = beside(target, "lock")
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(
+            f"{target}: another run is writing it. Wait for that one, or choose another name."
+        ) from error
+    try:
+        yield
+    finally:
+        try:
+            with suppress(OSError):  # Windows removes it only on release
+                path.unlink()
+        finally:
+            lock.release()
+
+
+def replace_file(draft: Path, path: Path) -> None:
+    """On Windows that fails while a virus scanner or an indexer has either file open."""
+    for pause in _PAUSES_FOR_A_SCANNER:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
     draft.replace(path)
 
 
-def write_file(path: Location, data: bytes | memoryview) -> None:
-    if isinstance(path, RemotePath):
-        with tempfile.TemporaryDirectory() as folder:
-            (whole := Path(folder, "whole")).write_bytes(data)
-            path.upload(whole)
-        return
+def move_into_place(whole: Path, target: Location, *, force: bool) -> None:
+    """Raise FileExistsError if other bytes are there at that very moment, unless `force`."""
+    try:
+        if isinstance(target, RemotePath):
+            upload({target: whole}, new=[] if force else [target])
+        elif force:
+            with suppress(OSError):  # there is nothing to replace, or no permissions to keep
+                shutil.copymode(target, whole)
+            replace_file(whole, real_path(target))
+        else:
+            _take_a_free_name(whole, real_path(target))
+    except FileExistsError:
+        if not _are_equal(whole, target):  # it may be this very run's, finished before
+            raise
+    whole.unlink(missing_ok=True)
+
+
+def _take_a_free_name(whole: Path, path: Path) -> None:
+    try:
+        path.hardlink_to(whole)
+    except FileExistsError:
+        raise
+    except OSError:  # a file system without hard links
+        path.touch(exist_ok=False)
+        replace_file(whole, path)
+
+
+def _are_equal(one: Path, other: Location) -> bool:
+    with suppress(IsADirectoryError), one.open("rb") as first, other.open("rb") as second:
+        while (block := first.read(_BLOCK_BYTES)) == second.read(_BLOCK_BYTES):
+            if not block:
+                return True
+    return False
+
+
+def move_to_a_free_name(whole: Path, target: Location, *, force: bool) -> Location:
+    """Return where it went: to `target` or, if that is taken, to NAME-2, NAME-3 and so on."""
+    stem, dot, endings = target.name.partition(".")
+    place = target
+    for number in count(2):
+        with suppress(FileExistsError):
+            move_into_place(whole, place, force=force)
+            break
+        place = target.parent / f"{stem}-{number}{dot}{endings}"
+    return place
+
+
+def taken_meanwhile(
+    places: Mapping[Location, Location], advice: str = "Only --force replaces a file."
+) -> OutputTakenError:
+    """`places` says where each output went instead."""
+    return OutputTakenError(
+        "\n".join(
+            f"{target}: already exists, and differs from this run's, which is kept as {place}."
+            for target, place in places.items()
+        )
+        + f" {advice}"
+    )
+
+
+def write_to_a_free_name(path: Location, data: bytes | memoryview, *, force: bool) -> Location:
+    """Return where it went, as `move_to_a_free_name` does."""
     if is_standard_output(path):
         sys.stdout.buffer.write(data)
-        return
-    target = real_path(path)
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        return path
+    draft = beside(path, f"{os.getpid()}.tmp")
     try:
-        with open_draft(draft, "wb", of=target) as stream:
+        with open_draft(draft, "wb", of=working_path(path)) as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        move_into_place(draft, target)
+        return move_to_a_free_name(draft, path, force=force)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_file(path: Location, data: bytes | memoryview, *, force: bool) -> None:
+    """Without `force`, raise OutputTakenError if the data had to go to another name."""
+    if (place := write_to_a_free_name(path, data, force=force)) != path:
+        raise taken_meanwhile({path: place})

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from textcnn.decision import Decision, Thresholds
 from textcnn.errors import InputError
 from textcnn.labels import Label
 from textcnn.model_file.manifest import Manifest
-from textcnn.sequences import Floats
-from textcnn.task import NUMERIC, VALUE, Thresholds
+from textcnn.task import NUMERIC, VALUE
 
 
 class _RanksOnDemand:
@@ -67,11 +67,9 @@ def thresholds_for(manifest: Manifest, min_score: float | None) -> Thresholds:
     return Thresholds([min_score] * len(manifest.labels))
 
 
-def predictions_from(
-    scores: Floats, manifest: Manifest, thresholds: Thresholds
-) -> list[Prediction]:
-    names, packed, row_bytes = manifest.labels, scores.tobytes(), 4 * len(manifest.labels)
-    labels_of_rows, highest_scores = manifest.task.answers(scores, thresholds, names)
+def predictions_from(decision: Decision, names: tuple[Label, ...]) -> list[Prediction]:
+    packed, row_bytes = decision.scores.tobytes(), 4 * len(names)
+    labels_of_rows, highest_scores = decision.named(names), decision.reported_scores.tolist()
     predictions = []
     for row, labels in enumerate(labels_of_rows):
         prediction = Prediction.__new__(Prediction)

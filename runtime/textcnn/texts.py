@@ -56,6 +56,13 @@ def have_text(texts: Texts) -> Flags:
     return filled
 
 
+def blank_rows(texts: Texts) -> list[int]:
+    """List the texts that `have_text` does not mark, quickly if they are few and none is."""
+    if isinstance(texts, list) and all(texts) and not any(map(str.isspace, texts)):
+        return []
+    return list(np.flatnonzero(~have_text(texts)).tolist())
+
+
 def sizes_of(texts: Texts) -> Indices:
     """Count each text's characters or, in a column, its bytes."""
     if isinstance(texts, TextColumn):

@@ -4,9 +4,11 @@ import shutil
 import pytest
 import toy
 from languages import make_library
+from object_store import running_store
 from playwright.sync_api import sync_playwright
 from project import tag_rows
 
+from textcnn.remote import failures, readers
 from textcnn_export.model_writer import export_model
 
 QUIET = [
@@ -63,3 +65,39 @@ def saved(tmp_path_factory):
         return path
 
     return save
+
+
+@pytest.fixture(scope="module")
+def store_server():
+    with running_store() as store:
+        yield store
+
+
+@pytest.fixture
+def store(store_server, here, monkeypatch):
+    """No client may look beyond loopback, for credentials or anything else."""
+    server = store_server
+    server.reset()
+    for name in [
+        name
+        for name in os.environ
+        if name.startswith(("AWS_", "HF_", "FSSPEC_", "AZURE_", "GOOGLE_"))
+    ]:
+        monkeypatch.delenv(name)
+    settings = {
+        "AWS_ENDPOINT_URL": server.url,
+        "AWS_ACCESS_KEY_ID": "tests",
+        "AWS_SECRET_ACCESS_KEY": "hush-hush",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "HF_ENDPOINT": server.url,
+        "HF_HOME": str(here / "hub"),
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "XDG_CACHE_HOME": str(here / "cache"),
+        "no_proxy": "127.0.0.1",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(failures, "_PAUSES", (0,) * len(failures._PAUSES))
+    monkeypatch.setattr(readers, "_FIRST_BLOCK", 1 << 12)
+    return server

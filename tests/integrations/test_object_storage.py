@@ -3,7 +3,7 @@
 import gzip
 import itertools
 import json
-import os
+import re
 import shutil
 import subprocess
 import threading
@@ -13,47 +13,15 @@ from pathlib import Path
 import pandas
 import pytest
 import s3fs
-from object_store import COMMIT, dropped, running_store, shortened
+from object_store import COMMIT, dropped, shortened
 from project import COMMAND, TICKETS, cli, python, refusal, ticket_rows, write_jsonl
 from werkzeug.wrappers import Response
 
 import textcnn
-from textcnn.remote import readers, stores
 
 SCORE = ["score", "-m", str(TICKETS)]
 SECRET = "hush-hush"
 _buckets = (f"bucket-{number}" for number in itertools.count())
-
-
-@pytest.fixture(scope="module")
-def server():
-    with running_store() as store:
-        yield store
-
-
-@pytest.fixture
-def store(server, here, monkeypatch):
-    """No client may look beyond loopback, for credentials or anything else."""
-    server.reset()
-    for name in [name for name in os.environ if name.startswith(("AWS_", "HF_", "FSSPEC_"))]:
-        monkeypatch.delenv(name)
-    settings = {
-        "AWS_ENDPOINT_URL": server.url,
-        "AWS_ACCESS_KEY_ID": "tests",
-        "AWS_SECRET_ACCESS_KEY": SECRET,
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "HF_ENDPOINT": server.url,
-        "HF_HOME": str(here / "hub"),
-        "HF_HUB_DISABLE_TELEMETRY": "1",
-        "XDG_CACHE_HOME": str(here / "cache"),
-        "no_proxy": "127.0.0.1",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(stores, "_PAUSES", (0,) * len(stores._PAUSES))
-    monkeypatch.setattr(readers, "_FIRST_BLOCK", 1 << 12)
-    return server
 
 
 @pytest.fixture
@@ -112,7 +80,7 @@ def test_a_listing_of_several_pages_is_read_to_its_end(s3, bucket, store, monkey
     monkeypatch.setenv("MOTO_S3_DEFAULT_MAX_KEYS", "2")
     store.requests.clear()
     assert rows_of(f"{bucket}/in/") == rows_of("in")
-    assert store.requests.count(("GET", f"/{bucket[5:]}")) > 3
+    assert store.requests.count(("GET", f"/{bucket[5:]}")) >= 3  # five files, two to a page
 
 
 @pytest.mark.parametrize("spoil", [dropped, shortened])
@@ -307,3 +275,39 @@ def test_a_model_of_the_hub_comes_from_its_cache_the_second_time(store):
     assert not store.requests
     missing = [COMMAND, "info", "-m", "hf://team/models/none.textcnn"]
     assert "it is not there" in subprocess.run(missing, capture_output=True, text=True).stderr
+
+
+def test_an_empty_object_that_marks_a_folder_is_no_file(s3, bucket):
+    for marker in ("in", "in/year=2020"):
+        s3.pipe_file(f"{bucket}/{marker}", b"")
+    assert rows_of(f"{bucket}/in/") == rows_of(f"{bucket}/in") == rows_of("in")
+
+
+def test_a_pattern_takes_the_folders_that_it_matches_and_a_name_comes_before_it(s3, bucket):
+    assert rows_of(f"{bucket}/in/*") == rows_of("in")
+    s3.put_file("in/a.jsonl", f"{bucket}/br[1]/a.jsonl")
+    assert rows_of(f"{bucket}/br[1]/") == rows_of("in/a.jsonl")
+
+
+def test_a_store_that_ignores_ranges_is_told_from_a_bad_connection(bucket, store):
+    whole = Path("in/a.jsonl").read_bytes()
+    store.fault = lambda _, answer: Response(whole) if answer.status_code == 206 else answer
+    assert "ignores Range" in refusal(*SCORE, f"{bucket}/in/a.jsonl")
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out/"])
+def test_a_key_that_another_job_writes_at_the_last_moment_stays(s3, bucket, store, output):
+    key = f"{bucket}/{output}" + "a.jsonl" * output.endswith("/")
+
+    def forestall(request):
+        if request.method == "PUT":
+            store.reset()
+            s3.pipe_file(key, b"another's")
+
+    store.stand_in = forestall
+    said = refusal(*SCORE, "in/a.jsonl", "-o", f"{bucket}/{output}", "--workers", 1)
+    assert s3.cat_file(key) == b"another's"
+    kept = re.search(r"kept as (.*?)\. ", said)[1]
+    assert (s3.cat_file(kept) if "://" in kept else Path(kept).read_bytes()) == rows_of(
+        "in/a.jsonl"
+    )

@@ -51,7 +51,7 @@ def test_several_labels_are_a_json_array(select, folding_model):
     texts = [row["text"] for row in tag_rows(30)] + ["👍\0 charged twice"]
     found = select(f"textcnn_label('{folding_model}', text)", texts)
     expected = [each.labels for each in textcnn.load(folding_model).classify(texts)]
-    assert [json.loads(cell) for [cell] in found] == expected
+    assert [cell for [cell] in found] == expected  # a list within the list, and not a string
 
 
 @pytest.mark.parametrize(

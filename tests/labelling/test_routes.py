@@ -35,7 +35,7 @@ def labelling(here, encoder, monkeypatch):
     write_csv("pile.csv", [{"id": row["id"], "text": row["text"]} for row in ROWS])
 
     def run(job, *flags, files=("pile.csv", "-o", "labelled.csv")):
-        def serve(app, listener):
+        def serve(app, listener, say):
             [guard] = app.user_middleware
             headers = {"authorization": f"Bearer {guard.kwargs['token']}"}
             page = Page(TestClient(app, server.address_of(listener), headers=headers))

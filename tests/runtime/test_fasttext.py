@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from project import PRICES, TICKETS, ticket_rows, vague_rows
+from project import PRICES, STRICT, TICKETS, ticket_rows, vague_rows
 
 import textcnn
+import textcnn.fasttext
 import textcnn.fasttext as ours
 
 fasttext = pytest.importorskip("fasttext")
@@ -102,3 +103,13 @@ def test_the_names_that_other_programs_import_are_there_and_advise_when_called()
     assert isinstance(MODEL, _FastText)
     with pytest.raises(textcnn.TextCNNError, match="textcnn train"):
         train_supervised("rows.txt")
+
+
+def test_the_models_answer_comes_first():
+    texts = [row["text"] for row in vague_rows(200)]
+    answers, model = textcnn.load(STRICT).predict(texts), textcnn.fasttext.load_model(STRICT)
+    assert (answers != textcnn.load(STRICT).top_k(texts, 1)[0][:, 0]).any()
+    assert model.predict(texts)[0] == [[f"__label__{answer}"] for answer in answers]
+    for text, prediction in zip(texts, textcnn.load(STRICT).classify(texts), strict=True):
+        passing = {(s, f"__label__{label}") for label, s in prediction.scores.items() if s >= 0.2}
+        assert set(model.f.predict(text + "\n", -1, 0.2, "strict")) == passing

@@ -70,9 +70,13 @@ def test_the_commands_take_both_names(here):
 
 
 @pytest.mark.parametrize("name", ["language", "language.textcnn"])
-def test_a_model_of_that_name_in_the_working_folder_wins(here, name):
+def test_a_model_of_that_name_in_the_working_folder_must_be_told_from_the_shipped_one(here, name):
     shutil.copyfile(TICKETS, name)
-    assert "billing" in textcnn.load("language").classes_
+    with pytest.raises(textcnn.TextCNNError, match=f"shipped:language .* ./{name} "):
+        textcnn.load("language")
+    assert "is both" in refusal("predict", "-m", "language", "my bill")
+    assert cli("predict", "-m", f"./{name}", "my bill").stdout.startswith("billing")
+    assert cli("predict", "-m", "shipped:language", "Guten Morgen").stdout.startswith("de")
 
 
 def test_a_folder_of_data_does_not(here):
@@ -84,4 +88,4 @@ def test_a_folder_of_data_does_not(here):
 
 def test_an_output_never_replaces_the_model_that_a_name_stands_for(here):
     shutil.copyfile(LANGUAGE, "language.textcnn")
-    assert "input" in refusal("upgrade", "language", "-o", "language.textcnn", "--force")
+    assert "input" in refusal("upgrade", "./language.textcnn", "-o", "language.textcnn", "--force")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -13,7 +14,7 @@ import pytest
 from project import COMMAND, PRICES, STRICT, cli, python, refusal, vague_rows
 
 import textcnn
-from textcnn.serving.connections import MAX_CONNECTIONS
+from textcnn.serving.connections import MAX_CONNECTIONS, MAX_HEAD_BYTES
 from textcnn.serving.requests import MAX_BODY_BYTES, MAX_TEXTS
 
 MODEL = textcnn.load(STRICT)
@@ -211,3 +212,27 @@ def test_one_connection_too_many_is_told_the_limit():
         for _ in range(MAX_CONNECTIONS + 1):
             last = stack.enter_context(socket.create_connection(("127.0.0.1", process.port), 30))
         assert b" 503 " in last.recv(100)
+
+
+def test_a_blank_text_has_no_answer(server):
+    [labels] = ask(server, " ").json()
+    assert [each["chosen"] for each in labels] == [False] * 3
+
+
+def test_headers_have_a_limit_and_a_body_does_not_count_towards_it(server):
+    with begin_request(server, f"X-Padding: {'x' * MAX_HEAD_BYTES}") as connection:
+        assert connection.recv(100).startswith(b"HTTP/1.1 431")
+    for _ in range(3):
+        padding = {"X-Padding": "x" * (MAX_HEAD_BYTES // 2)}
+        text = "my bill " * MAX_HEAD_BYTES
+        assert server.client.post("/", json={"inputs": text}, headers=padding).status_code == 200
+
+
+def test_a_hang_up_is_said_and_ends_it_in_good_order():
+    was = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, it would stay ignored
+    with serving(STRICT) as server:
+        signal.signal(signal.SIGHUP, was)
+        assert ask(server, TEXT).status_code == 200
+        server.send_signal(signal.SIGHUP)
+        assert server.wait(30) == 0
+        assert b"SIGHUP" in server.stdout.read()

@@ -9,8 +9,9 @@ from project import refusal, tag_rows, ticket_rows, write_jsonl
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from textcnn import TextCNNError
 from textcnn_training.loop import trainer
-from textcnn_training.run import TrainingRun
+from textcnn_training.run import TrainingRun, choose_device
 
 aten = torch.ops.aten
 META = torch.device("meta")
@@ -78,3 +79,20 @@ def test_a_misplaced_tensor_would_be_noticed(fit_elsewhere, monkeypatch):
 def test_a_device_that_is_not_there_is_named(here):
     rows = write_jsonl("rows.jsonl", ticket_rows(20))
     assert 'no device "cuda:99"' in refusal("train", rows, "-o", "m.textcnn", "--device", "CUDA:99")
+
+
+def test_a_gpu_that_cannot_compute_is_passed_over_or_refused(monkeypatch):
+    def without_kernels(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nmore")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", without_kernels)
+    with pytest.warns(UserWarning, match="no kernel image is available.*the CPU trains"):
+        assert choose_device("auto").type == "cpu"
+    with pytest.raises(TextCNNError, match="Give --device cpu"):
+        choose_device("cuda:0")
+
+
+def test_running_out_of_memory_gets_a_message():
+    with pytest.raises(TextCNNError, match="out of memory"), TrainingRun().repeatable(""):
+        torch.empty(2**60, dtype=torch.uint8)

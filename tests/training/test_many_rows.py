@@ -14,8 +14,8 @@ from textcnn.formats.examples_reader import read_examples
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn_training.corpus.folds import text_key
 from textcnn_training.corpus.large_file import LargeFile
+from textcnn_training.corpus.learned_rows import text_key
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.fit import fit
 from textcnn_training.loop.trainer import Trainer

@@ -1,14 +1,17 @@
 """The checkpoint, `NAME.pt`: tensors and JSON only, so that loading it runs no code."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import torch
 
 from textcnn.errors import ModelFileError
 from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
 from textcnn.tokenizing.vocabulary import Vocabulary
+from textcnn_training.corpus.learned_rows import LearnedRows
 from textcnn_training.network.reference import TextCNN
-from textcnn_training.tensor_file import load_tensors, save_tensors
+from textcnn_training.tensor_file import load_tensors, tensor_bytes
 
 
 @dataclass(frozen=True)
@@ -16,9 +19,10 @@ class Checkpoint:
     network: TextCNN
     tokenizer_json: str
     manifest: Manifest
+    learned: LearnedRows = field(default_factory=LearnedRows)  # which no model file holds
 
 
-def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
+def checkpoint_bytes(checkpoint: Checkpoint) -> memoryview:
     manifest = replace(checkpoint.manifest, format_version=FORMAT_VERSION).to_dict()
     del manifest["parity"], manifest["folded"]
     contents = {
@@ -26,8 +30,10 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
         "manifest": json.dumps(manifest),
         "tokenizer": checkpoint.tokenizer_json,
         "weights": dict(checkpoint.network.state_dict()),
+        "learned_rows": torch.from_numpy(checkpoint.learned.checksums),
+        "knows_all_learned_rows": checkpoint.learned.are_all_known,
     }
-    save_tensors(contents, path)
+    return tensor_bytes(contents)
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
@@ -43,6 +49,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
         for position, filters in enumerate(network.branches):
             filters.step = weights.get(f"branch{position}.step")
         network.load_state_dict(weights)
+        checksums = contents.get("learned_rows", torch.empty(0)).int().flatten().numpy()
+        learned = LearnedRows(checksums, contents.get("knows_all_learned_rows") is True)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise ModelFileError(f"{path}: the checkpoint is damaged ({error}).") from error
-    return Checkpoint(network.requires_grad_(False), contents["tokenizer"], manifest)
+    return Checkpoint(network.requires_grad_(False), contents["tokenizer"], manifest, learned)

@@ -51,8 +51,10 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
             balanced=options.balanced,
             random=run.reseed("pages"),
         )
-        schedule = choose_schedule(sources.examples, corpus, options, run.reseed("folds"))
+        schedule = choose_schedule(sources, corpus, options, run.reseed("folds"))
         run.say(f"{schedule.description}, on the {run.device.type.upper()}")
+        for caution in schedule.cautions:
+            run.warn(caution)
         if options.start_from:
             corpus = with_checkpoint(
                 corpus,
@@ -75,14 +77,7 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
         model, logits = networks.train_and_score()
         model.end()
         calibration = calibration_of(logits, corpus, schedule, options)
-        validation = validation_of(
-            logits,
-            calibration,
-            corpus,
-            schedule,
-            target_precision=options.target_precision,
-            run=run,
-        )
+        validation = validation_of(logits, calibration, corpus, schedule, run=run)
         taught = teacher_record(logits, roster, options)
         network, objective = networks.finished(model), corpus.objective
 
@@ -106,5 +101,6 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
         teacher=taught,
         name=options.name,
     )
-    checkpoint = Checkpoint(network, start.tokenizer_json, manifest)
+    learned = options.learned_before.together_with(sources.checksums)
+    checkpoint = Checkpoint(network, start.tokenizer_json, manifest, learned)
     return TrainingResult(checkpoint, corpus, schedule.folds, logits.true)

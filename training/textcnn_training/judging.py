@@ -33,13 +33,18 @@ def calibration_of(
     logits: HeldOutLogits, corpus: Corpus, schedule: Schedule, options: TrainingOptions
 ) -> Calibration:
     scored = logits.true + logits.taught if schedule.watches_taught_rows else logits.true
-    calibration = calibrate(scored, corpus)
+    calibration = Calibration(1.0, (0.0,) * len(corpus.labels))
+    if len(scored.rows):
+        calibration = calibrate(scored, corpus)
     if corpus.objective.task != MULTI_LABEL or not options.start_from:
         return calibration
-    # A tag that no person has given here has nothing to move its threshold.
-    thresholds, old = list(calibration.thresholds), options.start_from.manifest.thresholds
-    for label in schedule.absent_labels:
-        thresholds[label] = old[label]
+    # A tag that is on no held-out row has nothing to move its threshold.
+    old, is_given = options.start_from.manifest.thresholds, logits.true.rows.rows_of_label > 0
+    is_given[schedule.absent_labels] = False  # where the checkpoint filled it in
+    thresholds = [each or 0.5 for each in calibration.thresholds]
+    if not (corpus.has_many_labels and len(scored.rows)):  # whose scores are calibrated anew
+        for label in np.flatnonzero(~is_given[: len(old)]):
+            thresholds[label] = old[label]
     return replace(calibration, thresholds=tuple(thresholds))
 
 
@@ -49,7 +54,6 @@ def validation_of(
     corpus: Corpus,
     schedule: Schedule,
     *,
-    target_precision: float | None,
     run: TrainingRun,
 ) -> Validation | None:
     if not len(logits.true.rows):
@@ -60,14 +64,14 @@ def validation_of(
         targets = scored.rows.targets.copy()
         targets[:, schedule.absent_labels] = np.nan
         scored = replace(scored, rows=scored.rows.labelled_as(targets))
-    figures = validation_figures(scored, calibration, corpus, run.warn)
+    figures = validation_figures(scored, calibration, corpus, run)
     figures = replace(figures, folds=len(schedule.folds) if len(schedule.folds) > 1 else None)
-    if target_precision is None:
+    if schedule.target_precision is None:
         return figures
     for more in logits.for_precision:
         factor = best_temperature(more, corpus.objective).factor
         scored += Scored(more.rows, more.logits * factor / calibration.factor)
-    target = reach_precision(target_precision, scored, calibration, corpus)
+    target = reach_precision(schedule.target_precision, scored, calibration, corpus)
     return replace(figures, target_precision=target)
 
 

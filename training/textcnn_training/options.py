@@ -7,6 +7,7 @@ from typing import Self
 from textcnn.errors import InputError
 from textcnn.task import NUMERIC, Task
 from textcnn_training.checkpoint import Checkpoint
+from textcnn_training.corpus.learned_rows import LearnedRows
 from textcnn_training.pretrained.classifier import Classifier
 from textcnn_training.recipe import Recipe
 
@@ -63,6 +64,10 @@ class TrainingOptions:
     def has_stand_in(self) -> bool:
         """Tell whether something can label texts before any person has."""
         return bool(self.descriptions or self.teacher)
+
+    @property
+    def learned_before(self) -> LearnedRows:
+        return self.start_from.learned if self.start_from else LearnedRows()
 
     @property
     def needs_encoder(self) -> bool:

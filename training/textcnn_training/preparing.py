@@ -7,7 +7,7 @@ from textcnn.errors import InputError
 from textcnn.examples import Examples
 from textcnn.labels import Label, label_finder, label_name, listed
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
-from textcnn_training.corpus.folds import check_valid, unseen_texts
+from textcnn_training.corpus.folds import checked_valid, unseen_texts
 from textcnn_training.corpus.labels import (
     check_rows_suffice,
     read_labels,
@@ -37,7 +37,11 @@ def checked_sources(sources: Sources, options: TrainingOptions, run: TrainingRun
     if len(examples):
         warn_about_labels(examples, sources.label_counts, run.warn)
     if valid:
-        check_valid(valid, task=task, training_texts=sources.labelled_texts(), warn=run.warn)
+        texts_of_rows, learned = sources.labelled_texts(), options.learned_before
+        valid = checked_valid(
+            valid, task=task, training_texts=texts_of_rows, learned=learned, warn=run.warn
+        )
+        sources = replace(sources, valid=valid)
     if options.target_precision and not (len(examples) or sources.valid):
         raise InputError("--target-precision needs true labels. Give some with --valid.")
 

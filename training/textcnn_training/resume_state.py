@@ -8,7 +8,8 @@ from torch import Tensor
 
 from textcnn.errors import InputError
 from textcnn.model_file.provenance import Epoch
-from textcnn_training.tensor_file import load_tensors, save_tensors
+from textcnn.output_file import write_file
+from textcnn_training.tensor_file import load_tensors, tensor_bytes
 
 StateDict = dict[str, Any]  # as PyTorch gives and takes it
 
@@ -35,7 +36,7 @@ class ResumeState:
             name: vars(stage) | {"history": list(map(asdict, stage.history))}
             for name, stage in self.stages.items()
         }
-        save_tensors(vars(self) | {"stages": stages}, path)
+        write_file(path, tensor_bytes(vars(self) | {"stages": stages}), force=True)
 
     @classmethod
     def load(cls, path: Path, fingerprint: str) -> Self:

@@ -1,6 +1,7 @@
 """What surrounds a training run: its seed, its device, its messages, and its state for resuming."""
 
 import os
+import re
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,20 +14,59 @@ import torch
 from torch import Tensor
 
 from textcnn.cores import usable_cores
-from textcnn.errors import InputError
+from textcnn.errors import InputError, TextCNNError, caution
 from textcnn_training.resume_state import ResumeState
 
 SECONDS_BETWEEN_SAVES = 120
+_NO_MEMORY = re.compile(
+    "can't allocate memory|not enough memory|out of memory"
+)  # as PyTorch says it
 
 
 def choose_device(name: str = "auto") -> torch.device:
     name, gpus = name.strip().lower(), torch.cuda.device_count()
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     known = ["cpu", *["cuda"] * bool(gpus), *(f"cuda:{number}" for number in range(gpus))]
-    if name not in known:
+    if name not in ["auto", *known]:
         raise InputError(f'PyTorch finds no device "{name}" here. Use auto, {", ".join(known)}.')
-    return torch.device(name)
+    if name == "cpu" or not gpus:
+        return torch.device("cpu")
+    gpu = torch.device("cuda" if name == "auto" else name)
+    if not (problem := _why_unusable(gpu)):
+        return gpu
+    if name != "auto":
+        raise InputError(f"this PyTorch cannot compute on {name} ({problem}). Give --device cpu.")
+    caution(f"this PyTorch cannot compute on the GPU ({problem}), so the CPU trains")
+    return torch.device("cpu")
+
+
+def _why_unusable(gpu: torch.device) -> str | None:
+    """PyTorch offers a GPU even if it has no kernels for one so old."""
+    os.environ.setdefault(
+        "CUBLAS_WORKSPACE_CONFIG", ":4096:8"
+    )  # which counts only before its first use
+    try:
+        square = torch.ones(2, 2, device=gpu)
+        (square @ square).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).partition("\n")[0]
+    return None
+
+
+@contextmanager
+def _memory_errors_explained(device: torch.device) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        is_of_the_gpu = isinstance(error, torch.OutOfMemoryError) and device.type == "cuda"
+        if not (is_of_the_gpu or isinstance(error, MemoryError) or _NO_MEMORY.search(str(error))):
+            raise
+        where, advice = (
+            ("the GPU", "--device cpu") if is_of_the_gpu else ("this machine", "--quality fast")
+        )
+        raise TextCNNError(
+            f"training ran out of memory on {where}. Close other programs and repeat the command "
+            f"with --resume, or train with --max-tokens 512 or {advice}."
+        ) from error
 
 
 @dataclass
@@ -81,19 +121,20 @@ class TrainingRun:
         self._begin(fingerprint)
         on_gpu = self.device.type == "cuda"
         before = torch.are_deterministic_algorithms_enabled()
+        warned_only = torch.is_deterministic_algorithms_warn_only_enabled()
         threads_before = torch.get_num_threads()
         with torch.random.fork_rng([self.device] if on_gpu else []), torch.enable_grad():
             if on_gpu:
-                os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
                 torch.use_deterministic_algorithms(True, warn_only=True)
             # PyTorch counts the machine's cores, and a container would throttle so many threads.
             is_limited = usable_cores() < threads_before
             if is_limited:
                 torch.set_num_threads(usable_cores())
             try:
-                yield
+                with _memory_errors_explained(self.device):
+                    yield
             finally:
                 if is_limited:
                     torch.set_num_threads(threads_before)
                 if on_gpu:
-                    torch.use_deterministic_algorithms(before)
+                    torch.use_deterministic_algorithms(before, warn_only=warned_only)

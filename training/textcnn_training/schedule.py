@@ -2,20 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
 
 from textcnn.errors import InputError
-from textcnn.examples import Examples
 from textcnn.labels import find_label, label_name, listed
-from textcnn.sequences import Indices
+from textcnn.sequences import Flags, Indices
 from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn_training.corpus.corpus import Corpus
-from textcnn_training.corpus.folds import ALL_ROWS, FEW_ROWS, Fold, deal_folds
+from textcnn_training.corpus.folds import ALL_ROWS, FEW_ROWS, Fold, deal_folds, with_rare_labels
 from textcnn_training.corpus.label_names import label_words
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
+from textcnn_training.lineage import judge_lineage
 from textcnn_training.options import TrainingOptions
 from textcnn_training.recipe import Recipe, TrainingSettings
 from textcnn_training.stage import Stage
@@ -45,7 +46,9 @@ class Schedule:
     recalled_labels: Indices  # of the checkpoint, which the rows alone would let it forget
     absent_labels: Indices  # those of them that no row has
     watches_taught_rows: bool  # beside the true ones, which are too few or leave labels out
+    target_precision: float | None  # if there are rows to judge it on
     description: str
+    cautions: tuple[str, ...]
 
 
 def choose_recipe(recipe: Recipe, sources: Sources, labels: int) -> Recipe:
@@ -61,7 +64,7 @@ def choose_recipe(recipe: Recipe, sources: Sources, labels: int) -> Recipe:
 
 
 def choose_schedule(
-    examples: Examples, corpus: Corpus, options: TrainingOptions, random: np.random.Generator
+    sources: Sources, corpus: Corpus, options: TrainingOptions, random: np.random.Generator
 ) -> Schedule:
     rows, labels = corpus.labelled_rows, len(corpus.labels)
     # With so few, a validation split would cost rows that matter, and be too small to judge by.
@@ -72,8 +75,15 @@ def choose_schedule(
     is_student = has_few_rows and has_better_teacher
 
     recalled_labels = _labels_to_recall(corpus, options)
-    dealt = _deal(examples, corpus, options, has_few_rows=has_few_rows, random=random)
-    folds, precision_folds = _judged_folds(dealt, corpus, options, has_few_rows=has_few_rows)
+    learned = options.learned_before.among(sources.examples.texts)
+    is_relearning = bool(learned.any())
+    dealt = _deal(sources, corpus, options, learned, has_few_rows=has_few_rows, random=random)
+    judged = partial(_judged_folds, dealt, corpus, has_few_rows=has_few_rows or is_relearning)
+    folds, precision_folds = judged(options)
+    cautions, can_promise = judge_lineage(corpus, options, (*folds, *precision_folds), learned)
+    if not can_promise:
+        options = replace(options, target_precision=None)
+        folds, precision_folds = judged(options)
     first = _first_stage(corpus, options, recalled_labels)
     if corpus.has_many_labels:
         stages = [_sampling_labels(first, is_audit=options.is_audit)]
@@ -81,7 +91,7 @@ def choose_schedule(
         stages = [_brief(first, rows)]
     elif is_student:
         stages = [_student(first, corpus, options)]
-    elif has_few_rows and not len(corpus.valid):
+    elif (has_few_rows or is_relearning) and not len(corpus.valid):
         stages = [_for_a_set_time(first, is_continued=bool(options.start_from))]
     else:
         stages = [first] if options.start_from else [first, _taught(first, corpus, options)]
@@ -102,7 +112,9 @@ def choose_schedule(
         recalled_labels=recalled_labels,
         absent_labels=recalled_labels[corpus.rows_of_label[recalled_labels] == 0],
         watches_taught_rows=bool(len(recalled_labels)) or (options.has_stand_in and true_rows < 20),
+        target_precision=options.target_precision,
         description=_description(corpus, folds, has_few_rows=has_few_rows),
+        cautions=cautions,
     )
 
 
@@ -111,14 +123,19 @@ def _is_large(corpus: Corpus) -> bool:
 
 
 def _deal(
-    examples: Examples,
+    sources: Sources,
     corpus: Corpus,
     options: TrainingOptions,
+    learned: Flags,
     *,
     has_few_rows: bool,
     random: np.random.Generator,
 ) -> list[Fold]:
-    rows = len(examples)
+    """`learned` marks the rows that an ancestor has learned. If that is all, none is held out."""
+    examples, rows = sources.examples, len(sources.examples)
+    if learned.any():
+        count = max(round((~learned).sum() / _ROWS_TO_VALIDATE), _FOLDS)
+        return deal_folds(examples, count, random, too_few=1, barred=learned)
     if has_few_rows or options.is_audit:
         dealt = deal_folds(examples, _FOLDS, random, too_few=1)
         problem = (
@@ -130,6 +147,8 @@ def _deal(
         # A label that is rare in a sample has more rows on disk.
         too_few = 0 if corpus.stored else FEW_ROWS
         dealt = deal_folds(examples, max(round(rows / wanted), 2), random, too_few=too_few)
+        if dealt and not corpus.has_many_labels:
+            dealt = with_rare_labels(dealt, examples, sources.label_counts, rows=sources.rows)
         problem = (
             "too few different texts to hold some out for validation: at least one label needs "
             "three. Add rows, or give --valid."
@@ -149,8 +168,9 @@ def _judged_folds(
     can_repeat = not (_is_large(corpus) or corpus.has_many_labels)
     for_precision = _ROWS_FOR_A_PRECISION if options.target_precision and can_repeat else 0
     if len(corpus.valid) or not dealt:
-        return (ALL_ROWS,), _enough_for(for_precision - len(corpus.valid), _in_pairs(dealt))
-    if not has_few_rows:
+        more = _in_pairs(dealt) if options.learned_before.are_all_known else []
+        return (ALL_ROWS,), _enough_for(for_precision - len(corpus.valid), more)
+    if not (has_few_rows and can_repeat):
         return (dealt[0],), _enough_for(
             for_precision - len(dealt[0].held_out), _in_pairs(dealt[1:])
         )

@@ -9,14 +9,13 @@ from typing import Any
 import torch
 
 from textcnn.errors import ModelFileError
-from textcnn.output_file import write_file
 
 
-def save_tensors(contents: dict[str, Any], path: Path) -> None:
-    # In memory first: PyTorch writes a file's name into it, and hides a full disk in its own error.
+def tensor_bytes(contents: dict[str, Any]) -> memoryview:
+    # In memory: PyTorch writes a file's name into it, and hides a full disk in its own error.
     stream = io.BytesIO()
     torch.save(contents, stream)
-    write_file(path, stream.getbuffer())
+    return stream.getbuffer()
 
 
 def load_tensors(path: Path) -> dict[str, Any]:

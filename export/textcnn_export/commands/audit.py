@@ -67,6 +67,6 @@ def audit(
         added=suspect_columns(result),
         escape_formulas=escape_formulas is not False,
     )
-    write_file(output, suspects)
+    write_file(output, suspects, force=force)
     click.echo(audit_summary(result))
     click.echo("\n" + printable(f"wrote {output}"))

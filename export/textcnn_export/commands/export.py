@@ -51,5 +51,5 @@ def export(
         read_texts(inputs, read.for_model(loaded.manifest), ReadingLog(tell)) if check_on else []
     )
     exported = export_model(loaded, check_on=texts, folded=not no_fold)
-    write_file(output, exported.file)
+    write_file(output, exported.file, force=force)
     print_summary(exported.manifest, output, size=len(exported.file))

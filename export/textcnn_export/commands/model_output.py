@@ -9,6 +9,7 @@ from textcnn.evaluating.numeric import spearman_interval
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import TargetPrecision, Taught, Validation
 from textcnn.remote.path import Location
+from textcnn.reports.figure_tables import interval_text
 from textcnn.reports.terminal import printable
 from textcnn.task import NUMERIC
 
@@ -89,12 +90,13 @@ def _teacher_lines(teacher: Taught, manifest: Manifest) -> list[str]:
 
 
 def _target_outcome(target: TargetPrecision) -> str:
+    bounds = f" (95% interval {interval_text(target.interval)})" if target.interval else ""
     if target.reached:
         return (
-            f"precision {target.target:.1%}: the threshold {target.threshold:.3f} is stored, "
-            f"and still answers {target.answered:.1%} of texts"
+            f"precision {target.precision:.1%}{bounds}: the threshold {target.threshold:.3f} is "
+            f"stored, and still answers {target.answered:.1%} of texts"
         )
     return (
         f"precision {target.target:.1%} is out of reach; "
-        f"the best is {target.precision:.1%}, so no threshold for it is stored"
+        f"the best is {target.precision:.1%}{bounds}, so no threshold for it is stored"
     )

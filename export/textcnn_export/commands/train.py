@@ -19,10 +19,8 @@ from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.extras import needs_extra
 from textcnn.formats.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
-from textcnn.model_file.archive import check_model_output
-from textcnn.output_file import check_apart, check_writable, real_path, write_file
-from textcnn.remote.local_copies import working_path
-from textcnn.remote.path import Location, RemotePath, location_of
+from textcnn.output_file import check_apart, locked
+from textcnn.remote.path import Location, location_of
 from textcnn.task import NUMERIC
 from textcnn_export.commands.model_output import print_summary
 from textcnn_export.commands.progress_display import progress_shown
@@ -32,6 +30,7 @@ from textcnn_export.commands.training_data import (
     find_training_inputs,
     read_training_data,
 )
+from textcnn_export.commands.training_outputs import TrainingOutputs
 
 if TYPE_CHECKING:
     from textcnn_export.model_writer import Exported
@@ -72,26 +71,6 @@ class _Flags:
     @property
     def has_stand_in(self) -> bool:
         return bool(self.labels or self.teacher)
-
-    @property
-    def checkpoint(self) -> Location:
-        return self.output.with_suffix(".pt")
-
-    @property
-    def checkpoint_path(self) -> Path:
-        return working_path(self.checkpoint)
-
-    @property
-    def state_path(self) -> Path:
-        return working_path(self.output.with_suffix(".resume"))
-
-    @property
-    def working_folder(self) -> Path:
-        return real_path(working_path(self.output)).parent
-
-    @property
-    def may_replace(self) -> bool:
-        return self.force or (self.resume and self.state_path.exists())
 
 
 @click.command()
@@ -200,20 +179,19 @@ def train(read: ReadOptions, **given: Any) -> None:
         numeric=flags.numeric,
         weight_column=flags.weight_column,
     )
-    check_model_output(flags.output, flags.force)
-    check_writable(flags.checkpoint, flags.may_replace)
+    outputs = TrainingOutputs(flags.output, force=flags.force, resume=flags.resume)
+    outputs.check()
     inputs = find_training_inputs(
         read, train=flags.data, valid=flags.valid, unlabeled=flags.unlabeled
     )
-    _check_outputs_apart(flags, inputs)
-    with needs_extra("train", "Training"), progress_shown("training"):
-        exported = _train(flags, inputs, read)
-    if isinstance(flags.checkpoint, RemotePath):
-        flags.checkpoint.upload(flags.checkpoint_path)
-        flags.checkpoint_path.unlink()
-    write_file(flags.output, exported.file)
-    flags.state_path.unlink(missing_ok=True)
-    print_summary(exported.manifest, flags.output, size=len(exported.file))
+    _check_outputs_apart(flags, inputs, outputs)
+    with locked(flags.output):
+        outputs.check_state()
+        with needs_extra("train", "Training"), progress_shown("training"):
+            exported = _train(flags, inputs, outputs, read)
+        place = outputs.write_model(exported.file)
+    print_summary(exported.manifest, place, size=len(exported.file))
+    outputs.check_names_were_kept()
 
 
 def _check_usage(flags: _Flags) -> None:
@@ -227,16 +205,18 @@ def _check_usage(flags: _Flags) -> None:
         raise click.UsageError("--teacher-normalize needs --teacher.")
 
 
-def _check_outputs_apart(flags: _Flags, inputs: Inputs) -> None:
+def _check_outputs_apart(flags: _Flags, inputs: Inputs, outputs: TrainingOutputs) -> None:
     named = [location_of(name) for name in (flags.recipe, flags.teacher) if name]
-    outputs = [flags.output, flags.checkpoint, flags.state_path, flags.rejects]
-    check_apart(outputs, inputs=[*inputs.files, *named, flags.vectors, flags.labels])
+    written = [outputs.model, outputs.checkpoint, outputs.state, flags.rejects]
+    check_apart(written, inputs=[*inputs.files, *named, flags.vectors, flags.labels])
     # The new checkpoint may replace the old.
     check_apart([flags.output, flags.rejects], inputs=[flags.start_from])
 
 
-def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
-    old, teacher = _checkpoint(flags), _teacher(flags)
+def _train(
+    flags: _Flags, inputs: Inputs, outputs: TrainingOutputs, read: ReadOptions
+) -> "Exported":
+    old, teacher = _checkpoint(flags), _teacher(flags, outputs)
     recipe = _recipe(flags, old)
     if old:
         read = read.for_model(old.manifest)
@@ -244,7 +224,7 @@ def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
         is_numeric = teacher.task == NUMERIC
         read = replace(read, numeric=is_numeric, remembered_task=teacher.task)
     # Read before the slow imports, so that a mistake in a file is reported at once.
-    with reading_with_rejects(flags.rejects, force=flags.may_replace) as log:
+    with reading_with_rejects(flags.rejects, force=outputs.may_be_there) as log:
         descriptions = {}
         if flags.labels:
             descriptions = read_label_list(flags.labels, encoding=read.encoding, log=log)
@@ -254,10 +234,11 @@ def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
             replace(read, remembered_labels=offered),
             log,
             seed=flags.seed,
-            working_folder=flags.working_folder,
+            working_folder=outputs.working_folder,
         )
 
     from textcnn_export.pipeline import FileLayout, train_and_export
+    from textcnn_training.checkpoint import checkpoint_bytes
     from textcnn_training.options import TrainingOptions, unused
 
     options = TrainingOptions(
@@ -282,11 +263,11 @@ def _train(flags: _Flags, inputs: Inputs, read: ReadOptions) -> "Exported":
         weight_column=data.train.weight_column,
     )
     return train_and_export(
-        _sources(data, flags.working_folder),
+        _sources(data, outputs.working_folder),
         options,
-        run=_run(flags),
+        run=_run(flags, outputs),
         layout=layout,
-        checkpoint_path=flags.checkpoint_path,
+        keep=lambda checkpoint: outputs.write_checkpoint(checkpoint_bytes(checkpoint)),
     )
 
 
@@ -308,13 +289,16 @@ def _checkpoint(flags: _Flags) -> "Checkpoint | None":
     return load_checkpoint(flags.start_from)
 
 
-def _teacher(flags: _Flags) -> "Classifier | None":
+def _teacher(flags: _Flags, outputs: TrainingOutputs) -> "Classifier | None":
     if not flags.teacher:
         return None
     from textcnn_training.pretrained.classifier_choice import open_classifier
 
     return open_classifier(
-        flags.teacher, normalizes=flags.teacher_normalize, numeric=flags.numeric, run=_run(flags)
+        flags.teacher,
+        normalizes=flags.teacher_normalize,
+        numeric=flags.numeric,
+        run=_run(flags, outputs),
     )
 
 
@@ -326,7 +310,7 @@ def _recipe(flags: _Flags, old: "Checkpoint | None") -> "Recipe":
     return load_recipe(flags.recipe or flags.quality or "good")
 
 
-def _run(flags: _Flags) -> "TrainingRun":
+def _run(flags: _Flags, outputs: TrainingOutputs) -> "TrainingRun":
     from textcnn_training.run import TrainingRun, choose_device
 
     return TrainingRun(
@@ -334,6 +318,6 @@ def _run(flags: _Flags) -> "TrainingRun":
         say=tell,
         warn=warn,
         device=choose_device(flags.device),
-        state_path=flags.state_path,
+        state_path=outputs.state,
         resume=flags.resume,
     )

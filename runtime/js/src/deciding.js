@@ -40,3 +40,9 @@ export function chosenLabels(scores, { task, thresholds, own_thresholds }, minSc
   const byOwn = own.length ? bestFirst(scores, 1, (at) => own[at] != null && passes(at)) : [];
   return byOwn.length ? byOwn : bestFirst(scores, 1, (at) => own[at] == null).filter(passes);
 }
+
+// eslint-disable-next-line no-control-regex -- Python takes these four separators for white space
+const BLANK = /^[\p{White_Space}\x1c-\x1f]*$/u;
+
+/** @param {string} text */
+export const isBlank = (text) => BLANK.test(text);

@@ -1,7 +1,7 @@
 // The public interface; index.d.ts documents it.
 
 import { bytesOf } from "./archive.js";
-import { bestFirst, chosenLabels } from "./deciding.js";
+import { bestFirst, chosenLabels, isBlank } from "./deciding.js";
 import { openEngine, verify } from "./engine.js";
 import { TextCNNError } from "./errors.js";
 import { explain } from "./explanation.js";
@@ -75,7 +75,7 @@ class Model {
     if (minScore != null && !(minScore >= 0 && minScore <= 1)) {
       throw new TextCNNError(`minScore must be between 0 and 1, not ${minScore}.`);
     }
-    return this.#each(texts, maxTokens, this.#scored((scores) => this.#prediction(scores, minScore)));
+    return this.#each(texts, maxTokens, this.#scored((scores, text) => this.#prediction(scores, text, minScore)));
   }
 
   /**
@@ -104,7 +104,7 @@ class Model {
     if (this.task !== "numeric") {
       throw new TextCNNError("this model gives labels, not a number. Use classify.");
     }
-    return this.#each(texts, maxTokens, this.#scored(([value]) => value));
+    return this.#each(texts, maxTokens, this.#scored(([value], text) => (isBlank(text) ? NaN : value)));
   }
 
   /**
@@ -139,11 +139,14 @@ class Model {
 
   /**
    * @template Answer
-   * @param {(scores: Float32Array) => Answer} answer
+   * @param {(scores: Float32Array, text: string) => Answer} answer
    * @returns {Answering<Answer>}
    */
   #scored(answer) {
-    return async (group, limit) => (await this.#engine.backend.score(group, limit)).map(answer);
+    return async (group, limit) => {
+      const rows = await this.#engine.backend.score(group, limit);
+      return rows.map((scores, at) => answer(scores, group[at]));
+    };
   }
 
   /**
@@ -186,11 +189,12 @@ class Model {
 
   /**
    * @param {Float32Array} scores
+   * @param {string} text
    * @param {number} [minScore]
    */
-  #prediction(scores, minScore) {
+  #prediction(scores, text, minScore) {
     const names = this.labels;
-    const chosen = chosenLabels(scores, this.#engine.manifest, minScore);
+    const chosen = isBlank(text) ? [] : chosenLabels(scores, this.#engine.manifest, minScore);
     const labels = chosen.map((at) => names[at]);
     const scored = (this.task === "single-label" ? chosen[0] : null) ?? bestFirst(scores, 1)[0];
     /** @type {Map<Label, number> | undefined} */

@@ -15,15 +15,22 @@ static bool intern_slot_names(void) {
     return true;
 }
 
-static PyObject *prediction_of(Answering answering, const float *scores, Py_ssize_t labels) {
+static bool is_blank(PyObject *text) {
+    for (Py_ssize_t at = 0, length = PyUnicode_GetLength(text); at < length; at++)
+        if (!is_white_space(PyUnicode_ReadChar(text, at))) return false;
+    return true;
+}
+
+static PyObject *prediction_of(Answering answering, PyObject *text, const float *scores,
+                               Py_ssize_t labels) {
     Py_ssize_t best = 0;
     float highest = scores[0];
     for (Py_ssize_t at = 1; at < labels; at++)
         if (scores[at] > highest) highest = scores[best = at];
     PyObject *name = PyTuple_GetItem(answering.names, best);
-    PyObject *threshold = name ? PyTuple_GetItem(answering.thresholds, best) : NULL;
+    PyObject *threshold = name && text ? PyTuple_GetItem(answering.thresholds, best) : NULL;
     if (!threshold) return NULL;
-    bool passes = scores[best] >= PyFloat_AsDouble(threshold);
+    bool passes = scores[best] >= PyFloat_AsDouble(threshold) && !is_blank(text);
     if (PyErr_Occurred()) return NULL;
 
     PyObject *passing = PyList_New(passes);
@@ -62,7 +69,8 @@ static PyObject *network_classify(PyObject *object, PyObject *arguments) {
     textcnn_status status = score_into(self, &texts, max_tokens, TEXTCNN_SOFTMAX, answers);
     PyObject *predictions = status ? raise_for(status) : PyList_New(count);
     for (Py_ssize_t at = 0; predictions && at < count; at++) {
-        PyObject *prediction = prediction_of(answering, scores + at * labels, labels);
+        PyObject *prediction = prediction_of(answering, PyList_GetItem(texts.strings, at),
+                                             scores + at * labels, labels);
         if (prediction) PyList_SetItem(predictions, at, prediction);
         else Py_CLEAR(predictions);
     }

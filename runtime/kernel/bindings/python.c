@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "../kernel.h"
+#include "../utf8.h"
 
 enum {
     BATCH_TEXTS = 512, /* between two of these, Ctrl-C is heard */

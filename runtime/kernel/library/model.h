@@ -25,6 +25,9 @@ static inline textcnn_activation activation_of(const textcnn_model *model) {
     return model->task == TEXTCNN_MULTI_LABEL ? TEXTCNN_SIGMOID : TEXTCNN_SOFTMAX;
 }
 
+/* As textcnn_predict_proba, but a blank text too gets its number. */
+int textcnn_all_scores(const textcnn_model *model, const char *const *texts, const size_t *sizes,
+                       size_t count, float *scores);
 /* Of equal scores, the earlier label is the better. */
 int32_t textcnn_best_label(const textcnn_model *model, const float *scores);
 /* A single-label model's answer, or TEXTCNN_NO_LABEL. */

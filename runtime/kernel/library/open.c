@@ -62,7 +62,7 @@ static textcnn_status replay_probes(const textcnn_model *model, Index *index) {
     for (size_t probe = 0; probe < ends.count && !status; probe++) {
         textcnn_text text = string_at(texts, ends, probe);
         const char *bytes = (const char *)text.bytes;
-        status = textcnn_predict_proba(model, &bytes, &text.size, 1, scores);
+        status = textcnn_all_scores(model, &bytes, &text.size, 1, scores);
         for (size_t at = probe * each; at < (probe + 1) * each && !status; at++) {
             float difference = __builtin_fabsf(scores[labels.values[at]] - expected.values[at]);
             if (!(difference <= tolerance.values[0])) status = TEXTCNN_BAD_SCORES;

@@ -1,5 +1,6 @@
 /* From texts to scores, and from scores to labels. */
 #include "../heap.h"
+#include "../utf8.h"
 #include "model.h"
 
 /* Returns how many of the texts from `first` on it took, or 0 with the status set. */
@@ -31,10 +32,27 @@ static int answer(const textcnn_model *model, const char *const *texts, const si
     return status;
 }
 
+int textcnn_all_scores(const textcnn_model *model, const char *const *texts, const size_t *sizes,
+                       size_t count, float *scores) {
+    return answer(model, texts, sizes, count, (textcnn_answers){scores, NULL, model->label_count});
+}
+
+static bool is_blank(const char *const *texts, const size_t *sizes, size_t row) {
+    if (!texts[row]) return true;
+    const uint8_t *at = (const uint8_t *)texts[row];
+    const uint8_t *end = at + (sizes ? sizes[row] : strlen(texts[row]));
+    for (Decoded next; at < end; at += next.size)
+        if (!is_white_space((next = decode(at, end)).code_point)) return false;
+    return true;
+}
+
 int textcnn_predict_proba(const textcnn_model *model, const char *const *texts, const size_t *sizes,
                           size_t count, float *scores) {
     if (!model || (count && (!texts || !scores))) return TEXTCNN_BAD_ARGUMENT;
-    return answer(model, texts, sizes, count, (textcnn_answers){scores, NULL, model->label_count});
+    textcnn_status status = textcnn_all_scores(model, texts, sizes, count, scores);
+    for (size_t row = 0; model->task == TEXTCNN_NUMERIC && !status && row < count; row++)
+        if (is_blank(texts, sizes, row)) scores[row] = __builtin_nanf("");
+    return status;
 }
 
 static int32_t better_of(const float *scores, int32_t best, int32_t label) {
@@ -69,8 +87,8 @@ static void choose_passing(const textcnn_model *model, Heap *heap) {
         if (heap->scores[label] >= model->labels[label].threshold) offer(heap, label);
 }
 
-static void write_row(const textcnn_model *model, Heap heap, float *scores) {
-    choose_passing(model, &heap);
+static void write_row(const textcnn_model *model, Heap heap, bool has_text, float *scores) {
+    if (has_text) choose_passing(model, &heap);
     sort_best_first(heap);
     for (size_t at = 0; at < heap.capacity; at++) {
         if (at >= heap.count) heap.labels[at] = TEXTCNN_NO_LABEL;
@@ -107,7 +125,7 @@ int textcnn_classify(const textcnn_model *model, const char *const *texts, const
         for (size_t row = 0; row < rows && !status; row++) {
             size_t place = (first + row) * k;
             Heap heap = {all + row * model->label_count, labels + place, 0, k};
-            write_row(model, heap, scores + place);
+            write_row(model, heap, !is_blank(texts, sizes, first + row), scores + place);
         }
     }
     textcnn_release(all);

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from textcnn.prediction import Prediction
 from textcnn.ranking import Ranked, best_first
 from textcnn.sequences import Doubles, Floats, Ids, Indices, row_slices
 from textcnn.texts import Texts
@@ -42,6 +43,10 @@ class Backend(ABC):
             positions[rows] = best_first(scores, k)
             best_scores[rows] = np.take_along_axis(scores, positions[rows], axis=1)
         return positions, best_scores
+
+    def predictions(self, texts: list[str]) -> list[Prediction] | None:
+        """Answer by the stored thresholds, or return None if `decide` does that as quickly."""
+        return None
 
     @abstractmethod
     def score_ids(self, ids: Ids, output: Output) -> Floats:

@@ -12,8 +12,10 @@ from textcnn.backends.pieces import PIECE_TOKENS
 from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.kernel_index import why_not_covered
 from textcnn.model_file.kernel_network import NotCoveredError, embedding_among
+from textcnn.prediction import Prediction
 from textcnn.ranking import Ranked
 from textcnn.sequences import Floats, Ids
+from textcnn.task import SINGLE_LABEL
 from textcnn.texts import TextColumn, Texts
 from textcnn.tokenizing.native import NativeTokenizer, token_limit
 from textcnn.tokenizing.tokenizer import Tokenizer
@@ -33,12 +35,13 @@ class NativeBackend(Backend):
             raise NotCoveredError(reason)
         self._file = file
         self._branches, self.label_count = file.manifest.branches, len(file.manifest.labels)
+        self._is_usual = file.manifest.task == SINGLE_LABEL and not file.manifest.own_thresholds
         self._activations = {
             "logits": _ACTIVATIONS["identity"],
             "probabilities": _ACTIVATIONS[file.manifest.task.activation],
         }
         try:
-            self.network = Network(tokenizer.kernel, file.index, file.members["model.onnx"])
+            self._network = Network(tokenizer.kernel, file.index, file.members["model.onnx"])
         except ValueError as error:
             raise NotCoveredError(str(error)) from error
 
@@ -46,9 +49,9 @@ class NativeBackend(Backend):
         scores = np.empty((len(texts), self.label_count), np.float32)
         limit, activation = token_limit(max_tokens), self._activations[output]
         if isinstance(texts, TextColumn):
-            self.network.score_column(texts.data, texts.bounds, limit, activation, scores)
+            self._network.score_column(texts.data, texts.bounds, limit, activation, scores)
         else:
-            self.network.score(texts, limit, activation, scores)
+            self._network.score(texts, limit, activation, scores)
         return scores
 
     def top_k(self, texts: Texts, k: int, max_tokens: int | None) -> Ranked:
@@ -57,21 +60,28 @@ class NativeBackend(Backend):
         # No helper is shared with `score`: that call would add a tenth to a short text's time.
         arguments = token_limit(max_tokens), self._activations["probabilities"], scores, positions
         if isinstance(texts, TextColumn):
-            self.network.score_column(texts.data, texts.bounds, *arguments)
+            self._network.score_column(texts.data, texts.bounds, *arguments)
         else:
-            self.network.score(texts, *arguments)
+            self._network.score(texts, *arguments)
         return positions, scores
+
+    def predictions(self, texts: list[str]) -> list[Prediction] | None:
+        """The kernel makes the usual ones in half the time."""
+        if not self._is_usual:
+            return None
+        manifest = self._file.manifest
+        return self._network.classify(texts, -1, Prediction, manifest.labels, manifest.thresholds)
 
     def score_ids(self, ids: Ids, output: Output) -> Floats:
         scores = np.empty(self.label_count, np.float32)
-        self.network.score_ids(np.ascontiguousarray(ids), self._activations[output], scores)
+        self._network.score_ids(np.ascontiguousarray(ids), self._activations[output], scores)
         return scores
 
     def pool(self, ids: Ids) -> Pooling:
         filters = sum(branch.filters for branch in self._branches)
         pooling = Pooling(np.empty(filters), np.empty(filters), np.empty(filters, np.int64))
         ids = np.ascontiguousarray(ids)
-        self.network.winners(ids, pooling.pooled, pooling.highest, pooling.winners)
+        self._network.winners(ids, pooling.pooled, pooling.highest, pooling.winners)
         return pooling
 
     def feature_maps(self, ids: Ids) -> Iterator[list[Floats]]:
@@ -83,7 +93,7 @@ class NativeBackend(Backend):
                 first = min(start, windows[position])
                 count = min(windows[position] - first, PIECE_TOKENS)
                 maps.append(np.empty((count, branch.filters), np.float32))
-                self.network.feature_map(ids, position, first, maps[-1])
+                self._network.feature_map(ids, position, first, maps[-1])
             yield maps
 
     def embed(self, ids: Ids) -> Floats:

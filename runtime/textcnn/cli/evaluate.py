@@ -9,7 +9,7 @@ import click
 
 from textcnn.backends.choice import BackendChoice
 from textcnn.cli.labelled_rows import in_slices, read_for_measuring
-from textcnn.cli.locations import LOCATION
+from textcnn.cli.locations import LOCATION, MODEL
 from textcnn.cli.options import (
     backend_option,
     chat,
@@ -26,7 +26,7 @@ from textcnn.cli.options import (
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError, TextCNNError
-from textcnn.evaluating.cautions import cautions
+from textcnn.evaluating.cautions import cautions, unmeasured
 from textcnn.evaluating.evaluation import Changes, Evaluation
 from textcnn.evaluating.figures import Figures, compute_figures
 from textcnn.evaluating.marking import Marker
@@ -38,6 +38,7 @@ from textcnn.formats.examples_reader import LabelledFile
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
+from textcnn.labels import label_name, listed
 from textcnn.model_file.archive import model_paths
 from textcnn.model_file.records import to_json_value
 from textcnn.output_file import check_apart, check_writable, write_file
@@ -57,7 +58,7 @@ from textcnn.task import NUMERIC
 @click.option("--by", metavar="COLUMN", help="Split the figures by this column.")
 @click.option(
     "--against",
-    type=LOCATION,
+    type=MODEL,
     metavar="MODEL",
     help="Show the gains and losses over an older model.",
 )
@@ -125,7 +126,11 @@ def evaluate(
         report = _report(rows, engines, max_tokens=max_tokens, min_score=min_score)
     if output:
         data_names = ", ".join(location_of(name).name for name in data[:3])
-        write_file(output, report.page(f"{Path(engine.file.name).name} on {data_names}").encode())
+        write_file(
+            output,
+            report.page(f"{Path(engine.file.name).name} on {data_names}").encode(),
+            force=force,
+        )
         chat(f"wrote {output}")
     if as_json:
         print_json(to_json_value(report.figures))
@@ -153,6 +158,21 @@ class _Report:
     page: Callable[[str], str]  # takes the title
 
 
+def _say_what_the_figures_hide(evaluation: Evaluation, given_names: list[str]) -> None:
+    file, tally = evaluation.engine.file, evaluation.tally
+    names = list(map(label_name, file.manifest.labels))
+    if not evaluation.marker.knows_a_label:
+        warn(
+            f"the rows' labels ({listed(given_names, most=5)}) are none of those of the model "
+            f'"{file.model_name}" ({listed(names, most=5)}). Give the right model with -m'
+        )
+        return
+    for caution in cautions(tally, names):
+        warn(caution)
+    for remark in unmeasured(tally, names):
+        tell(remark)
+
+
 def _as_the_old_model_reads(block: LabelledBlock) -> Examples:
     return replace(block.examples, texts=block.other_texts)
 
@@ -176,8 +196,7 @@ def _report(
             changes.add(new=marked, old=before)
     against = (older[0], changes) if older else None
     figures = compute_figures(new, skipped_rows=rows.skipped.total(), against=against)
-    for caution in cautions(new.tally, new.names[: len(new.engine.manifest.labels)]):
-        warn(caution)
+    _say_what_the_figures_hide(new, list(rows.label_counts))
     page = partial(evaluation_page, new, figures)
     shown = tables(figures, weakest_first=len(figures.per_label) > SCREENFUL)
     return _Report(figures, headlines(figures, new.marker.task), shown, page)

@@ -65,7 +65,7 @@ def explain(
     [text] = checked_texts([text])
     why = attribute(load_engine(model, backend=backend), text, label=label, max_tokens=max_tokens)
     if output:
-        write_file(output, _document(why, output))
+        write_file(output, _document(why, output), force=force)
         chat(f"wrote {output}")
     if as_json:
         print_json(_as_json(why))

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from textcnn.model_file.archive import SHIPPED_MODELS, path_of
 from textcnn.remote.local_copies import download
 from textcnn.remote.path import RemotePath, location_of
 
@@ -26,6 +27,15 @@ class _Location(click.Path):
         return place
 
 
+class _Model(_Location):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        place = path_of(value) if isinstance(value, str) else value
+        if str(place) in SHIPPED_MODELS:  # a Path has lost the ./ that told it from a shipped one
+            place = Path.cwd() / str(place)
+        return super().convert(place, param, ctx)
+
+
+MODEL, COPIED_MODEL = _Model(), _Model(downloads=True)  # where it is, even if it is a shipped one
 LOCATION = _Location()  # a Path or a RemotePath
 COPIED_FILE = _Location(downloads=True)  # a Path; a URL's copy lasts as long as the command
 LOCAL_FILE = _Location(takes_urls=False)

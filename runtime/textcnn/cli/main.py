@@ -5,15 +5,18 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
 from textcnn import __version__
-from textcnn.cli.options import tell
-from textcnn.errors import TextCNNError
+from textcnn.cli.options import ARGUMENTS, tell, warn
+from textcnn.errors import TextCNNError, TextCNNWarning
 
 # Imported on use, so that `predict` starts quickly. None imports torch until it runs.
 COMMANDS = {
@@ -50,6 +53,7 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        ctx.meta[ARGUMENTS] = list(args)
         name, command, arguments = super().resolve_command(ctx, args)
         if command:
             _refuse_second_values(click.Context(command, ctx, name), arguments)
@@ -57,7 +61,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            result = super().invoke(ctx)
+            with _warnings_as_lines():
+                result = super().invoke(ctx)
             sys.stdout.flush()
             return result
         except BrokenPipeError:
@@ -67,6 +72,12 @@ class _Commands(click.Group):
             resumable = ctx.invoked_subcommand in ("score", "train")
             tell("\ninterrupted." + " Repeat the command with --resume to go on." * resumable)
             ctx.exit(130)
+        except click.ClickException as error:
+            error.show(shown := io.StringIO())
+            tell(shown.getvalue().rstrip())
+            ctx.exit(error.exit_code)
+        except MemoryError:
+            tell("error: out of memory. Close other programs, or give less at a time.")
         except TextCNNError as error:
             tell(f"error: {error}")
         except OSError as error:
@@ -79,6 +90,22 @@ class _Commands(click.Group):
             if not error.filename:  # so it may be standard output's
                 _abandon_output()
         raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings(action="always", category=TextCNNWarning):
+        show_other, said = warnings.showwarning, set[str]()
+
+        def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+            if category is not TextCNNWarning:
+                show_other(message, category, *place)
+            elif str(message) not in said:
+                said.add(str(message))
+                warn(str(message))
+
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def _refuse_second_values(context: click.Context, arguments: list[str]) -> None:
@@ -112,5 +139,8 @@ def main() -> None:
 def run() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    main(prog_name="textcnn")
+        # On Windows, a pipe or a file would get the system's code page.
+        encoding = "utf-8" if sys.platform == "win32" else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    # click would expand a %NAME%, a ~ or a * inside a text. The reader expands patterns of files.
+    main(prog_name="textcnn", windows_expand_args=False)

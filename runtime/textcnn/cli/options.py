@@ -2,20 +2,34 @@
 
 import json
 import sys
+from typing import TypeVar
 
 import click
 
 from textcnn.backends.choice import BACKEND_CHOICES
-from textcnn.cli.locations import LOCATION
+from textcnn.cli.locations import LOCATION, MODEL
 from textcnn.cli.status_line import STATUS_LINE
+from textcnn.model_file.archive import DEFAULT_MODEL
 from textcnn.model_file.manifest import Manifest
+from textcnn.remote.urls import hide_secrets
 from textcnn.reports.terminal import printable
 from textcnn.task import NUMERIC
+
+ARGUMENTS = "textcnn.arguments"  # the key of the command line in a context's `meta`
+Given = TypeVar("Given")
+
+
+def naming_the_default(context: click.Context, _: click.Parameter, given: Given) -> Given:
+    if not (given or context.resilient_parsing):
+        tell(f"using the shipped {DEFAULT_MODEL} model; choose another with -m")
+    return given
+
 
 model_option = click.option(
     "-m",
     "--model",
-    type=LOCATION,
+    type=MODEL,
+    callback=naming_the_default,
     help="A .textcnn file, or a shipped model: sentiment, the default, or language.",
 )
 model_output_option = click.option(
@@ -70,6 +84,8 @@ name_option = click.option(
 
 def tell(message: str) -> None:
     """Write an error, a warning or a closing summary, wherever standard error goes."""
+    context = click.get_current_context(silent=True)
+    message = hide_secrets(message, context.meta.get(ARGUMENTS, ()) if context else ())
     with STATUS_LINE.cleared():
         click.echo(printable(message, keep="\n"), err=True)
 

@@ -61,20 +61,20 @@ def predict(
     check_min_score(min_score, manifest)
     thresholds = thresholds_for(manifest, min_score)
     for text in map(without_labels, texts or _standard_input()):
-        scores = engine.score(checked_texts(text), max_tokens)
+        decision = engine.decide(checked_texts(text), max_tokens, thresholds)
+        scores, names = decision.scores, manifest.labels
+        [chosen], score = decision.named(range(len(names))), decision.reported_scores.item()
         if manifest.task == NUMERIC:
-            value = round(scores.item(), decimals_for(manifest))
+            value = round(score, decimals_for(manifest)) if chosen else None
             print_json({VALUE: value} if as_json else value)
             continue
-        names = manifest.labels
-        [chosen], [score] = manifest.task.answers(scores, thresholds, range(len(names)))
         shown = best_first(scores, top_k or len(names))[0].tolist() if top_k or as_json else chosen
         ranked = {names[at]: scores.item(at) for at in shown}
         if as_json:
             labels = [names[at] for at in chosen]
             print_json(asdict(Prediction(labels[0] if labels else None, score, labels, ranked)))
         else:
-            click.echo(_line(ranked or {"(no label)": score}))
+            click.echo(_line(ranked if ranked and text.strip() else {"(no label)": score}))
 
 
 def _line(scores: dict[Label, float]) -> str:

@@ -92,6 +92,6 @@ def reading_with_rejects(path: Location | None, *, force: bool) -> Iterator[Read
     log = ReadingLog(say=tell, warn=warn, rejects=[] if path else None, advice=SET_ASIDE)
     yield log
     if path and log.rejects is not None:
-        write_file(path, rejects_lines(log.rejects))
+        write_file(path, rejects_lines(log.rejects), force=force)
         if log.rejects:
             tell(f"{len(log.rejects):,} row(s) rejected (see {path})")

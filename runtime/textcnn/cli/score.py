@@ -10,12 +10,13 @@ from typing import Any
 import click
 
 from textcnn.backends.choice import BackendChoice
-from textcnn.cli.locations import LOCATION
+from textcnn.cli.locations import MODEL
 from textcnn.cli.options import (
     backend_option,
     escape_formulas_option,
     force_option,
     max_tokens_option,
+    naming_the_default,
     tell,
 )
 from textcnn.cli.ranking import check_least_sure, parse_share, take_ranking
@@ -48,8 +49,9 @@ from textcnn.scoring.staleness import is_stale
     "-m",
     "--model",
     "models",
-    type=LOCATION,
+    type=MODEL,
     multiple=True,
+    callback=naming_the_default,
     help="A .textcnn file. Repeat it to score with several. Default: the shipped sentiment model.",
 )
 @backend_option
@@ -169,7 +171,7 @@ def score(
     model_files = [path for source in sources for path in model_paths(source)]
     job.check_paths(model_files=model_files, resume=resume, force=force)
     if not job.inputs:
-        tell(f"nothing to do: there are only {len(job.all_inputs):,} file(s) to share out")
+        tell(f"nothing to do: none of the {len(job.all_inputs):,} file(s) falls to this job")
         return
     with _display(job) as (say, show_progress):
         run = RunOptions(

@@ -41,4 +41,4 @@ def serve(model: Location | None, backend: BackendChoice, host: str, port: int) 
     app = make_app(engine)
     with listen(host, port) as listener:
         tell(f"serving {engine.file.identified()}, at {address_of(listener)}")
-        run_server(app, listener)
+        run_server(app, listener, tell)

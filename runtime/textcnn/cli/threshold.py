@@ -88,27 +88,27 @@ def threshold(
     )
     manifest = with_threshold(engine.manifest, at, chosen_threshold)
     manifest = replace(manifest, name=name or manifest.name)
-    write_file(output, engine.file.written(manifest))
+    write_file(output, engine.file.written(manifest), force=force)
 
     before, after = Tally(), Tally()
     for marked in slices():
         marked.add_to(before)
         marked.decided_by(manifest.stored_thresholds).add_to(after)
     old, new = _figures(before, at), _figures(after, at)
-    table = [["", "before", "after, with its 95% interval"]]
-    table += [[figure, old[figure].partition(" ")[0], new[figure]] for figure in new]
+    table = [["", "before (95% interval)", "after"]]
+    table += [[figure, old[figure], new[figure]] for figure in new]
     rows = f"{before.support[at]:,} of {file.rows:,} rows have it"
     click.echo(
         printable(f'"{marker.names[at]}" is given from a score of {chosen_threshold:.4g}; {rows}')
     )
-    click.echo(aligned(table, left=(0, 2)))
+    click.echo(aligned(table, left=(0, 1, 2)))
     click.echo(printable(f"wrote {output}"))
 
 
 def _figures(tally: Tally, label: int) -> dict[str, str]:
     return {
         "recall": _with_interval(tally.recall(label), rows=tally.support[label]),
-        "precision": _with_interval(tally.precision(label), rows=round(tally.given[label])),
+        "precision": _with_interval(tally.precision(label), rows=tally.times_given[label]),
         "accuracy, all labels": _with_interval(tally.accuracy, rows=tally.rows),
     }
 

@@ -4,7 +4,7 @@ import click
 
 from textcnn.backends import probes
 from textcnn.backends.choice import why_not_native
-from textcnn.cli.locations import LOCATION
+from textcnn.cli.locations import MODEL
 from textcnn.cli.options import force_option, model_output_option, tell
 from textcnn.engine import load_engine
 from textcnn.errors import ModelFileError
@@ -15,7 +15,7 @@ from textcnn.reports.terminal import printable
 
 
 @click.command()
-@click.argument("model", type=LOCATION)
+@click.argument("model", type=MODEL)
 @model_output_option
 @force_option
 def upgrade(model: Location, output: Location, force: bool) -> None:
@@ -33,7 +33,7 @@ def upgrade(model: Location, output: Location, force: bool) -> None:
     copy = load_engine(written)
     if not probes.verify(copy.file, copy.tokenizer, [copy.backend]).ok:
         raise ModelFileError(f"{model}: it does not give its probes' scores. Export it again.")
-    write_file(output, written)
+    write_file(output, written, force=force)
     click.echo(printable(f"wrote {output}"))
     if reason := why_not_native(copy.file, copy.tokenizer):
         tell(f"note: it runs on ONNX Runtime here, because {reason}.")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from textcnn.evaluating.tally import Tally
+from textcnn.labels import listed
 
 _ALMOST_NEVER = 0.1
 _FEWEST_ROWS = 10
@@ -31,3 +32,10 @@ def cautions(tally: Tally, names: Sequence[str]) -> list[str]:
             "or give a label its own threshold with `textcnn threshold --label L --recall R`"
         )
     return found
+
+
+def unmeasured(tally: Tally, names: Sequence[str]) -> list[str]:
+    """Say which labels the figures leave out, if any."""
+    absent = [name for at, name in enumerate(names) if not tally.support[at]]
+    remark = f"not measured, since none of these rows has them: {listed(absent, _MOST_NAMED)}"
+    return [remark] if absent else []

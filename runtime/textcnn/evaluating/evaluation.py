@@ -11,6 +11,7 @@ from textcnn.evaluating.marking import MarkedRows, Marker
 from textcnn.evaluating.score_columns import score_columns
 from textcnn.evaluating.tally import Tally
 from textcnn.ranking import best_first
+from textcnn.sequences import Flags
 
 RANKS = (1, 3, 5)
 MOST_MISTAKES = 25
@@ -84,17 +85,28 @@ class Evaluation:
 
 
 @dataclass
-class Changes:
-    """Rows that a new model has right and an old one had wrong, and the reverse."""
+class Shift:
+    """How many rows have something under a new model alone, and how many under the old."""
 
     gained: int = 0
     lost: int = 0
-    gains: Counter[int] = field(default_factory=Counter)  # by the rows' true labels
+
+    def add(self, *, new: Flags, old: Flags) -> None:
+        self.gained += int((new & ~old).sum())
+        self.lost += int((old & ~new).sum())
+
+
+@dataclass
+class Changes:
+    right: Shift = field(default_factory=Shift)
+    misled: Shift = field(default_factory=Shift)
+    ranked_rightly: Shift = field(default_factory=Shift)
+    gains: Counter[int] = field(default_factory=Counter)  # of `right`, by the rows' true labels
     losses: Counter[int] = field(default_factory=Counter)
 
     def add(self, *, new: MarkedRows, old: MarkedRows) -> None:
-        gained, lost = new.right & ~old.right, old.right & ~new.right
-        self.gained += int(gained.sum())
-        self.lost += int(lost.sum())
-        self.gains.update(np.nonzero(new.truth[gained])[1].tolist())
-        self.losses.update(np.nonzero(new.truth[lost])[1].tolist())
+        self.right.add(new=new.right, old=old.right)
+        self.misled.add(new=new.misled, old=old.misled)
+        self.ranked_rightly.add(new=new.ranked_rightly, old=old.ranked_rightly)
+        self.gains.update(np.nonzero(new.truth[new.right & ~old.right])[1].tolist())
+        self.losses.update(np.nonzero(new.truth[old.right & ~new.right])[1].tolist())

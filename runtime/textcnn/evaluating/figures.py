@@ -10,6 +10,7 @@ from textcnn.evaluating.metrics import Summary
 @dataclass(frozen=True)
 class OneLabel:
     precision: float
+    precision_interval: tuple[float, float]
     recall: float
     f1: float
     support: int
@@ -33,7 +34,11 @@ class Comparison(Summary):
     lost: int
     per_label: dict[str, Change]
     old_labels: dict[str, OneLabel]
-    p_value: float  # McNemar's
+    became_wrong: int  # rows that now get a wrong label, and got the right one or none
+    no_longer_wrong: int
+    without_thresholds: Change  # a row is then right if its true labels score highest
+    tested: Change  # that or, if the answers themselves are plainly worse, `gained` and `lost`
+    p_value: float  # McNemar's, of `tested`
     name: str
     digest: str
 
@@ -45,7 +50,9 @@ class Figures(Summary):
     baseline_accuracy: float
     answered: float
     precision: float
+    precision_interval: tuple[float, float]
     precision_at: dict[str, float]  # by each of the ranks
+    precision_at_interval: dict[str, tuple[float, float]]
     recall_at: dict[str, float]
     ndcg_at: dict[str, float]
     skipped_rows: int
@@ -61,14 +68,19 @@ def compute_figures(
     tally, per_label = evaluation.tally, _per_label(evaluation)
     unknown_names = evaluation.names[len(evaluation.engine.manifest.labels) :]
     precision_at, recall_at, ndcg_at = evaluation.at_ranks()
+    precision = sum(tally.hits.values()) / (sum(tally.given.values()) or 1)
     return Figures(
         **asdict(tally.summary()),
         name=evaluation.engine.file.model_name,
         digest=evaluation.engine.file.digest(),
         baseline_accuracy=tally.baseline_accuracy,
         answered=tally.answered / tally.rows,
-        precision=sum(tally.hits.values()) / max(sum(tally.given.values()), 1),
+        precision=precision,
+        precision_interval=metrics.wilson_interval(precision, tally.answered),
         precision_at=precision_at,
+        precision_at_interval={
+            rank: metrics.wilson_interval(share, tally.rows) for rank, share in precision_at.items()
+        },
         recall_at=recall_at,
         ndcg_at=ndcg_at,
         skipped_rows=skipped_rows,
@@ -87,6 +99,7 @@ def _per_label(evaluation: Evaluation) -> dict[str, OneLabel]:
             average_precision, roc_auc = metrics.ranking_figures(evaluation.label_scores.claims(at))
         figures[name] = OneLabel(
             precision=tally.precision(at),
+            precision_interval=tally.precision_interval(at),
             recall=tally.recall(at),
             f1=tally.f1(at),
             support=tally.support[at],
@@ -102,13 +115,19 @@ def _compare(names: list[str], old: Evaluation, changes: Changes) -> Comparison:
         for at in sorted({*changes.gains, *changes.losses})
     }
     worst_first = sorted(of_labels, key=lambda name: of_labels[name].gained - of_labels[name].lost)
+    ranked, right, misled = changes.ranked_rightly, changes.right, changes.misled
+    tested = right if right.lost > right.gained and misled.gained > misled.lost else ranked
     return Comparison(
         **asdict(old.tally.summary()),
-        gained=changes.gained,
-        lost=changes.lost,
+        gained=changes.right.gained,
+        lost=changes.right.lost,
+        became_wrong=changes.misled.gained,
+        no_longer_wrong=changes.misled.lost,
+        without_thresholds=Change(ranked.gained, ranked.lost),
         per_label={name: of_labels[name] for name in worst_first},
         old_labels=_per_label(old),
-        p_value=metrics.mcnemar(changes.gained, changes.lost),
+        tested=Change(tested.gained, tested.lost),
+        p_value=metrics.mcnemar(tested.gained, tested.lost),
         name=old.engine.file.model_name,
         digest=old.engine.file.digest(),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from textcnn.decision import Thresholds, decide
 from textcnn.engine import Engine
 from textcnn.errors import InputError
 from textcnn.evaluating import metrics
@@ -13,7 +14,7 @@ from textcnn.examples import Examples
 from textcnn.labels import label_finder, label_name, listed
 from textcnn.prediction import thresholds_for
 from textcnn.sequences import Flags, Floats, Indices
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task, Thresholds
+from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task
 
 _MOST_UNKNOWN_LABELS = 1000  # or as many as the model knows
 
@@ -33,9 +34,18 @@ class MarkedRows:
     def right(self) -> Flags:
         return metrics.right_rows(self.chosen, self.truth)
 
+    @property
+    def misled(self) -> Flags:
+        """Mark the rows that get a wrong label, which is worse than none."""
+        return np.asarray((self.chosen & ~self.truth).any(axis=1))
+
+    @property
+    def ranked_rightly(self) -> Flags:
+        return metrics.ranked_rightly(self.scores, self.truth, self.known)
+
     def decided_by(self, thresholds: Thresholds) -> "MarkedRows":
         labels, chosen = len(thresholds.usual), np.zeros_like(self.truth)
-        chosen[:, :labels] = self.task.decide(self.scores[:, :labels], thresholds)
+        chosen[:, :labels] = decide(self.task, self.scores[:, :labels], thresholds).chosen
         return replace(self, chosen=chosen & self.known)
 
     def add_to(self, tally: Tally, rows: slice | Indices = slice(None)) -> None:
@@ -68,6 +78,7 @@ class Marker:
                 f"the rows have {len(unknown):,} labels that the model does not know, such as "
                 f"{listed(unknown[:3])}. Choose another --label-column."
             )
+        self.knows_a_label = len(unknown) < len(self._column_of) or not unknown
         self._column_of |= {name: len(labels) + at for at, name in enumerate(unknown)}
         self.names = [*map(label_name, labels), *unknown]
 

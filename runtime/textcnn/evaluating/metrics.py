@@ -22,11 +22,20 @@ def right_rows(chosen: Flags, truth: Flags) -> Flags:
     return np.asarray((chosen == truth).all(axis=1))
 
 
-def wilson_interval(share: float, rows: int) -> tuple[float, float]:
+def ranked_rightly(scores: Floats, truth: Flags, known: Flags) -> Flags:
+    """Mark the rows whose true labels outscore all the false ones. No threshold changes this."""
+    lowest_true = np.where(truth, scores, np.inf).min(axis=1)
+    highest_false = np.where(known & ~truth, scores, -np.inf).max(axis=1)
+    return np.asarray(lowest_true > highest_false)
+
+
+def wilson_interval(share: float, rows: float) -> tuple[float, float]:
     """Return the 95% confidence interval of a share."""
+    if not rows:
+        return 0.0, 1.0
     z = 1.959964
     centre = share + z * z / (2 * rows)
-    spread = z * math.sqrt(share * (1 - share) / rows + (z / (2 * rows)) ** 2)
+    spread = z * math.sqrt(max(share * (1 - share), 0) / rows + (z / (2 * rows)) ** 2)
     low, high = ((centre + sign * spread) / (1 + z * z / rows) for sign in (-1, 1))
     return max(low, 0.0), min(high, 1.0)
 

@@ -14,6 +14,7 @@ _TINY = 1e-30
 class Tally:
     def __init__(self) -> None:
         self.rows = self.answered = 0
+        self.times_given = Counter[int]()  # by label, whatever the rows' weights
         self.support = Counter[int]()  # each label's rows
         self.calibration_bins = np.zeros((3, metrics.CALIBRATION_BINS))
         self._weight = self._right = 0.0
@@ -36,6 +37,7 @@ class Tally:
             totals = np.bincount(positions, weights[rows])
             for label, total in zip(found.tolist(), totals.tolist(), strict=True):
                 sums[label] += total
+        self.times_given.update(np.nonzero(chosen)[1].tolist())
         self._add_answers(truth, weights)
 
     def _add_answers(self, truth: Flags, weights: Floats) -> None:
@@ -63,6 +65,9 @@ class Tally:
 
     def precision(self, label: int) -> float:
         return self.hits[label] / max(self.given[label], _TINY)
+
+    def precision_interval(self, label: int) -> tuple[float, float]:
+        return metrics.wilson_interval(self.precision(label), self.times_given[label])
 
     def recall(self, label: int) -> float:
         return self.hits[label] / max(self.true[label], _TINY)

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from textcnn.backends.backend import Pooling
+from textcnn.decision import decide
 from textcnn.engine import Engine
 from textcnn.explaining.spans import Span, Stretches, in_whole_words, strongest_phrases
 from textcnn.labels import Label, require_label
-from textcnn.sequences import Doubles, Floats, Ids, Indices
+from textcnn.sequences import Doubles, Ids, Indices
 
 
 @dataclass(frozen=True)
@@ -126,22 +127,17 @@ def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
     return weights, biases
 
 
-def _answer(scores: Floats, engine: Engine) -> int:
-    """A label's own threshold can make it the answer though another scores higher."""
-    manifest = engine.manifest
-    if manifest.own_thresholds:
-        [chosen] = manifest.task.decide(scores[None], manifest.stored_thresholds)
-        scores = scores + chosen
-    return int(scores.argmax())
-
-
 def attribute(
     engine: Engine, text: str, *, label: Label | None = None, max_tokens: int | None = None
 ) -> Attribution:
     """Follow a text to a label, or to its best one."""
     ids, starts, ends = engine.tokenizer.locate(text, max_tokens)
     scores = engine.backend.score_ids(ids, "probabilities")
-    at = _answer(scores, engine) if label is None else require_label(engine.manifest.labels, label)
+    manifest = engine.manifest
+    if label is None:
+        at = int(decide(manifest.task, scores[None], manifest.stored_thresholds).leading[0])
+    else:
+        at = require_label(manifest.labels, label)
     weights, biases = linear_layer(engine)
     return Attribution(
         engine,

@@ -20,7 +20,8 @@ from textcnn.labels import Label, label_name
 from textcnn.line_endings import line_ending
 from textcnn.model import engine_of, load
 from textcnn.model_file.archive import ModelSource
-from textcnn.sequences import Doubles, Floats
+from textcnn.ranking import Ranked
+from textcnn.sequences import Doubles, Floats, row_slices
 from textcnn.tagged_lines import PREFIX, labels_in, without_labels
 from textcnn.task import NUMERIC
 from textcnn.texts import checked_texts
@@ -87,7 +88,7 @@ def tagged(label: Label) -> str:
 
 
 class FastTextModel:
-    """As fastText does, it ranks labels by their scores alone, and ignores stored thresholds."""
+    """The model's answer comes first, and then the other labels, by their scores."""
 
     def __init__(self, model_path: ModelSource | None) -> None:
         try:
@@ -129,23 +130,45 @@ class FastTextModel:
         on_unicode_error: str = "strict",
     ) -> tuple[Any, Any]:
         """Return the `k` best labels that reach `threshold`, and their scores. -1 means all."""
+        order, ranked = self._ranked(text, k)
+        if isinstance(text, str):
+            pairs = zip(order[0].tolist(), ranked[0].tolist(), strict=True)
+            passing = {self._labels[at]: score for at, score in pairs if score >= threshold}
+            return tuple(passing), np.array([*passing.values()])
+        if threshold <= 0:
+            return [[self._labels[at] for at in row] for row in order.tolist()], list(ranked)
+        passes = ranked.astype(np.float64) >= threshold
+        return (
+            [
+                [self._labels[at] for at in row[kept]]
+                for row, kept in zip(order, passes, strict=True)
+            ],
+            [row[kept] for row, kept in zip(ranked, passes, strict=True)],
+        )
+
+    def _ranked(self, text: str | list[str], k: int) -> Ranked:
         if k < 1 and k != -1:
             raise InputError(f"k must be 1 or more, or -1 for all labels; it is {k}.")
-        texts = list(map(without_labels, checked_texts(text)))
-        order, ranked = self._engine.top_k(texts, len(self._labels) if k == -1 else k)
-        if isinstance(text, str):
-            kept = [score for score in ranked[0].tolist() if score >= threshold]
-            return tuple([self._labels[at] for at in order[0, : len(kept)].tolist()]), np.array(
-                kept
-            )
-        labels = [[self._labels[at] for at in row] for row in order.tolist()]
-        if threshold <= 0:
-            return labels, list(ranked)
-        counts = (ranked.astype(np.float64) >= threshold).sum(axis=1).tolist()
-        return (
-            [row[:count] for row, count in zip(labels, counts, strict=True)],
-            [row[:count] for row, count in zip(ranked, counts, strict=True)],
-        )
+        texts, k = list(map(without_labels, checked_texts(text))), len(self._labels) if k < 0 else k
+        if self._engine.manifest.stored_thresholds.keep_the_order:
+            return self._engine.top_k(texts, k)
+        parts = [
+            self._answers_first(texts[rows], k)
+            for rows in row_slices(len(texts), len(self._labels))
+        ]
+        orders, scores = zip(*parts, strict=True)
+        return np.concatenate(orders), np.concatenate(scores)
+
+    def _answers_first(self, texts: list[str], k: int) -> Ranked:
+        decision = self._engine.decide(texts)
+        ranks = np.where(decision.chosen, 2 + decision.scores.astype(np.float64), decision.scores)
+        order = np.argsort(-ranks, axis=1, kind="stable")[:, :k]
+        return order.astype(np.int32), np.take_along_axis(decision.scores, order, axis=1)
+
+    @property
+    def f(self) -> "_Binding":
+        """fastText's inner object, which programs call to get past its trouble with numpy 2."""
+        return _Binding(self)
 
     def test(
         self, path: str | os.PathLike[str], k: int = 1, threshold: float = 0.0
@@ -182,6 +205,20 @@ class FastTextModel:
                 right.update(labels.intersection(answer))
             count += len(batch)
         return count, given, true, right
+
+
+class _Binding:
+    def __init__(self, model: FastTextModel) -> None:
+        self._model = model
+
+    def __getattr__(self, name: str) -> Any:
+        _refuse(f"f.{name}")
+
+    def predict(
+        self, text: str, k: int, threshold: float, on_unicode_error: str
+    ) -> list[tuple[float, str]]:
+        labels, scores = self._model.predict(text, k, threshold)
+        return list(zip(scores.tolist(), labels, strict=True))
 
 
 def _ratio(part: int, whole: int) -> float:

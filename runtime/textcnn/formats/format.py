@@ -1,11 +1,13 @@
 """What a format's module holds: a function `read`, and a class `Writer`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, ClassVar, Protocol
 
+from textcnn.errors import InputError
 from textcnn.formats.chunks import AddedColumn, Chunk
 from textcnn.formats.compression import compress
 from textcnn.formats.inputs import OpenFile
@@ -49,6 +51,7 @@ class BaseWriter(ABC):
     has_header: ClassVar[bool] = False  # so all columns must be known before the first row
     # A format that cannot be appended to gets its chunks in a spool, and converts that at the end.
     is_spooled: ClassVar[bool] = False
+    most_rows: ClassVar[float] = math.inf
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
@@ -78,6 +81,12 @@ class BaseWriter(ABC):
         # A lone surrogate comes out as \udXXX, which is also how JSON spells it.
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         return compress(data, self.layout.compression)
+
+    def too_many_rows(self) -> InputError:
+        return InputError(
+            f"{self.layout.format} holds only {self.most_rows:,} rows under its header. "
+            "Write CSV or Parquet instead."
+        )
 
     def check_no_new_column(self, chunk: Chunk) -> None:
         known = set(self.layout.columns)

@@ -53,8 +53,8 @@ class Input:
 def size_and_version(path: Location) -> tuple[int, int | str]:
     """Both are 0 for what is no file."""
     if isinstance(path, RemotePath):
-        size, version = path.listed or path.status() or (0, 0)
-        return size or 0, version
+        listed = path.listed or path.status()
+        return (listed.size or 0, listed.version) if listed else (0, 0)
     if not path.is_file():
         return 0, 0
     status = path.stat()
@@ -139,7 +139,7 @@ def opened(input: Input) -> Iterator[OpenFile]:
 def _is_still_whole(input: Input, raw: IO[bytes]) -> bool:
     """A file may grow while it is read, as a log does. Any other change may have cost rows."""
     if isinstance(input.path, RemotePath):
-        return not input.path.listed or input.path.status() == input.path.listed
+        return input.path.is_as_listed()
     if not input.size:
         return True
     now = os.fstat(raw.fileno())

@@ -1,21 +1,28 @@
 """From the names on a command line to inputs: files, shards, class folders, standard input."""
 
+import glob
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
-from textcnn.errors import InputError
+from textcnn.errors import InputError, caution
 from textcnn.formats.compression import compression_by_name
 from textcnn.formats.detection import detect_format
 from textcnn.formats.inputs import Input, Partitions, opened
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import format_by_name
+from textcnn.labels import listed
 from textcnn.output_file import file_identity
 from textcnn.remote.path import Location, RemotePath, location_of, name_within
+from textcnn.remote.urls import WEB
 
-_NOT_DATA = (".", "_", "~$", "readme")
+_README = re.compile(r"readme([._-][a-z]{2}([_-][a-z]{2})?)?(\.(md|rst|txt|html))?", re.IGNORECASE)
+_NEVER_DATA = ("._", "~$")  # macOS's and Office's notes on the file beside them
+_TOOLS_FOLDERS = (".git", ".hg", ".svn", ".cache")
 _SPLITS = ("train", "training", "test", "testing", "valid", "validation", "val", "dev", "eval")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _DOCUMENTS_SAMPLED = 3
@@ -28,11 +35,11 @@ def find_inputs(
 ) -> list[Input]:
     """`is_output` marks the files of a folder that the command itself wrote on an earlier run."""
     inputs = []
-    for name in names:
+    for name in chain.from_iterable(map(_expanded, names)):
         if name == "-":
             inputs.append(Input(None, Path("stdin")))
             continue
-        place, found = _look_up(location_of(name))
+        place, found = _look_up(name)
         if found is None:
             inputs.append(Input.of_file(place))
         else:
@@ -41,43 +48,78 @@ def find_inputs(
     return inputs
 
 
-def _look_up(place: Location) -> tuple[Location, Sequence[Location] | None]:
+def _expanded(name: str) -> list[str]:
+    """Windows's shells leave a pattern to the program."""
+    is_pattern = sys.platform == "win32" and not os.path.lexists(name)
+    return (is_pattern and sorted(glob.glob(name, recursive=True))) or [name]
+
+
+def _look_up(name: str) -> tuple[Location, Sequence[Location] | None]:
     """Return a file and None, or a folder and its data files."""
+    place, skipped = location_of(name), list[Path]()
+    files: Sequence[Location] = []
+    folder: Location
     if isinstance(place, RemotePath):
-        if (file := place.looked_up()).listed:
+        file = place if name.endswith("/") and place.scheme not in WEB else place.looked_up()
+        # An empty object may only mark the folder of its name.
+        folder, files = (place, []) if file.listed and file.listed.size else place.search()
+        if file.listed and not files:
             return file, None
-        folder, files = place.search()
-        if files:
-            return folder, [file for file in files if _may_be_data(name_within(file, folder))]
+    elif place.is_dir():
+        folder, (files, skipped) = place, _files_under(place)
     elif place.exists():
-        return place, _data_files(place) if place.is_dir() else None
-    raise InputError(f"{place}: no such file or folder.")
+        return place, None
+    if not (files or place.exists()):
+        raise InputError(f"{place}: no such file or folder.")
+    names = {file: name_within(file, folder) for file in files}
+    _say_skipped(folder, skipped + [n for n in names.values() if _is_hidden(n) and _may_be_data(n)])
+    return folder, [file for file, each in names.items() if not _is_skipped(each)]
+
+
+def _is_hidden(name: Path) -> bool:
+    return name.name.startswith("_") or any(part.startswith(".") for part in name.parts)
+
+
+def _is_skipped(name: Path) -> bool:
+    return (
+        _is_hidden(name) or name.name.startswith(_NEVER_DATA) or bool(_README.fullmatch(name.name))
+    )
 
 
 def _may_be_data(name: Path) -> bool:
-    is_hidden = any(part.startswith(".") for part in name.parts)
-    return not (is_hidden or name.name.lower().startswith(_NOT_DATA))
+    is_named_so = format_by_name(name) or compression_by_name(name)
+    return bool(is_named_so) and not name.name.startswith(_NEVER_DATA)
 
 
-def _data_files(folder: Path) -> list[Path]:
-    """List each file under a folder once, by its own name if it has both that and a link's."""
+def _say_skipped(folder: Location, names: list[Path]) -> None:
+    if names:
+        caution(
+            f"{folder}: skipped {listed(sorted(name.as_posix() for name in names))}, since a name "
+            "that begins with . or _ marks unfinished work. To read it, name it, or rename it"
+        )
+
+
+def _files_under(folder: Path) -> tuple[list[Path], list[Path]]:
+    """List each file once, by its own name if it has a link's too; and the hidden folders."""
     files: dict[str, Path] = {}
     linked_files: dict[str, Path] = {}
-    visited, starts = set(), [folder]
+    visited, starts, hidden = set(), [folder], []
     for start in starts:  # grows by the linked folders, which so come after the real ones
         for parent, folders, names in os.walk(start, onerror=_refuse_folder):
             if (identity := file_identity(Path(parent))) in visited:
                 folders.clear()
                 continue
             visited.add(identity)
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            unvisited = {name for name in folders if name.startswith(".")}
+            hidden += [Path(parent, name) for name in unvisited.difference(_TOOLS_FOLDERS)]
+            folders[:] = sorted(set(folders) - unvisited)
             starts += [link for name in folders if (link := Path(parent, name)).is_symlink()]
             for name in sorted(names):
-                if _may_be_data(Path(name)):
-                    file = Path(parent, name)
-                    found = linked_files if file.is_symlink() else files
-                    found.setdefault(os.path.realpath(file), file)
-    return sorted((linked_files | files).values())
+                file = Path(parent, name)
+                # A link can be the only way to a file that is skipped under its own name.
+                key = str(file) + "/" if _is_skipped(Path(name)) else os.path.realpath(file)
+                (linked_files if file.is_symlink() else files).setdefault(key, file)
+    return sorted((linked_files | files).values()), [path.relative_to(folder) for path in hidden]
 
 
 def _refuse_folder(error: OSError) -> None:
@@ -93,7 +135,9 @@ def _folder_inputs(folder: Location, files: list[Location], options: ReadOptions
         return [Input(folder, Path(f"{folder.resolve().name}.tsv"), documents=tuple(files))]
     # Spark and Hive keep unfinished work in folders such as _temporary.
     shards = {file: name_within(file, folder) for file in files}
-    shards = {file: name for file, name in shards.items() if not any(map(_is_work, name.parts))}
+    work = {file: name for file, name in shards.items() if any(map(_is_work, name.parts))}
+    _say_skipped(folder, list(work.values()))
+    shards = {file: name for file, name in shards.items() if file not in work}
     if not shards:
         raise InputError(f"{folder}: the folder holds no data files.")
     for file in shards:

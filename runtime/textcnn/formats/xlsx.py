@@ -132,6 +132,7 @@ class Writer(BaseWriter):
 
     has_header = True
     is_spooled = True
+    most_rows = MAX_ROWS - 1
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
@@ -161,10 +162,8 @@ class Writer(BaseWriter):
                 kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
             }
             for row, line in enumerate(lines):
-                if row == MAX_ROWS:
-                    raise InputError(
-                        f"a sheet holds only {MAX_ROWS:,} rows. Write CSV or Parquet instead."
-                    )
+                if row > self.most_rows:
+                    raise self.too_many_rows()
                 for column, value in enumerate(json.loads(line, parse_float=_AllDigits)):
                     if isinstance(value, str):
                         write_text(sheet, row, column, value)

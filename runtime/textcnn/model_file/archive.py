@@ -17,7 +17,8 @@ from textcnn.remote.path import Location, RemotePath, location_of
 _MEMBERS = (*DEFINING_MEMBERS, INDEX)
 _READ_IN_PLACE = ("model.onnx", INDEX)  # by the kernel, which inflates nothing
 FROM_BYTES = "the model's bytes"
-_SHIPPED = ("sentiment", "language")  # the first is the default
+DEFAULT_MODEL = "sentiment"
+SHIPPED_MODELS, _SHIPPED_PREFIX = (DEFAULT_MODEL, "language"), "shipped:"
 _FASTTEXT_SIGNATURE = (793712314).to_bytes(4, "little")
 MAX_UNPACKED_BYTES = 512 << 20
 ModelSource = str | os.PathLike[str] | RemotePath | bytes | bytearray | memoryview
@@ -54,16 +55,22 @@ def _member_files(folder: Path) -> list[Path]:
 
 
 def path_of(source: str | os.PathLike[str] | RemotePath | None) -> Location:
-    """A shipped model's name stands for it, unless a model in the working folder has that name."""
+    """A shipped model's name stands for it, if it could mean nothing else."""
     if source is None:
-        return _shipped(_SHIPPED[0])
+        return _shipped(DEFAULT_MODEL)
     if isinstance(source, RemotePath):
         return source
-    path = location_of(os.fspath(source))
-    if isinstance(path, RemotePath) or os.fspath(source) not in _SHIPPED:
-        return path
-    own = (each for each in (path, path.with_suffix(".textcnn")) if _holds_a_model(each))
-    return next(own, _shipped(path.name))
+    spelling = os.fspath(source)
+    name = spelling.removeprefix(_SHIPPED_PREFIX)
+    if name not in SHIPPED_MODELS:
+        return location_of(spelling)
+    rivals = (Path(name), Path(f"{name}.textcnn")) if name == spelling else ()
+    if own := next(filter(_holds_a_model, rivals), None):
+        raise ModelFileError(
+            f'"{name}" is both a shipped model and one in this folder. '
+            f"Write {_SHIPPED_PREFIX}{name} for the first, or ./{own} for the second."
+        )
+    return _shipped(name)
 
 
 def _holds_a_model(path: Path) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, Literal, Self
 
+from textcnn.decision import Thresholds
 from textcnn.errors import ModelFileError
 from textcnn.labels import Label, label_name
 from textcnn.model_file.provenance import (
@@ -19,7 +20,7 @@ from textcnn.model_file.provenance import (
     Validation,
 )
 from textcnn.model_file.records import record_from, to_json_value
-from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task, Thresholds
+from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task
 
 FORMAT_VERSION = 3
 # The file has an empty object for each of these that is absent.

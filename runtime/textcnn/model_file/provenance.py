@@ -45,6 +45,7 @@ class TargetPrecision:
     precision: float
     threshold: float | None = None
     answered: float | None = None
+    interval: tuple[float, ...] | None = None  # of `precision`, at 95%
 
 
 @dataclass(frozen=True)

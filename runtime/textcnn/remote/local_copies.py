@@ -10,10 +10,9 @@ from urllib.parse import unquote
 from textcnn.errors import InputError
 from textcnn.extras import needs_extra
 from textcnn.remote.path import Location, RemotePath
-from textcnn.remote.stores import ask
 
 _HUB_FILE = re.compile(
-    r"hf://(?:(?P<kind>dataset|space|model)s/)?(?P<repository>[^/@]+/[^/@]+)"
+    r"hf://(?:(?P<kind>dataset|space)s/)?(?P<repository>[^/@]+/[^/@]+)"
     r"(?:@(?P<revision>refs/(?:pr|convert)/[^/]+|[^/]+))?/(?P<file>.+)"
 )
 
@@ -34,8 +33,11 @@ def download(remote: RemotePath, folder: Path) -> Path:
     if remote.scheme == "hf":
         return _from_the_hub(remote)
     copy = folder / Path(remote.name).name
+    remote = remote if remote.listed else remote.looked_up()
     with remote.open("rb") as source, copy.open("wb") as stream:
         shutil.copyfileobj(source, stream)
+    if not remote.is_as_listed():
+        raise InputError(f"{remote}: was rewritten while it was being read. Start again.")
     return copy
 
 
@@ -53,4 +55,4 @@ def _from_the_hub(remote: RemotePath) -> Path:
             parts["repository"], parts["file"], repo_type=parts["kind"], revision=revision
         )
 
-    return Path(ask(cached_file, url=remote.url, scheme="hf"))
+    return Path(remote.ask(cached_file))

@@ -3,31 +3,22 @@
 import errno
 import io
 import re
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import IO, Any, Literal, Self, TypeAlias
 from urllib.parse import quote
 
 from textcnn.errors import InputError
-from textcnn.remote.stores import CREDENTIALS, Answer, ask, client_of
+from textcnn.remote.failures import CREDENTIALS, Answer, ask
+from textcnn.remote.stores import STORES, Status, Store
 from textcnn.remote.urls import WEB, scheme_of, without_secrets
 
 _PATTERN = re.compile(r"[*?[]")
-_VERSION_KEYS = ("ETag", "etag", "blob_id", "Last-Modified")  # as the clients name it
 _BUFFER_BYTES = 1 << 16
-_S3_PART_BYTES, _S3_MOST_PARTS = 8 << 20, 9000
-
-
-class Status(NamedTuple):
-    size: int | None  # a web server need not tell
-    version: str
-
-    @classmethod
-    def of(cls, details: dict[str, Any]) -> Self:
-        version = next((details[key] for key in _VERSION_KEYS if details.get(key)), "")
-        return cls(details["size"], str(version).strip('"'))
 
 
 @dataclass(frozen=True, order=True, repr=False)
@@ -68,16 +59,14 @@ class RemotePath:
     def resolve(self) -> Self:
         return self
 
+    @property
+    def store(self) -> Store:
+        return STORES[self.scheme]
+
     def status(self) -> Status | None:
         """Return the file's as it is now, or None if there is no such file."""
-
-        def details(client: Any) -> Any:
-            client.invalidate_cache(self.url)
-            return client.info(self.url)
-
         with suppress(FileNotFoundError):
-            found = self._ask(details)
-            return Status.of(found) if found["type"] == "file" else None
+            return self.ask(lambda: self.store.status(self.url))
         return None
 
     def looked_up(self) -> Self:
@@ -87,80 +76,99 @@ class RemotePath:
     def exists(self) -> bool:
         return bool(self.listed or self.status())
 
+    def is_as_listed(self) -> bool:
+        """Tell whether ranges that were read since were of one object. A response always is."""
+        return not self.listed or self.scheme in WEB or self.status() == self.listed
+
     def check_bucket(self) -> None:
         """Raise if it is missing. One who may write to a folder of it may not be let to ask."""
         bucket = "/".join(self.url.split("/")[:3])
-        if self.scheme != "hf":
-            with suppress(PermissionError):
-                ask(lambda: client_of(self.scheme).info(bucket), url=bucket, scheme=self.scheme)
+        with suppress(PermissionError):
+            ask(lambda: self.store.check_bucket(bucket), url=bucket, scheme=self.scheme)
 
     def files(self) -> "list[RemotePath]":
         """List all that lie under this folder."""
-        return self._listed(lambda client: client.find(self.url, detail=True))
+        found = self._listing(lambda: self.store.find(self.url))
+        return [file for file in self._files_among(found) if file != self]
 
     def search(self) -> "tuple[RemotePath, list[RemotePath]]":
-        """Return a folder and its files; for a pattern, those that it matches."""
+        """Return a folder and its files. Only a name that is no folder's can be a pattern."""
         if self.scheme in WEB:
             return self, []
-        if not (wildcard := _PATTERN.search(self.url)):
-            return self, self.files()
-        folder = RemotePath(self.url[: wildcard.start()], self.scheme).parent
-        return folder, self._listed(lambda client: client.glob(self.url, detail=True))
+        wildcard = _PATTERN.search(self.url)
+        if (files := self.files()) or not wildcard:
+            return self, files
+        found = self._listing(lambda: self.store.client.glob(self.url, detail=True))
+        files = []
+        for name, details in found.items():
+            status = self.store.status_from(details)
+            match = RemotePath(f"{self.scheme}://{name}".rstrip("/"), self.scheme, status)
+            within = [] if status and status.size else match.files()
+            files += within or [match] * bool(status)
+        return RemotePath(self.url[: wildcard.start()], self.scheme).parent, sorted(set(files))
 
-    def _listed(self, listing: Callable[[Any], dict[str, Any]]) -> "list[RemotePath]":
-        found: dict[str, Any] = {}
+    def _listing(self, request: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         with suppress(FileNotFoundError):
-            found = self._ask(listing)
+            return self.ask(request)
+        return {}
+
+    def _files_among(self, found: dict[str, Any]) -> "list[RemotePath]":
+        """An empty object under whose name others lie only marks their folder."""
+        folders = {str(folder) for name in found for folder in PurePosixPath(name).parents}
+        statuses = {name: self.store.status_from(details) for name, details in found.items()}
         return sorted(
-            RemotePath(f"{self.scheme}://{name}", self.scheme, Status.of(details))
-            for name, details in found.items()
-            if details["type"] == "file" and not name.endswith("/")  # which only marks a folder
+            RemotePath(f"{self.scheme}://{name}", self.scheme, status)
+            for name, status in statuses.items()
+            if status and (status.size or name not in folders)
         )
 
-    def open(self, _: Literal["rb"]) -> io.BufferedReader:
+    def open(self, _: Literal["rb"]) -> IO[bytes]:
         from textcnn.remote.readers import ObjectReader, WebReader
 
         if not (status := self.listed or self.status()):
             raise OSError(errno.ENOENT, "it is not there. Check the name", str(self))
-        if self.scheme not in WEB:
+        if self.scheme in WEB:
+            web = WebReader(self.store.client, self.url, validator=status.version, ask=self.ask)
+            return io.BufferedReader(web, _BUFFER_BYTES)
+        if status.has_ranges:
             return io.BufferedReader(ObjectReader(self._range, status.size or 0), _BUFFER_BYTES)
-        web = WebReader(client_of(self.scheme), self.url, size=status.size, ask=self._again)
-        return io.BufferedReader(web, _BUFFER_BYTES)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            copy = Path(folder, "copy")
+            self.ask(lambda: self.store.client.get_file(self.url, str(copy)))
+            return copy.open("rb")
 
     def _range(self, start: int, end: int) -> bytes:
-        def whole_range(client: Any) -> bytes:
-            data: bytes = client.cat_file(self.url, start=start, end=end)
-            if len(data) != end - start:
-                raise EOFError
-            return data
-
-        return self._ask(whole_range)
-
-    def upload(self, file: Path) -> None:
-        """Each of these stores shows an object only once all of it has come."""
-        options = {}
-        if self.scheme == "s3":  # its client would hold 500 MB of parts
-            part_bytes = max(_S3_PART_BYTES, file.stat().st_size // _S3_MOST_PARTS)
-            options = {"chunksize": part_bytes, "max_concurrency": 3}
-        self._ask(lambda client: client.put_file(str(file), self.url, **options))
+        return self.ask(lambda: self.store.read_range(self.url, start, end))
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):
-            self._ask(lambda client: client.rm_file(self.url))
+            self.ask(lambda: self.store.client.rm_file(self.url))
 
-    def _ask(self, request: Callable[[Any], Answer]) -> Answer:
-        return self._again(lambda: request(client_of(self.scheme)))
-
-    def _again(self, request: Callable[[], Answer]) -> Answer:
+    def ask(self, request: Callable[[], Answer]) -> Answer:
         return ask(request, url=self.url, scheme=self.scheme)
+
+
+def upload(files: Mapping[RemotePath, Path], *, new: Collection[RemotePath] = ()) -> None:
+    """Send files to one folder. Raise FileExistsError rather than replace one that is in `new`."""
+    first, by_url = next(iter(files)), {place.url: file for place, file in files.items()}
+    send = partial(first.store.upload, by_url)
+    if any(place.status() for place in new):  # some servers ignore the condition
+        raise FileExistsError
+    try:
+        first.ask(lambda: send(new={place.url for place in new}))
+    except OSError as error:
+        if error.errno != errno.ENOSYS:  # and some refuse it
+            raise
+        first.ask(lambda: send(new=()))
 
 
 Location: TypeAlias = Path | RemotePath
 
 
 def location_of(name: str) -> Location:
-    if not (scheme := scheme_of(name)):
+    if not (scheme := scheme_of(name.lstrip())):
         return Path(name)
+    name = name.strip()
     url, shown = scheme + name[len(scheme) :], without_secrets(name)
     if scheme not in CREDENTIALS:
         known = ", ".join(f"{each}://" for each in CREDENTIALS)
@@ -169,7 +177,13 @@ def location_of(name: str) -> Location:
         return RemotePath(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), scheme)
     if shown != name:
         raise InputError(f"{shown}: leave the credentials out of it. Use {CREDENTIALS[scheme]}.")
-    return RemotePath(url.rstrip("/"), scheme)
+    # The Hub's listings spell a model's repository without its kind.
+    return RemotePath(re.sub("^hf://models/", "hf://", url.rstrip("/")), scheme)
+
+
+def full_name(place: Location) -> str:
+    """Return what tells it from every other. That may hold a secret: never show or store it."""
+    return place.url if isinstance(place, RemotePath) else str(place.resolve())
 
 
 def lies_in(place: Location, folder: Location) -> bool:

@@ -1,98 +1,186 @@
-"""The kinds of store, and asking one for something: again if need be, and with safe messages."""
+"""The kinds of store, and what each does in its own way. Methods raise their client's errors."""
 
 import errno
-import time
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
-from textcnn.errors import TextCNNError
 from textcnn.extras import needs_extra
-from textcnn.remote.urls import WEB, without_secrets
+from textcnn.remote.failures import StoreError
+from textcnn.remote.urls import without_secrets
 
-Answer = TypeVar("Answer")
-
-# For each scheme, where its client looks for credentials.
-CREDENTIALS = {
-    "s3": "the AWS_ variables or ~/.aws; for a public bucket, set FSSPEC_S3_ANON=true",
-    "gs": "GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`",
-    "az": "the AZURE_STORAGE_ variables",
-    "hf": "HF_TOKEN, or run `hf auth login`",
-} | dict.fromkeys(WEB, "that the link has not expired")
-_PAUSES = (0.1, 0.5, 2.0, 8.0)  # in seconds, between attempts
+_VERSION_KEYS = ("ETag", "etag", "blob_id")  # as the clients name it
 _SILENT_SECONDS = 60
-_REFUSED = (401, 403)
-_PASSING = (408, 429)
-_NO_CREDENTIALS = ("NoCredentialsError", "PartialCredentialsError", "ClientAuthenticationError")
+_S3_PART_BYTES, _S3_MOST_PARTS = 8 << 20, 9000
 
 
-def client_of(scheme: str) -> Any:
-    """Return the scheme's fsspec file system. fsspec keeps one of each, for each thread."""
-    with needs_extra("remote", f"{scheme}://"):
-        import fsspec
-
-        options = _web_options() if scheme in WEB else {}
-        try:
-            return fsspec.filesystem(scheme, **options)
-        except ImportError as error:
-            raise error.__cause__ or error from None  # which names the package
+class Status(NamedTuple):
+    size: int | None  # a web server need not tell
+    version: str  # "" if nothing proves that two reads give the same bytes
+    has_ranges: bool = True
 
 
-def _web_options() -> dict[str, Any]:
-    from aiohttp import ClientTimeout
+class Store:
+    """What fsspec's clients have in common."""
 
-    # Its own limit of five minutes is for a whole download.
-    timeout = ClientTimeout(sock_connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)
-    session = {"timeout": timeout, "trust_env": True, "read_bufsize": 1 << 20}
-    return {"client_kwargs": session, "encoded": True}
+    seconds_between_uploads: ClassVar[float] = 0  # finished shards wait so long, and go together
+
+    def __init__(self, scheme: str) -> None:
+        self.scheme = scheme
+
+    @property
+    def client(self) -> Any:
+        """fsspec keeps one of each kind, for each thread."""
+        with needs_extra("remote", f"{self.scheme}://"):
+            import fsspec
+
+            try:
+                return fsspec.filesystem(self.scheme, **self._client_options())
+            except ImportError as error:
+                raise error.__cause__ or error from None  # which names the package
+
+    def _client_options(self) -> dict[str, Any]:
+        return {}
+
+    def status(self, url: str) -> Status | None:
+        """Return a file's as it is now, or None for a folder."""
+        self.client.invalidate_cache(url)
+        return self.status_from(self.client.info(url))
+
+    def status_from(self, details: Mapping[str, Any]) -> Status | None:
+        marks = {str(key).lower(): value for key, value in (details.get("metadata") or {}).items()}
+        is_marker = str(marks.get("hdi_isfolder")).lower() == "true"  # of Azure's folders
+        if details["type"] != "file" or is_marker or details["name"].endswith("/"):
+            return None
+        version = next((details[key] for key in _VERSION_KEYS if details.get(key)), "")
+        has_ranges = details.get("contentEncoding") != "gzip"  # GCS unpacks those as it sends
+        return Status(details["size"], str(version).strip('"'), has_ranges)
+
+    def find(self, folder: str) -> dict[str, Any]:
+        """Return the details of all that lies under a folder, by name."""
+        return dict(self.client.find(folder, detail=True))
+
+    def check_bucket(self, bucket: str) -> None:
+        self.client.info(bucket)
+
+    def read_range(self, url: str, start: int, end: int) -> bytes:
+        data = self._fetch(url, start, end)
+        if len(data) > end - start:
+            reason = "the server ignores Range, and sends all of it each time. Download it first"
+            raise StoreError(errno.ENOTSUP, reason, without_secrets(url))
+        if len(data) < end - start:
+            raise EOFError
+        return data
+
+    def _fetch(self, url: str, start: int, end: int) -> bytes:
+        data: bytes = self.client.cat_file(url, start=start, end=end)
+        return data
+
+    def upload(self, files: Mapping[str, Path], *, new: Collection[str]) -> None:
+        """Show each only once it is whole. Raise FileExistsError if one of `new` is there."""
+        for url, file in files.items():
+            condition = {"mode": "create"} if url in new else {}
+            self.client.put_file(str(file), url, **condition, **self._upload_options(file))
+
+    def _upload_options(self, file: Path) -> dict[str, Any]:
+        return {}
 
 
-def ask(request: Callable[[], Answer], *, url: str, scheme: str) -> Answer:
-    """Raise OSError in our own words, since a client's can hold a signature or a token."""
-    pauses = list(_PAUSES)
-    while True:
-        try:
-            return request()
-        except TextCNNError:
-            raise
-        except Exception as error:
-            failure = _failure(error, without_secrets(url), scheme)
-        if not (pauses and isinstance(failure, ConnectionError)):
-            raise failure
-        time.sleep(pauses.pop(0))
+class S3(Store):
+    def _upload_options(self, file: Path) -> dict[str, Any]:
+        """Its client would hold 500 MB of parts."""
+        part_bytes = max(_S3_PART_BYTES, file.stat().st_size // _S3_MOST_PARTS)
+        return {"chunksize": part_bytes, "max_concurrency": 3}
 
 
-def _failure(error: Exception, url: str, scheme: str) -> OSError:
-    causes = list(_causes(error))
-    # The web's client says "not found" for any failure, with the true one as the cause.
-    told = causes[1] if scheme in WEB and len(causes) > 1 else error
-    status = next(filter(None, map(_http_status, causes)), 0)
-    kinds = [type(cause).__name__ for cause in causes]
-    if status in _REFUSED or isinstance(told, PermissionError) or set(kinds) & set(_NO_CREDENTIALS):
-        return OSError(errno.EACCES, f"access is refused. Check {CREDENTIALS[scheme]}", url)
-    if status == 404 or isinstance(told, FileNotFoundError):
-        return OSError(errno.ENOENT, "it is not there. Check the name", url)
-    kind = f"HTTP {status}" if status else type(told).__name__
-    is_passing = status >= 500 or status in _PASSING
-    if not is_passing and (status >= 400 or isinstance(told, ValueError | TypeError)):
-        reason = f"the request is not valid ({kind}). Check the name, and {CREDENTIALS[scheme]}"
-        return OSError(errno.EINVAL, reason, url)
-    reason = f"the connection keeps failing ({kind}). Try again, with --resume if there is one"
-    return ConnectionError(errno.ECONNABORTED, reason, url)
+class GoogleCloud(Store):
+    def check_bucket(self, bucket: str) -> None:
+        """To one who may not read its settings, the client says that an empty one is not there."""
+        self.client.call("GET", "b/{}/o", bucket.rpartition("/")[2], maxResults=1)
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__
+class Azure(Store):
+    def find(self, folder: str) -> dict[str, Any]:
+        """Its client would stop at a blob that has the folder's own name."""
+        container, _, name = folder.partition("://")[2].partition("/")
+        found = self.client.find(container, prefix=name, detail=True)
+        start = f"{container}/{name}".rstrip("/") + "/"
+        return {each: details for each, details in found.items() if each.startswith(start)}
 
 
-def _http_status(error: BaseException) -> int:
-    """Each client keeps it in another place."""
-    response = getattr(error, "response", None)
-    if isinstance(response, dict):
-        return int(response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
-    places = [(error, "status"), (error, "status_code"), (response, "status_code")]
-    if type(error).__name__ == "HttpError":  # others give a broken answer a `code` too
-        places.append((error, "code"))
-    found = (getattr(owner, name, 0) for owner, name in places)
-    return next((each for each in found if isinstance(each, int) and each >= 400), 0)
+class Web(Store):
+    def _client_options(self) -> dict[str, Any]:
+        from aiohttp import ClientTimeout
+
+        # Its own limit of five minutes is for a whole download.
+        timeout = ClientTimeout(sock_connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)
+        session = {"timeout": timeout, "trust_env": True, "read_bufsize": 1 << 20}
+        return {"client_kwargs": session, "encoded": True}
+
+    def status_from(self, details: Mapping[str, Any]) -> Status:
+        """The size is only a hint, since some servers give 0 for HEAD."""
+        from textcnn.remote.readers import validator_of
+
+        return Status(details["size"] or None, validator_of(details), has_ranges=False)
+
+
+class Hub(Store):
+    """It is asked directly: the client lists a folder for each status, and opens each range."""
+
+    seconds_between_uploads = 120  # it allows about 128 commits an hour
+
+    def status(self, url: str) -> Status | None:
+        place = self.client.resolve_path(url)
+        return self._statuses([place], place.revision).get(place.path_in_repo)
+
+    def _statuses(self, places: list[Any], revision: str) -> dict[str, Status]:
+        from huggingface_hub import HfApi, RepoFile
+
+        first, paths = places[0], [place.path_in_repo for place in places if place.path_in_repo]
+        found = paths and HfApi().get_paths_info(
+            first.repo_id, paths, revision=revision, repo_type=first.repo_type
+        )
+        files = (each for each in found if isinstance(each, RepoFile))
+        return {file.path: Status(file.size, file.blob_id) for file in files}
+
+    def check_bucket(self, bucket: str) -> None:
+        """It has none."""
+
+    def _fetch(self, url: str, start: int, end: int) -> bytes:
+        from huggingface_hub import get_session
+        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+        place, session = self.client.resolve_path(url), get_session()
+        headers = build_hf_headers() | {"Range": f"bytes={start}-{end - 1}"}
+        response = session.get(_download_link(place), headers=headers, timeout=_SILENT_SECONDS)
+        response.raise_for_status()
+        return response.content
+
+    def upload(self, files: Mapping[str, Path], *, new: Collection[str]) -> None:
+        """One commit takes them all or none, and only on top of the commit that was checked."""
+        from huggingface_hub import CommitOperationAdd, HfApi
+
+        places = {url: self.client.resolve_path(url) for url in files}
+        first, api, parent = next(iter(places.values())), HfApi(), None
+        where = {"repo_type": first.repo_type, "revision": first.revision}
+        if new:
+            parent = str(api.repo_info(first.repo_id, **where).sha)
+            if self._statuses([places[url] for url in new], parent):
+                raise FileExistsError
+        added = [CommitOperationAdd(places[url].path_in_repo, file) for url, file in files.items()]
+        message = f"Add {len(added)} file(s) with textcnn"
+        api.create_commit(
+            first.repo_id, added, commit_message=message, parent_commit=parent, **where
+        )
+        self.client.dircache.clear()
+
+
+def _download_link(place: Any) -> str:
+    from huggingface_hub import hf_hub_url
+
+    where = {"repo_type": place.repo_type, "revision": place.revision}
+    return hf_hub_url(place.repo_id, place.path_in_repo, **where)
+
+
+_KINDS = {"s3": S3, "gs": GoogleCloud, "az": Azure, "hf": Hub, "https": Web, "http": Web}
+STORES = {scheme: kind(scheme) for scheme, kind in _KINDS.items()}

@@ -1,5 +1,7 @@
 """An evaluation's figures as rows of text, which the terminal and the report both show."""
 
+from collections.abc import Sequence
+
 from textcnn.evaluating.evaluation import RANKS
 from textcnn.evaluating.figures import Change, Comparison, Figures, OneLabel
 from textcnn.evaluating.metrics import Summary
@@ -13,15 +15,22 @@ def _percent(share: float | None) -> str:
     return "" if share is None else f"{share:.1%}"
 
 
-def _interval(summary: Summary) -> str:
-    low, high = summary.accuracy_interval
+def interval_text(interval: Sequence[float]) -> str:
+    low, high = interval
     return f"{low:.1%} to {high:.1%}"
+
+
+def _precision(label: OneLabel | None) -> str:
+    """A label that is never given has none."""
+    if not label or label.precision_interval == (0, 1):
+        return ""
+    return f"{label.precision:.1%} ({interval_text(label.precision_interval)})"
 
 
 def headlines(figures: Figures, task: Task) -> list[tuple[str, str, str]]:
     """Return each headline figure's name, value and remark."""
     skipped = f"{figures.skipped_rows:,} more skipped" if figures.skipped_rows else ""
-    interval = f"95% interval {_interval(figures)}"
+    interval = f"95% interval {interval_text(figures.accuracy_interval)}"
     if task == MULTI_LABEL:
         interval += "; all of a row's labels right"
     rows = [
@@ -34,8 +43,30 @@ def headlines(figures: Figures, task: Task) -> list[tuple[str, str, str]]:
         ("calibration error", f"{figures.calibration_error:.3f}", ""),
     ]
     if figures.answered < 1:
-        rows.append(("answered", f"{figures.answered:.1%}", f"precision {figures.precision:.1%}"))
+        bounds = interval_text(figures.precision_interval)
+        precision = f"precision {figures.precision:.1%}, 95% interval {bounds}"
+        rows.append(("answered", f"{figures.answered:.1%}", precision * bool(figures.answered)))
+    if figures.against:
+        rows += _comparison_rows(figures.against)
     return rows
+
+
+def _comparison_rows(old: Comparison) -> list[tuple[str, str, str]]:
+    gained, lost = old.tested.gained, old.tested.lost
+    how = "without" if old.tested == old.without_thresholds else "with"
+    verdict = "better" if gained > lost else "worse"
+    chance = "more than chance" if old.p_value < _SIGNIFICANT else "which may be chance"
+    test = (
+        f"{how} thresholds, {gained:,} rows gained and {lost:,} lost, "
+        f"{chance} (McNemar's p = {old.p_value:.2g})"
+    )
+    wrong = (
+        f"{old.became_wrong:,} rows became wrong answers, and {old.no_longer_wrong:,} ceased to be"
+    )
+    return [
+        ("wrong answers", f"{old.became_wrong - old.no_longer_wrong:+,}", wrong),
+        ("against the old", verdict if old.p_value < _SIGNIFICANT else "undecided", test),
+    ]
 
 
 def tables(figures: Figures, *, weakest_first: bool = False) -> dict[str, TableCells]:
@@ -54,20 +85,19 @@ def tables(figures: Figures, *, weakest_first: bool = False) -> dict[str, TableC
     if figures.by:
         found["Each group"] = _group_table(figures.by)
     if old := figures.against:
-        verdict = "more than chance" if old.p_value < _SIGNIFICANT else "which may be chance"
         title = (
             f"Against the old model: accuracy {old.accuracy:.1%} to {figures.accuracy:.1%}, "
-            f"{old.gained:,} rows gained and {old.lost:,} lost, "
-            f"{verdict} (McNemar's p = {old.p_value:.2g})"
+            f"{old.gained:,} rows gained and {old.lost:,} lost"
         )
         found[title] = _change_table(old, figures.per_label)
     return found
 
 
 def _rank_table(figures: Figures) -> TableCells:
-    rows: TableCells = [["best", "precision", "recall", "nDCG"]]
+    rows: TableCells = [["best", "precision (95% interval)", "recall", "nDCG"]]
     for k, precision in figures.precision_at.items():
-        rows.append([k, *map(_percent, (precision, figures.recall_at[k], figures.ndcg_at[k]))])
+        bounded = f"{precision:.1%} ({interval_text(figures.precision_at_interval[k])})"
+        rows.append([k, bounded, *map(_percent, (figures.recall_at[k], figures.ndcg_at[k]))])
     return rows
 
 
@@ -77,18 +107,30 @@ def _rows_missed(label: OneLabel) -> float:
 
 def _label_table(per_label: dict[str, OneLabel]) -> TableCells:
     rows: TableCells = [
-        ["label", "precision", "recall", "F1", "average precision", "ROC AUC", "rows"]
+        [
+            "label",
+            "precision (95% interval)",
+            "recall",
+            "F1",
+            "average precision",
+            "ROC AUC",
+            "rows",
+        ]
     ]
     for name, each in per_label.items():
-        shares = [each.precision, each.recall, each.f1, each.average_precision, each.roc_auc]
-        rows.append([name, *map(_percent, shares), each.support])
+        shares = [each.recall, each.f1, each.average_precision, each.roc_auc]
+        rows.append([name, _precision(each), *map(_percent, shares), each.support])
     return rows
 
 
 def _group_table(groups: dict[str, Summary]) -> TableCells:
     rows: TableCells = [["group", "accuracy", "95% interval", "macro F1", "rows"]]
     for name, each in groups.items():
-        shares = [f"{each.accuracy:.1%}", _interval(each), f"{each.macro_f1:.1%}"]
+        shares = [
+            f"{each.accuracy:.1%}",
+            interval_text(each.accuracy_interval),
+            f"{each.macro_f1:.1%}",
+        ]
         rows.append([name or "(blank)", *shares, each.rows])
     return rows
 
@@ -101,7 +143,6 @@ def _change_table(old: Comparison, new_labels: dict[str, OneLabel]) -> TableCell
     for name in dict.fromkeys([*old.per_label, *new_labels, *old.old_labels]):
         change = old.per_label.get(name, Change(gained=0, lost=0))
         sides = old.old_labels.get(name), new_labels.get(name)
-        precisions = [_percent(side.precision if side else None) for side in sides]
         recalls = [_percent(side.recall if side else None) for side in sides]
-        rows.append([name, change.gained, change.lost, *precisions, *recalls])
+        rows.append([name, change.gained, change.lost, *map(_precision, sides), *recalls])
     return rows

@@ -1,16 +1,24 @@
 """Telling a run's own earlier outputs from data, where they lie inside an input folder."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 
 from textcnn.errors import InputError
 from textcnn.formats.chunks import Rejected
-from textcnn.formats.inputs import Input
+from textcnn.formats.inputs import Input, size_and_version
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
 from textcnn.remote.path import Location, lies_in, location_of
 
+_DIGITS = re.compile(r"\d+")
+_JSON_STRING, _LONGEST_START = rb'"(?:[^"\\]|\\.)*"', 1 << 14
+_REJECTED_ROW = re.compile(
+    rb'{"file": (%s), "line": \d+, "reason": %s, "content": "' % (_JSON_STRING, _JSON_STRING)
+)
 _SCORED_LINE = re.compile(r"\t[^\t]*\t(\d\.\d+|\d(\.\d+)?e-\d+|)(\t|$)")
 _NUMBERED_LINE = re.compile(r"\t(-?\d+\.\d+|-?\d(\.\d+)?e[-+]\d+|)(\t|$)")
 
@@ -35,8 +43,32 @@ class EarlierOutputs:
         place = file.resolve()
         if place == self._rejects:
             return _holds(file, {field.name for field in fields(Rejected)})
+        if self._is_another_runs_rejects(file):
+            return True
         is_under_output = self._output is not None and lies_in(place, self._output)
         return is_under_output and _holds(file, {self._our_column})
+
+    def _is_another_runs_rejects(self, file: Location) -> bool:
+        """Each look into a store costs a request, so there only the likely names get one."""
+        is_like_ours = bool(self._rejects and _is_named_alike(file, self._rejects))
+        if is_like_ours and not size_and_version(file)[0]:
+            return True
+        is_likely = isinstance(file, Path) or is_like_ours or "reject" in file.name.lower()
+        return is_likely and first_rejected_file(file) is not None
+
+
+def _is_named_alike(one: Location, other: Location) -> bool:
+    return _DIGITS.sub("", one.name) == _DIGITS.sub("", other.name)
+
+
+def first_rejected_file(file: Location) -> str | None:
+    """Return the input that a file of rejected rows names first, or None if it is no such file."""
+    if not size_and_version(file)[0]:  # a pipe could not be read again
+        return None
+    with suppress(OSError, ValueError), file.open("rb") as stream:
+        if found := _REJECTED_ROW.match(stream.read(_LONGEST_START)):
+            return str(json.loads(found[1]))
+    return None
 
 
 def _holds(file: Location, columns: set[str]) -> bool:

@@ -1,6 +1,8 @@
 """What a scoring run is to do: which input goes to which output."""
 
 import os
+import re
+import zlib
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -21,7 +23,10 @@ from textcnn.output_file import (
     is_standard_output,
 )
 from textcnn.remote.path import Location, RemotePath, lies_in, location_of
+from textcnn.scoring.earlier_outputs import first_rejected_file
 from textcnn.scoring.selection import Ranking
+
+_NUMBER = re.compile(r"([0-9]{1,18})")
 
 
 def names_a_folder(output: str) -> bool:
@@ -37,9 +42,14 @@ class Shard(NamedTuple):
     number: int = 1  # from 1
     jobs: int = 1
 
-    @property
-    def files(self) -> slice:
-        return slice(self.number - 1, None, self.jobs)
+    def takes(self, name: Path) -> bool:
+        """The name alone decides, so jobs agree whatever other files come and go.
+
+        Its numbers count, so that part-1, part-2 and so on are dealt out evenly.
+        """
+        pieces = _NUMBER.split(name.as_posix())
+        words, numbers = "/".join(pieces[::2]), map(int, pieces[1::2])
+        return (zlib.crc32(os.fsencode(words)) + sum(numbers)) % self.jobs == self.number - 1
 
 
 _WHOLE = Shard()
@@ -59,7 +69,7 @@ class Job:
 
     @cached_property
     def inputs(self) -> list[Input]:
-        return self.all_inputs[self.shard.files]
+        return [input for input in self.all_inputs if self.shard.takes(input.relative)]
 
     @property
     def reads_twice(self) -> bool:
@@ -87,7 +97,8 @@ class Job:
     def targets(self) -> list[Location | None]:
         """Each input's output."""
         if self.folder:
-            return list(_mirrored(self.all_inputs, self.folder)[self.shard.files])
+            _check_names_differ(self.all_inputs, self.folder)
+            return [self.folder / input.relative for input in self.inputs]
         target = location_of(self.output) if self.output else None
         if target and target.suffix and not (format_by_name(target) or compression_by_name(target)):
             suffixes = ", ".join(each.suffixes[0] for each in FORMATS.values() if each.suffixes)
@@ -106,8 +117,8 @@ class Job:
         if self.reads_twice and not all(input.rereadable for input in self.inputs):
             flag = "--keep-top" if self.top_share else "--least-sure"
             raise InputError(f"{flag} reads the input twice. Give files, not a pipe.")
-        if self.shard != _WHOLE and not all(input.rereadable for input in self.all_inputs):
-            raise InputError("--shard takes a share of the files. Give files, not a pipe.")
+        if self.shard != _WHOLE:
+            self._check_shard()
         input_files = files_of(self.all_inputs)
         outputs = [path for path in (*dict.fromkeys(self.targets), self.rejects) if path]
         check_apart(outputs, inputs=input_files + model_files)
@@ -127,6 +138,21 @@ class Job:
             elif not (force or resume):
                 raise exists_already(path)
 
+    def _check_shard(self) -> None:
+        if not all(input.rereadable for input in self.all_inputs):
+            raise InputError("--shard takes a share of the files. Give files, not a pipe.")
+        if not (self.folder or self.streams):
+            raise InputError(
+                f"{self.output}: with --shard, each job would replace the last one's file. "
+                "Give a folder, as -o NAME/."
+            )
+        others = {input.name for input in self.all_inputs} - {input.name for input in self.inputs}
+        if self.rejects and first_rejected_file(self.rejects) in others:
+            raise InputError(
+                f"{self.rejects}: holds the rows that another job set aside. "
+                "Give each job its own --rejects."
+            )
+
     def existing(self, outputs: list[Location]) -> list[Location]:
         """Pick those that are there. A store lists a thousand in the time that it finds one."""
         if outputs and isinstance(self.folder, RemotePath):
@@ -135,7 +161,7 @@ class Job:
         return [path for path in outputs if path.exists()]
 
 
-def _mirrored(inputs: list[Input], folder: Location) -> list[Location]:
+def _check_names_differ(inputs: list[Input], folder: Location) -> None:
     owners: dict[Location, Input] = {}
     for input in inputs:
         target = folder / input.relative
@@ -145,7 +171,6 @@ def _mirrored(inputs: list[Input], folder: Location) -> list[Location]:
                 "Give their common folder instead."
             )
         owners[target] = input
-    return list(owners)
 
 
 def _check_not_fed_back(input_files: list[Location]) -> None:

@@ -4,47 +4,21 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from hashlib import file_digest
 from pathlib import Path
 from typing import IO
 
 from textcnn.errors import InputError
 from textcnn.formats.format import BaseWriter
-from textcnn.output_file import move_into_place, open_draft, real_path
+from textcnn.output_file import (
+    beside,
+    move_into_place,
+    move_to_a_free_name,
+    open_draft,
+    taken_meanwhile,
+)
 from textcnn.remote.local_copies import working_path
 from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
-
-
-def beside(target: Location, ending: str) -> Path:
-    """Name a working file of an output. It is hidden, so that nothing takes it for a shard."""
-    place = real_path(working_path(target))
-    return place.with_name(f".{place.name}.{ending}")
-
-
-@contextmanager
-def locked(target: Location) -> Iterator[None]:
-    """Keep other runs from an output. The lock ends with the process, however that ends."""
-    from filelock import FileLock, Timeout
-
-    path = beside(target, "lock")
-    lock = FileLock(path)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout as error:
-        raise InputError(
-            f"{target}: another run is writing it. Wait for that one, or choose another name."
-        ) from error
-    try:
-        yield
-    finally:
-        try:
-            with suppress(OSError):  # Windows removes it only on release
-                path.unlink()
-        finally:
-            lock.release()
 
 
 class PartialFile:
@@ -76,28 +50,30 @@ class PartialFile:
         self._stream.close()
 
 
-def publish(partial: Path, target: Location, *, writer: BaseWriter | None, force: bool) -> None:
-    """Give a whole partial file its final name. Repeating this after a crash does no harm."""
+def whole_file(partial: Path, target: Location, writer: BaseWriter | None) -> Path:
+    return _converted(partial, target, writer) if writer and writer.is_spooled else partial
+
+
+def publish(
+    partial: Path, target: Location, *, writer: BaseWriter | None, force: bool, is_shard: bool
+) -> Location:
+    """Give a whole partial file its final name, and return that. Repeating this does no harm.
+
+    If the name is taken it gets another; but not a shard, which would then be read twice.
+    """
     if not partial.exists():
-        return
-    whole = _converted(partial, target, writer) if writer and writer.is_spooled else partial
-    # An output that is there already may be this very run's, finished before.
-    if not force and target.exists() and not _are_equal(whole, target):
-        raise InputError(
-            f"{target}: already exists, and differs from this run's output. "
-            "Replace it with --force."
-        )
-    if isinstance(target, Path):
-        move_into_place(whole, real_path(target))
+        return target
+    whole, place = whole_file(partial, target, writer), target
+    if not is_shard:
+        place = move_to_a_free_name(whole, target, force=force)
     else:
-        target.upload(whole)
-        whole.unlink()
+        try:
+            move_into_place(whole, target, force=force)
+        except FileExistsError:
+            advice = "To replace it, repeat the command with --resume and --force."
+            raise taken_meanwhile({target: whole}, advice) from None
     partial.unlink(missing_ok=True)
-
-
-def _are_equal(one: Path, other: Location) -> bool:
-    with one.open("rb") as first, other.open("rb") as second:
-        return file_digest(first, "sha256").digest() == file_digest(second, "sha256").digest()
+    return place
 
 
 def _converted(spool: Path, target: Location, writer: BaseWriter) -> Path:

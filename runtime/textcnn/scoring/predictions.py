@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.decision import Decision
 from textcnn.engine import Engine
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import attribute
@@ -17,8 +18,8 @@ from textcnn.labels import Label, fits_64_bits, label_name, require_label
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for
 from textcnn.ranking import best_first, check_top_k
-from textcnn.sequences import Flags, Floats, Indices, row_slices
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE
+from textcnn.sequences import Flags, Floats, row_slices
+from textcnn.task import MULTI_LABEL, NUMERIC, VALUE
 from textcnn.texts import Texts, check_max_tokens, have_text
 
 NO_LABEL, NO_TEXT = "(no label)", "(no text)"
@@ -153,14 +154,13 @@ class _Slice:
         self._engine, self._manifest, self._labels = engine, engine.manifest, labels
         self._texts, self._options = texts, options
         self.has_text = have_text(texts)
-        self.scores = engine.score(texts, options.max_tokens)
-        self._chosen = self.has_text[:, None]  # a numeric model's one output is always given
-        if self._manifest.task != NUMERIC:
-            self._thresholds = thresholds_for(self._manifest, options.min_score)
-            self._chosen = self._chosen & self._manifest.task.decide(self.scores, self._thresholds)
+        is_numeric = self._manifest.task == NUMERIC  # whose minimum score only filters
+        thresholds = None if is_numeric else thresholds_for(self._manifest, options.min_score)
+        self._decision = engine.decide(texts, options.max_tokens, thresholds)
+        self.scores = self._decision.scores
 
     def pass_filters(self) -> Flags:
-        labels, options, matches = self._manifest.labels, self._options, self._chosen
+        labels, options, matches = self._manifest.labels, self._options, self._decision.chosen
         if options.min_score is not None:  # a label then counts even if another is better
             matches = (self.scores >= np.float64(options.min_score)) & self.has_text[:, None]
         keep = [require_label(labels, label) for label in options.keep]
@@ -171,10 +171,9 @@ class _Slice:
     def predictions(self, kept: list[int] | None) -> Predictions:
         manifest, options = self._manifest, self._options
         rows = slice(None) if kept is None else kept
-        scores, chosen, has_text = self.scores[rows], self._chosen[rows], self.has_text[rows]
-        answered = chosen.any(axis=1)
-        best = np.where(answered, np.where(chosen, scores, -np.inf).argmax(axis=1), -1)
-        values = self._answers(scores, best)
+        decision, has_text = self._decision.of_rows(rows), self.has_text[rows]
+        scores, best, answered = decision.scores, decision.first, decision.first >= 0
+        values = self._answers(decision)
         if options.explain:
             texts = list(self._texts) if kept is None else pick(list(self._texts), kept)
             values.append(list(map(partial(_because, self._engine, options), texts, best.tolist())))
@@ -190,22 +189,18 @@ class _Slice:
 
         counts = {NO_LABEL: int((has_text & ~answered).sum()), NO_TEXT: int((~has_text).sum())}
         if manifest.task != NUMERIC:
-            labels, rows_of_label = np.unique(chosen.nonzero()[1], return_counts=True)
+            labels, rows_of_label = np.unique(decision.given_labels, return_counts=True)
             names = [label_name(manifest.labels[at]) for at in labels]
             counts |= zip(names, rows_of_label.tolist(), strict=True)
         return Predictions(values, +Counter(counts))
 
-    def _answers(self, scores: Floats, best: Indices) -> list[list[Any]]:
-        """`best` is -1 for a row that gets no label."""
-        manifest, highest = self._manifest, scores.max(axis=1)
-        if manifest.task == NUMERIC:
-            return [_to_decimals(highest, manifest)]
-        if manifest.task == SINGLE_LABEL and self._thresholds.own:
-            highest = np.where(best < 0, highest, scores[np.arange(len(best)), best])
-        values = [self._labels[best].tolist(), _to_decimals(highest, manifest)]
-        if manifest.task == MULTI_LABEL:
-            passing, _ = manifest.task.answers(scores, self._thresholds, self._labels.tolist())
-            values.append(passing)
+    def _answers(self, decision: Decision) -> list[list[Any]]:
+        scores = _to_decimals(decision.reported_scores, self._manifest)
+        if self._manifest.task == NUMERIC:
+            return [scores]
+        values = [self._labels[decision.first].tolist(), scores]
+        if self._manifest.task == MULTI_LABEL:
+            values.append(decision.named(self._labels.tolist()))
         return values
 
 

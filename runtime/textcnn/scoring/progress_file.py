@@ -9,12 +9,11 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 
 from textcnn import __version__
-from textcnn.errors import InputError
+from textcnn.errors import InputError, caution
 from textcnn.formats.inputs import Input, size_and_version
-from textcnn.output_file import write_file
-from textcnn.remote.path import RemotePath
+from textcnn.output_file import beside, replace_file
+from textcnn.remote.path import RemotePath, full_name
 from textcnn.scoring.job import Job
-from textcnn.scoring.outputs import beside
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Step
 from textcnn.scoring.selection import Cut, Position
@@ -41,6 +40,9 @@ class Progress:
     cut: Cut | None = None
     picked: list[Position] | None = None
 
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self)).encode()
+
     def begin_output(self) -> None:
         self.sealed, self.output_bytes, self.output_rows = False, 0, 0
 
@@ -62,27 +64,28 @@ class ProgressFile:
     def __init__(self, job: Job) -> None:
         assert job.claim is not None
         self.path = beside(job.claim, "progress")
+        self._unproved = next((input.name for input in job.inputs if input.version == ""), None)
         self._rejects = job.rejects and beside(job.rejects, "partial")
-        self._copy = job.folder / self.path.name if isinstance(job.folder, RemotePath) else None
+        self.remote_copy = (
+            job.folder / self.path.name if isinstance(job.folder, RemotePath) else None
+        )
 
     def write(self, progress: Progress) -> None:
         draft = self.path.with_name(self.path.name + ".new")
-        draft.write_text(json.dumps(asdict(progress)))
-        draft.replace(self.path)
-
-    def share(self, progress: Progress) -> None:
-        if self._copy:
-            write_file(self._copy, json.dumps(asdict(progress)).encode())
+        draft.write_bytes(progress.to_json())
+        replace_file(draft, self.path)
 
     def remove(self) -> None:
-        if self._copy and self._copy.exists():
+        if self.remote_copy and self.remote_copy.exists():
             with suppress(PermissionError):  # a writer need not be let to delete
-                self._copy.remove()
+                self.remote_copy.remove()
         self.path.unlink(missing_ok=True)
 
     def read(self, identity: dict[str, str], rejects_file: str | None) -> Progress | None:
         """Return that of the stopped run, if there is one."""
-        path = next((each for each in (self.path, self._copy) if each and each.exists()), None)
+        path = next(
+            (each for each in (self.path, self.remote_copy) if each and each.exists()), None
+        )
         if path is None:
             return None
         try:
@@ -101,8 +104,14 @@ class ProgressFile:
                 f"cannot resume: the {' and the '.join(changed)} changed since the run stopped. "
                 "Repeat its command as it was, or start again without --resume."
             )
-        if path == self._copy and progress.rejected and not self._has_rejects:
+        if path == self.remote_copy and progress.rejected and not self._has_rejects:
             return None  # those rows are on the other machine, and only a new run finds them again
+        if self._unproved:
+            caution(
+                f"{self._unproved}: nothing proves that it is as it was when the run stopped, "
+                "so the run starts again"
+            )
+            return None
         progress.rejects_file = rejects_file
         return progress
 
@@ -129,4 +138,5 @@ def identity_of(panel: Panel, job: Job) -> dict[str, str]:
 
 def _describe(input: Input) -> list[tuple[str, int, int | str]]:
     files = input.files if input.rereadable else ()
-    return [(str(file.resolve()), *size_and_version(file)) for file in files]
+    # A link's query is a part of what it is. Only a digest of this is kept.
+    return [(full_name(file), *size_and_version(file)) for file in files]

@@ -1,21 +1,21 @@
 """A scoring run from end to end: write chunks in order, checkpoint, and publish."""
 
-import copy
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+from textcnn.errors import InputError
 from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.format import BaseWriter
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.output_file import beside, locked, taken_meanwhile
 from textcnn.remote.path import Location, RemotePath
 from textcnn.scoring.first_pass import FirstPass
 from textcnn.scoring.job import Job
-from textcnn.scoring.outputs import PartialFile, StandardOutput, beside, locked, publish
+from textcnn.scoring.outputs import PartialFile, StandardOutput, publish
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Plan, Step
 from textcnn.scoring.progress_file import Progress, ProgressFile, identity_of
@@ -76,26 +76,30 @@ class _ScoringRun:
         self._output: PartialFile | StandardOutput | None = None
         self._rejects: PartialFile | None = None
         self._writer: BaseWriter | None = None
-        self._shard_lock, self._uploads = ExitStack(), Uploads()
+        self._shard_lock = ExitStack()
+        remote_copy = self._file and self._file.remote_copy
+        self._uploads = Uploads(remote_copy, force=options.force) if remote_copy else None
+        self._elsewhere: dict[Location, Location] = {}  # outputs whose names were taken
         self._bytes_before = [0, *accumulate(input.size for input in job.inputs)]
         self._saved_at = time.monotonic()
 
     def run(self) -> Progress:
         try:
-            with self._shard_lock, self._uploads:
+            with self._shard_lock, self._uploads or nullcontext():
                 self._read_all_first()
                 for target in self._missing_outputs():
                     self._write_again(target)
                 self._score_the_rest()
                 self._finish_output()
-                self._uploads.wait()
-                self._finish_rejects()
+            self._finish_rejects()
         except BaseException:
             if not (self._file and self._file.path.exists()):
                 self._discard()
             raise
         if self._file:
             self._file.remove()
+        if self._elsewhere:
+            raise taken_meanwhile(self._elsewhere)
         return self._progress
 
     def _read_all_first(self) -> None:
@@ -156,7 +160,7 @@ class _ScoringRun:
         output.write(writer.closing())
         output.sync()
         output.close()
-        publish(output.path, target, writer=writer, force=self._options.force)
+        self._publish(output.path, target, writer)
         beside(target, "partial").unlink(missing_ok=True)
         self._shard_lock.close()
 
@@ -167,6 +171,8 @@ class _ScoringRun:
             progress.begin_output()
         if scored.rejected and not self._job.rejects:
             raise scored.rejected[0].error(SET_ASIDE)
+        if progress.output_rows + scored.rows > step.writer.most_rows:
+            self._give_up(step.writer.too_many_rows())
         output = self._open(step.input, step.writer)
         joint = step.writer.joint() if scored.rows and progress.output_rows else b""
         output.write(joint + scored.data)
@@ -177,6 +183,12 @@ class _ScoringRun:
         progress.record(step, scored, output_bytes=output.size)
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
             self._checkpoint()
+
+    def _give_up(self, error: InputError) -> None:
+        """Resuming could only fail again, so leave nothing to resume."""
+        if self._file:
+            self._file.remove()
+        raise error
 
     def _open(self, input: int, writer: BaseWriter) -> PartialFile | StandardOutput:
         if self._output:
@@ -226,16 +238,17 @@ class _ScoringRun:
             self._checkpoint()
             output.close()
         self._output = None
-        if isinstance(target, RemotePath):
-            self._uploads.start(partial(self._publish, target, writer, copy.deepcopy(progress)))
+        if self._uploads and isinstance(target, RemotePath):
+            self._uploads.add(target, writer, progress=progress.to_json())
         elif target and not self._job.streams:
-            self._publish(target, writer, progress)
+            self._publish(beside(target, "partial"), target, writer)
         self._shard_lock.close()
 
-    def _publish(self, target: Location, writer: BaseWriter, progress: Progress) -> None:
-        publish(beside(target, "partial"), target, writer=writer, force=self._options.force)
-        if self._file:
-            self._file.share(progress)
+    def _publish(self, partial: Path, target: Location, writer: BaseWriter | None) -> None:
+        is_shard, force = bool(writer and self._job.folder), self._options.force
+        place = publish(partial, target, writer=writer, force=force, is_shard=is_shard)
+        if place != target:
+            self._elsewhere[target] = place
 
     def _finish_rejects(self) -> None:
         path = self._job.rejects
@@ -243,7 +256,7 @@ class _ScoringRun:
             rejects = self._open_rejects()
             rejects.sync()
             rejects.close()
-            publish(rejects.path, path, writer=None, force=self._options.force)
+            self._publish(rejects.path, path, writer=None)
 
     def _discard(self) -> None:
         """With no checkpoint there is nothing to resume, so leave nothing behind."""

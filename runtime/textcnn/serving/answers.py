@@ -11,7 +11,6 @@ from textcnn.labels import label_name
 from textcnn.ranking import best_first
 from textcnn.sequences import Floats, row_slices
 from textcnn.serving.requests import Activation, Query, check_score_count
-from textcnn.task import NUMERIC
 from textcnn.tokenizing.words import without_surrogates
 
 
@@ -46,8 +45,8 @@ class Answerer:
         self, texts: list[str], query: Query, *, scores_before: int
     ) -> list[list[dict[str, Any]]]:
         settings = query.settings
-        scores = self._engine.score(texts, settings.max_tokens)
-        chosen = self._chosen(scores)
+        decision = self._engine.decide(texts, settings.max_tokens)
+        scores, chosen = decision.scores, decision.named(range(len(self._names)))
         if query.activation:
             logits = self._engine.score(texts, settings.max_tokens, "logits")
             scores = _applied(query.activation, logits)
@@ -71,12 +70,6 @@ class Answerer:
                 phrases = self._phrases(text, label, settings.max_tokens)
                 ranked[order.index(label)]["phrases"] = phrases
         return answers
-
-    def _chosen(self, scores: Floats) -> list[list[int]]:
-        manifest = self._engine.manifest
-        if manifest.task == NUMERIC:
-            return [[0]] * len(scores)
-        return manifest.task.answers(scores, manifest.stored_thresholds, range(len(self._names)))[0]
 
     def _phrases(self, text: str, label: int, max_tokens: int | None) -> list[dict[str, Any]]:
         engine = self._engine

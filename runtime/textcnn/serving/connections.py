@@ -6,6 +6,7 @@ import math
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_CONNECTIONS = 500
+MAX_HEAD_BYTES = 64 << 10  # of a request's line and headers
 SECONDS_OF_SILENCE = 10.0  # while a client sends a request, or takes an answer
 SECONDS_TO_SEND = 60.0  # a whole request, however steadily
 SECONDS_ONCE_STOPPING = 20.0
@@ -19,6 +20,9 @@ def _bare_answer(status: str, error: str) -> bytes:
 
 
 _TOO_SLOW = _bare_answer("408 Request Timeout", "the request took too long to arrive.")
+_HEAD_TOO_LARGE = _bare_answer(
+    "431 Request Header Fields Too Large", f"the limit for headers is {MAX_HEAD_BYTES >> 10} KiB."
+)
 _TOO_MANY = _bare_answer("503 Service Unavailable", f"the limit is {MAX_CONNECTIONS} connections.")
 
 
@@ -27,6 +31,7 @@ class WatchedConnection(HttpToolsProtocol):
         super().connection_made(transport)
         self._heard_at = self._waiting_since = self.loop.time()
         self._stops_at, self._unsent = math.inf, 0
+        self._is_in_head, self._head_bytes = True, 0
         self._watch = self.loop.call_later(_SECONDS_BETWEEN_LOOKS, self._look)
         if len(self.connections) > MAX_CONNECTIONS:
             transport.write(_TOO_MANY)
@@ -38,7 +43,25 @@ class WatchedConnection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._heard_at = self.loop.time()
-        super().data_received(data)
+        # A head gets only the room that it has left, so a body that follows is not counted.
+        room = MAX_HEAD_BYTES - self._head_bytes if self._is_in_head else len(data)
+        self._head_bytes += min(room, len(data)) * self._is_in_head
+        super().data_received(data[:room])
+        if self.transport.is_closing():
+            return
+        if self._head_bytes >= MAX_HEAD_BYTES:
+            self.transport.write(_HEAD_TOO_LARGE)
+            self.transport.close()
+        elif len(data) > room:
+            self.data_received(data[room:])
+
+    def on_headers_complete(self) -> None:
+        self._is_in_head, self._head_bytes = False, 0
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._is_in_head = True
+        super().on_message_complete()
 
     def on_response_complete(self) -> None:
         self._heard_at = self._waiting_since = self.loop.time()

@@ -2,6 +2,9 @@
 
 import signal
 import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 import uvicorn
 from fastapi import FastAPI
@@ -29,8 +32,8 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run_server(app: FastAPI, listener: socket.socket) -> None:
-    """Serve until SIGTERM or Ctrl-C. There is no access log, since a URL can hold a text."""
+def run_server(app: FastAPI, listener: socket.socket, say: Callable[[str], None]) -> None:
+    """Serve until a signal stops it. There is no access log, since a URL can hold a text."""
     config = uvicorn.Config(
         app,
         http=WatchedConnection,
@@ -42,4 +45,12 @@ def run_server(app: FastAPI, listener: socket.socket) -> None:
     server = uvicorn.Server(config)
     # Once it has finished, uvicorn passes the signal on to this handler, and the exit status is 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, partial(_hang_up, server, say))
     server.run([listener])
+
+
+def _hang_up(server: uvicorn.Server, say: Callable[[str], None], *_: object) -> None:
+    server.should_exit = True
+    with suppress(OSError):  # the terminal may be gone
+        say("SIGHUP: finishing the open requests, and stopping")

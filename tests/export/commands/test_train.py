@@ -11,6 +11,7 @@ from project import (
     COMMAND,
     TICKETS,
     cli,
+    read_csv,
     read_jsonl,
     refusal,
     tag_rows,
@@ -233,7 +234,8 @@ def test_the_figures_follow_the_weights_and_a_later_run_remembers_them():
     )
     first = cli(*TRAIN, "--recipe", "toy.toml", "--weight-column", "count")
     assert "no better than" not in first.stderr
-    again = cli("train", "rows.csv", "-o", "n.textcnn", "--from", "m.pt")
+    write_csv("new.csv", [row | {"text": f"so {row['text']}"} for row in read_csv("rows.csv")])
+    again = cli("train", "new.csv", "-o", "n.textcnn", "--from", "m.pt")
     assert 'weight from "count"' in again.stderr
     for name in ("m.textcnn", "n.textcnn"):
         assert json.loads(cli("info", "-m", name, "--json").stdout)["validation"]["accuracy"] > 0.8

@@ -51,7 +51,7 @@ public final class Driver {
 
   private static String answer(Model model, String text) {
     if (model.task() == Task.NUMERIC) {
-      return "\"scores\": " + Arrays.toString(model.predict(List.of(text)));
+      return "\"scores\": " + Arrays.toString(model.predict(List.of(text))).replace("NaN", "null");
     }
     Prediction prediction = model.classify(text);
     List<Scored> best = model.topK(List.of("other", text), 2).get(1);

@@ -1,5 +1,6 @@
 /* Answers through textcnn.h:  driver MODEL TEXTS MODE.  languages.py has the protocol. */
 #define _POSIX_C_SOURCE 200809L
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,7 +75,8 @@ int main(int given, char **arguments) {
     for (size_t row = 0; row < count; row++) {
         printf("{\"scores\": [");
         for (size_t at = 0; at < width; at++)
-            printf("%s%.9g", at ? ", " : "", scores[row % THREADS][row * width + at]);
+            printf(isnan(scores[row % THREADS][row * width + at]) ? "%snull" : "%s%.9g",
+                   at ? ", " : "", scores[row % THREADS][row * width + at]);
         printf("]");
         if (textcnn_model_task(model) != TEXTCNN_NUMERIC) {
             print_ranked("labels", row, true);

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"sync"
 	"time"
@@ -40,7 +41,11 @@ func phrases(model *textcnn.Model, text string, against bool) [][]any {
 func answers(model *textcnn.Model, texts []string) (rows []map[string]any) {
 	if model.Task() == textcnn.Numeric {
 		for _, value := range must(model.Predict(texts...)) {
-			rows = append(rows, map[string]any{"scores": []float32{value}})
+			var number any = value
+			if math.IsNaN(float64(value)) {
+				number = nil
+			}
+			rows = append(rows, map[string]any{"scores": []any{number}})
 		}
 		return rows
 	}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from project import (
@@ -22,8 +23,9 @@ from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import textcnn
+from textcnn.decision import Thresholds, decide
 from textcnn.evaluating import metrics
-from textcnn.task import SINGLE_LABEL, Thresholds
+from textcnn.task import SINGLE_LABEL
 
 ROWS = vague_rows(400)
 TEXTS = [row["text"] for row in ROWS]
@@ -65,7 +67,8 @@ def test_mcnemars_test_is_the_exact_one(gained, lost):
 )
 def test_the_rule_of_own_thresholds(own, usual, answer, score):
     scores = np.array([[0.625, 0.25, 0.125]], np.float32)
-    assert SINGLE_LABEL.answers(scores, Thresholds([usual] * 3, own), "abc") == ([answer], [score])
+    decision = decide(SINGLE_LABEL, scores, Thresholds([usual] * 3, own))
+    assert (decision.named("abc"), decision.reported_scores.tolist()) == ([answer], [score])
 
 
 @pytest.mark.parametrize(("figure", "share"), [("recall", 0.95), ("precision", 0.9)])
@@ -179,3 +182,43 @@ def test_a_requirement_passes_fails_or_is_wrong_usage(condition, status, message
     write_jsonl("rows.jsonl", [row for row in ROWS if row["label"] != "delivery"])
     flags = ["--require", "rows>=100", "--require", condition]
     assert message in cli("evaluate", "rows.jsonl", "-m", TICKETS, *flags, status=status).stderr
+
+
+def test_a_lower_threshold_alone_wins_nothing_and_its_wrong_answers_are_counted(here):
+    rows = vague_rows(600, seed=3)
+    Path("old.textcnn").write_bytes(altered(TICKETS, thresholds=[0.8] * 3))
+    arguments = [
+        "evaluate",
+        write_jsonl("v.jsonl", rows),
+        "-m",
+        TICKETS,
+        "--against",
+        "old.textcnn",
+    ]
+    against = json.loads(cli(*arguments, "--json").stdout)["against"]
+    texts = [row["text"] for row in rows]
+    answers = zip(
+        textcnn.load("old.textcnn").predict(texts),
+        textcnn.load(TICKETS).predict(texts),
+        rows,
+        strict=True,
+    )
+    became_wrong = sum(old is None and new != row["label"] for old, new, row in answers)
+    assert against["gained"] > 50
+    assert (against["became_wrong"], against["p_value"]) == (became_wrong, 1)
+    said = cli(*arguments).stdout
+    assert f"{became_wrong} rows became wrong answers" in said
+    assert "more than chance" not in said
+
+
+def test_every_precision_has_its_interval(here):
+    rows = write_jsonl("v.jsonl", vague_rows(300, seed=3))
+    arguments = ["evaluate", rows, "-m", TICKETS, "--min-score", 0.6]
+    figures, said = json.loads(cli(*arguments, "--json").stdout), cli(*arguments).stdout
+    for each in (figures, *figures["per_label"].values()):
+        low, high = each["precision_interval"]
+        assert 0 < low < each["precision"] <= high
+        assert f"{low:.1%} to {high:.1%}" in said
+    answered = round(figures["answered"] * 300)
+    exact = scipy.stats.binomtest(round(figures["precision"] * answered), answered)
+    assert figures["precision_interval"] == pytest.approx(exact.proportion_ci(method="wilson"))

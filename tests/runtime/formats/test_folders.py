@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 from pathlib import Path
 
 import pyarrow
@@ -70,3 +71,15 @@ def test_links_give_no_file_twice(here):
     }.items():
         Path("in", link).symlink_to(target)
     assert scored_texts("in") == ["one", "two", "three"]
+
+
+def test_only_real_readmes_are_skipped_in_silence(here):
+    read, unread = ["a.csv", "readme_feedback.csv"], ["_2024.csv", "_archive/b.csv", ".old.csv"]
+    for name in [*read, *unread, ".trash/c.csv", "README.md", "readme.txt", "_SUCCESS", "._a.csv"]:
+        saved(f"in/{name}", f"text\nfrom {name}\n")
+    done = cli("score", "in")
+    assert [line.split(",")[0] for line in done.stdout.splitlines()[1:]] == [
+        f"from {n}" for n in read
+    ]
+    named = re.findall(r'"([^"]*)"', "".join(re.findall("skipped .*", done.stderr)))
+    assert set(named) == {*unread, ".trash"}

@@ -279,7 +279,7 @@ def test_stray_quotes_have_no_line_read_more_than_a_few_times(monkeypatch, delim
 def test_commands_say_how_they_read(here):
     saved("in.csv", "Tickets\n\n" + spelled(delimiter=";"))
     way = 'reading in.csv: csv, split at semicolons, header on line 3; text from "text"'
-    assert cli("score", "in.csv").stderr == way + "\n"
+    assert cli("score", "in.csv", "-m", TICKETS).stderr == way + "\n"
     assert cli("evaluate", "in.csv", "-m", TICKETS).stderr.splitlines() == [
         way + '; label from "label"',
         "  4 rows, single-label: one label a row",

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 from project import PRICES, TICKETS, cli, rated_rows, read_jsonl, refusal, vague_rows, write_jsonl
+from reading import saved
 
-from textcnn.scoring.outputs import locked
+from textcnn.output_file import locked
 
 
 @pytest.fixture
@@ -17,9 +18,39 @@ def shards(here):
 
 @pytest.mark.parametrize("jobs", [1, 2, 7])
 def test_jobs_write_each_file_once(shards, jobs):
+    shares = []
     for number in range(1, jobs + 1):
         cli("score", "in", "-m", TICKETS, "-o", "in/out/", "--shard", f"{number}/{jobs}")
-        assert len(list(Path("in/out").iterdir())) == sum(at % jobs < number for at in range(5))
+        shares.append(len(list(Path("in").glob("out/*"))) - sum(shares))
+    assert (sum(shares), max(shares)) == (5, -(-5 // jobs))
+
+
+@pytest.mark.parametrize("added", ["00.jsonl", "2a.jsonl", "new/0.jsonl"])
+def test_a_file_that_comes_between_two_jobs_costs_no_other_its_turn(shards, added):
+    cli("score", "in", "-m", TICKETS, "-o", "one/", "--shard", "1/2")
+    saved(f"in/{added}", '{"text": "late"}\n')
+    cli("score", "in", "-m", TICKETS, "-o", "two/", "--shard", "2/2")
+    for number in range(5):
+        assert sum(Path(out, f"{number}.jsonl").exists() for out in ("one", "two")) == 1
+
+
+def test_jobs_may_not_share_one_file(shards):
+    assert "Give a folder" in refusal("score", "in", "-o", "out.jsonl", "--shard", "1/2")
+    for number in range(5):
+        saved(f"in/{number}.jsonl", "broken\n")
+    arguments = ["score", "in", "-o", "out/", "--rejects", "bad.jsonl", "--force", "--shard"]
+    cli(*arguments, "1/2")
+    assert "its own --rejects" in refusal(*arguments, "2/2")
+
+
+@pytest.mark.parametrize("rows", ['{"text": "a"}\n', '{"text": "a"}\nbroken\n'])
+def test_no_job_reads_the_rows_that_another_set_aside(shards, rows):
+    for number in range(5):
+        saved(f"in/{number}.jsonl", rows)
+    for job in (1, 2, 3, 1, 2, 3):
+        own = ["--shard", f"{job}/3", "--rejects", f"in/bad-{job + 1}.jsonl"]
+        cli("score", "in", "-m", TICKETS, "-o", "out/", "--force", *own)
+    assert {file.name for file in Path("out").iterdir()} == {f"{at}.jsonl" for at in range(5)}
 
 
 def test_jobs_do_not_lock_each_other_out(shards):
@@ -31,8 +62,9 @@ def test_jobs_do_not_lock_each_other_out(shards):
 
 
 def test_a_job_may_not_write_over_anothers_input(shards):
-    arguments = ["score", "in", "-o", "in/1.jsonl", "--shard", "1/2", "--force"]
-    assert "also an input" in refusal(*arguments)
+    arguments = ["score", "in", "-o", "out/", "--rejects", "in/1.jsonl", "--force", "--shard"]
+    for job in ("1/2", "2/2"):
+        assert "also an input" in refusal(*arguments, job)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from textcnn.sequences import Sequences
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus import augment
-from textcnn_training.corpus.folds import deal_folds, text_key
+from textcnn_training.corpus.folds import deal_folds
+from textcnn_training.corpus.learned_rows import text_key
 from textcnn_training.corpus.vocabulary import learn_vocabulary
 from textcnn_training.recipe import TokenizerSettings
 

@@ -63,7 +63,7 @@ def test_length_weight_makes_a_long_row_count_for_more(monkeypatch):
 
     monkeypatch.setattr(Trainer, "step", noting_the_weights)
     short = [{"text": f"yes {at}", "label": "a"} for at in range(9)]
-    long = [{"text": "no " * 13 + str(at), "label": "b"} for at in range(9)]
+    long = [{"text": f"no {at} " * 7, "label": "b"} for at in range(9)]
     trained(short + long, length_weight=0.5)
     assert ratios == {2.0}  # of 16 tokens to 4, with the markers
 

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from textcnn import TextCNNError
 from textcnn_training.pretrained import encoder
+from textcnn_training.pretrained.hub import load_model
 from textcnn_training.run import TrainingRun
 
 TEXTS = ["charged twice", "the parcel is late, call me"]
@@ -117,3 +118,17 @@ def test_a_cached_encoder_loads_without_asking_the_hub(folder, tmp_path, monkeyp
 @pytest.mark.parametrize("text", ["இந்த படம் மிகவும் நன்றாக இருந்தது", "วันนี้อากาศดีมาก"])
 def test_words_with_vowel_signs_count_against_the_english_encoder(folder, text):
     assert encoder._share_covered(loaded(folder).tokenizer, [f"{text}, thanks"]) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda weights: weights[: len(weights) // 2], "files are whole"),
+        (lambda _: b"version https://git-lfs.github.com/spec/v1\nsize 90868376\n", "git lfs pull"),
+    ],
+)
+def test_weights_that_did_not_all_come_get_a_message(tmp_path, spoil, words):
+    weights = Path(toy.tiny_encoder(tmp_path), "model.safetensors")
+    weights.write_bytes(spoil(weights.read_bytes()))
+    with pytest.raises(TextCNNError, match=words):
+        load_model(str(tmp_path))

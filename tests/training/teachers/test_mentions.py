@@ -12,8 +12,11 @@ from textcnn_training.recipe import TokenizerSettings, load_recipe
 from textcnn_training.teachers.mentions import MentionTeacher
 
 LABELS = ("bread", "olive-oil", "tomatoes", 7, "other")
-ROWS = [{"text": f"a loaf of bread, {at}", "label": ["bread"]} for at in range(60)] + [
-    {"text": f"tomato and other tomatoes in 7 kinds of olive oil, {at}", "label": list(LABELS[1:])}
+ROWS = [{"text": f"a loaf of {at} bread", "label": ["bread"]} for at in range(60)] + [
+    {
+        "text": f"tomato and {at} other tomatoes in {at} 7 kinds of {at} olive oil",
+        "label": list(LABELS[1:]),
+    }
     for at in range(3)
 ]
 

@@ -1,18 +1,19 @@
 """From logits on held-out rows to a model's temperature, its thresholds and its figures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from textcnn.decision import Thresholds, decide
 from textcnn.evaluating import metrics
-from textcnn.evaluating.cautions import cautions
+from textcnn.evaluating.cautions import cautions, unmeasured
 from textcnn.evaluating.numeric import spearman, summarize_numbers
 from textcnn.evaluating.tally import Tally
 from textcnn.labels import label_name
 from textcnn.model_file.provenance import UNSURE_SHARE, TargetPrecision, Validation
 from textcnn.sequences import Floats, row_slices
-from textcnn.task import MULTI_LABEL, NUMERIC, Thresholds
+from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.calibration.temperature import best_scale_and_offset, best_temperature
 from textcnn_training.calibration.thresholds import (
@@ -25,6 +26,7 @@ from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import Objective
 from textcnn_training.progress import phase
+from textcnn_training.run import TrainingRun
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def _answers(scored: Scored, calibration: Calibration, corpus: Corpus) -> Answer
 
 
 def validation_figures(
-    scored: Scored, calibration: Calibration, corpus: Corpus, warn: Callable[[str], None]
+    scored: Scored, calibration: Calibration, corpus: Corpus, run: TrainingRun
 ) -> Validation:
     """Also warn about what the figures hide."""
     answers, objective = _answers(scored, calibration, corpus), corpus.objective
@@ -81,11 +83,14 @@ def validation_figures(
         known = ~np.isnan(targets)
         # By the targets, since a score should match a soft label's probability.
         claims = metrics.claims_of(scores, targets, objective.task, known=known, weights=weights)
-        chosen = objective.task.decide(scores, thresholds) & known
+        chosen = decide(objective.task, scores, thresholds).chosen & known
         tally.add(claims, chosen=chosen, truth=objective.truth(targets), weights=weights)
+    names = list(map(label_name, corpus.labels))
     if not corpus.has_many_labels:  # of so many, some are always missed
-        for caution in cautions(tally, list(map(label_name, corpus.labels))):
-            warn(caution)
+        for caution in cautions(tally, names):
+            run.warn(caution)
+    for remark in unmeasured(tally, names):
+        run.say(f"validation: {remark}")
     summary, is_ranking = tally.summary(), corpus.has_many_labels and objective.task == MULTI_LABEL
     return Validation(
         rows=summary.rows,

@@ -10,6 +10,7 @@ from textcnn.evaluating.metrics import (
     enough_answers,
     just_below,
     precision_curve,
+    wilson_interval,
 )
 from textcnn.model_file.provenance import TargetPrecision
 from textcnn.sequences import Flags, Floats
@@ -66,8 +67,14 @@ def precision_threshold(answers: Answers, *, task: Task, target: float) -> Targe
     enough = enough_answers(precision, counts)
     reaching = np.flatnonzero(enough & (precision >= target))
     if not len(reaching):
-        best = float(precision[enough].max())
-        return TargetPrecision(target, rows=len(scores), reached=False, precision=best)
+        at = int(np.where(enough, precision, -1).argmax())
+        best, interval = (
+            float(precision[at]),
+            wilson_interval(float(precision[at]), float(counts[at])),
+        )
+        return TargetPrecision(
+            target, len(scores), reached=False, precision=best, interval=interval
+        )
     at = int(reaching[-1])
     threshold = just_below(cuts, at)
     return TargetPrecision(
@@ -75,6 +82,7 @@ def precision_threshold(answers: Answers, *, task: Task, target: float) -> Targe
         rows=len(scores),
         reached=True,
         precision=float(precision[at]),
+        interval=wilson_interval(float(precision[at]), float(counts[at])),
         threshold=threshold,
         answered=float(np.average(scores.max(axis=1) >= threshold, weights=answers.weights)),
     )

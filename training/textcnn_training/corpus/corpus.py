@@ -63,7 +63,8 @@ class Corpus:
         return self.labelled.without(fold.held_out)
 
     def validation_rows(self, fold: Fold) -> Dataset:
-        return self.labelled.take(fold.held_out) if len(fold.held_out) else self.valid
+        rows = self.labelled.take(fold.held_out) if len(fold.held_out) else self.valid
+        return rows if fold.weights is None else replace(rows, weights=rows.weights * fold.weights)
 
     def given_weights(self, rows: Dataset) -> Floats:
         """Return the rows' weights without those of `--balanced`."""

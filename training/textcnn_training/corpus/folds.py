@@ -1,21 +1,22 @@
 """Holding rows out, evenly by label, with duplicates on one side."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from textcnn.errors import InputError
 from textcnn.examples import Examples
-from textcnn.labels import label_name
-from textcnn.sequences import Indices
+from textcnn.labels import Label, label_name
+from textcnn.sequences import Flags, Floats, Indices
 from textcnn.task import MULTI_LABEL, NUMERIC, Task
-from textcnn.tokenizing.words import normalize
+from textcnn_training.corpus.learned_rows import LearnedRows, text_key
 from textcnn_training.progress import phase
 
 FEW_ROWS = 2  # a label with no more cannot spare one
 _NUMERIC_STRATA, _ROWS_A_STRATUM = 10, 10
+ROWS_TO_MEASURE_A_LABEL, ROWS_FOR_ONE_TO_SPARE = 5, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +25,12 @@ class Fold:
 
     name: str
     held_out: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    weights: Floats | None = (
+        None  # of those rows in the figures, if some labels have more than their share
+    )
 
 
 ALL_ROWS = Fold("all rows")
-
-
-def text_key(text: str) -> str:
-    """Texts that differ only in letter case or spacing are duplicates."""
-    return " ".join(normalize(text).split())
 
 
 def unseen_texts(texts: list[str], labelled: Iterable[str]) -> list[str]:
@@ -50,14 +49,21 @@ def duplicate_groups(texts: list[str]) -> list[list[int]]:
 
 @phase("splitting the rows")
 def deal_folds(
-    examples: Examples, count: int, random: np.random.Generator, *, too_few: int
+    examples: Examples,
+    count: int,
+    random: np.random.Generator,
+    *,
+    too_few: int,
+    barred: Flags | None = None,
 ) -> list[Fold]:
     """Deal the rows into up to `count` folds, evenly within each label, with duplicates together.
 
-    A label with `too_few` texts to spare one is in no fold: it is always trained on.
+    A label with `too_few` texts to spare one is in no fold, and is trained on. So are the
+    rows that `barred` marks.
     """
     fold_of, dealt = np.full(len(examples), -1), 0
-    for groups in _strata(examples):
+    for stratum in _strata(examples):
+        groups = stratum if barred is None else [each for each in stratum if not barred[each[0]]]
         if len(groups) > too_few:
             for at in random.permutation(len(groups)):
                 fold_of[groups[at]] = dealt % count
@@ -65,6 +71,40 @@ def deal_folds(
     return [
         Fold(f"fold {at + 1}", np.flatnonzero(fold_of == at)) for at in range(min(dealt, count))
     ]
+
+
+def with_rare_labels(
+    folds: list[Fold], examples: Examples, label_counts: Mapping[Label, int], *, rows: int
+) -> list[Fold]:
+    """Move a few rows of each rare label into the first fold, to count there for less than one.
+
+    `label_counts` and `rows` are of the whole file, of which `examples` may be a sample.
+    """
+    counts = {label_name(label): count for label, count in label_counts.items()}
+    first, *others = folds
+    had = Counter(label_name(label) for row in first.held_out for label in examples.labels[row])
+    wanted = {
+        name: min(count // ROWS_FOR_ONE_TO_SPARE, ROWS_TO_MEASURE_A_LABEL)
+        for name, count in counts.items()
+    }
+    lacking = {name for name in counts if had[name] < wanted[name]}
+    if not (lacking and others):
+        return folds
+    candidates, moved = np.concatenate([fold.held_out for fold in others]), []
+    names_of = [set(map(label_name, labels)) for labels in examples.labels]
+    for group in duplicate_groups([examples.texts[row] for row in candidates]):
+        if any(had[name] < wanted[name] for name in names_of[candidates[group[0]]] & lacking):
+            moved += candidates[group].tolist()
+            had.update(name for row in candidates[group] for name in names_of[row])
+    held_out = np.union1d(first.held_out, np.array(moved, np.int64))
+    share = len(first.held_out) / rows
+    weight_of = {name: min(counts[name] * share / max(had[name], 1), 1) for name in lacking}
+    weights = [
+        min((weight_of.get(name, 1) for name in names_of[row]), default=1) for row in held_out
+    ]
+    others = [replace(fold, held_out=np.setdiff1d(fold.held_out, held_out)) for fold in others]
+    first = Fold(first.name, held_out, np.array(weights, np.float32))
+    return [first, *(fold for fold in others if len(fold.held_out))]
 
 
 def _strata(examples: Examples) -> list[list[list[int]]]:
@@ -89,16 +129,23 @@ def hold_out_texts(texts: list[str], parts: int, random: np.random.Generator) ->
     return folds[0].held_out
 
 
-def check_valid(
-    valid: Examples, *, task: Task, training_texts: Iterable[str], warn: Callable[[str], None]
-) -> None:
+def checked_valid(
+    valid: Examples,
+    *,
+    task: Task,
+    training_texts: Iterable[str],
+    learned: LearnedRows,
+    warn: Callable[[str], None],
+) -> Examples | None:
+    """Leave out the rows that this run or an ancestor learns, which would flatter the figures."""
     if valid.task == MULTI_LABEL != task:
         raise InputError(
             "the validation rows have lists of labels, and the model gives one a row. "
             "Make them alike."
         )
-    if shared := len(valid) - len(unseen_texts(valid.texts, training_texts)):
-        warn(
-            f"{shared:,} validation text(s) are also training texts, which flatters the "
-            "validation figures"
-        )
+    unseen = set(unseen_texts(valid.texts, training_texts))
+    is_new = np.array([text in unseen for text in valid.texts]) & ~learned.among(valid.texts)
+    if not is_new.all():
+        whose = "training texts" + ", here or of the checkpoint" * bool(len(learned.checksums))
+        warn(f"{(~is_new).sum():,} validation text(s) are also {whose}, and do not validate")
+    return valid.take(np.flatnonzero(is_new)) if is_new.any() else None

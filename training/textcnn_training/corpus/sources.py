@@ -6,8 +6,10 @@ from functools import cached_property
 
 from textcnn.examples import Examples
 from textcnn.labels import Label, label_name
+from textcnn.sequences import Ids
 from textcnn_training.corpus.labels import count_labels, without_labels
 from textcnn_training.corpus.large_file import LargeFile
+from textcnn_training.corpus.learned_rows import checksums_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Sources:
         return {
             each: rows for each, rows in counts.items() if label_name(each) not in self.left_out
         }
+
+    @property
+    def checksums(self) -> Ids:
+        """Of all the labelled texts."""
+        return self.large_file.checksums if self.large_file else checksums_of(self.examples.texts)
 
     def rest(self, title: str) -> Iterator[Examples]:
         """Yield the labelled rows beyond `examples`, in blocks."""

@@ -8,20 +8,19 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from textcnn.tokenizing.vocabulary import BYTE_TOKENS, END, PAD, START, UNKNOWN, pipeline
-from textcnn.tokenizing.words import WORD, Normalizer, with_end_mark
+from textcnn.tokenizing.words import WORD, Normalizer
 from textcnn_training.corpus.letter_folds import LETTER_FOLDS
+from textcnn_training.corpus.word_counts import FEWEST_ROWS, WordCounts, count_words
 from textcnn_training.progress import phase
 from textcnn_training.recipe import TokenizerSettings
 
 # The same ids in every vocabulary that we learn; training relies on the padding being 0.
 RESERVED = [PAD, START, END, UNKNOWN]
-FEWEST_ROWS = 3  # that a token of several characters must be in
 _LONG_NUMBER = re.compile(r"\d{6}")
 
 
@@ -30,45 +29,8 @@ def is_a_word(word: str) -> bool:
     return all(unicodedata.category(character)[0] in "LM" for character in word)
 
 
-@dataclass
-class _WordCounts:
-    rows: Counter[str] = field(default_factory=Counter)  # how many distinct rows have each word
-    common: set[str] = field(default_factory=set)  # in `FEWEST_ROWS` or more, or public
-    rows_of_rare: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-
-    def add_row(self, row: int, words: frozenset[str]) -> None:
-        self.rows.update(words)
-        for word in words - self.common:
-            self.rows_of_rare[word].append(row)
-            if self.rows[word] == FEWEST_ROWS:
-                self.common.add(word)
-                del self.rows_of_rare[word]
-
-    def add_public(self, words: Sequence[str], rows: int) -> None:
-        self.rows.update(dict.fromkeys(words, rows))
-        self.common.update(words)
-
-    def with_end_marks(self) -> "_WordCounts":
-        return _WordCounts(
-            Counter({with_end_mark(word): rows for word, rows in self.rows.items()}),
-            set(map(with_end_mark, self.common)),
-            {with_end_mark(word): rows for word, rows in self.rows_of_rare.items()},
-        )
-
-
 def normalizer_for(settings: TokenizerSettings) -> Normalizer:
     return Normalizer(settings.lowercase, folds=LETTER_FOLDS if settings.fold_letters else ())
-
-
-def _count_words(texts: Iterable[str], normalizer: Normalizer, *, marks_ends: bool) -> _WordCounts:
-    """Rows with the same words are one row."""
-    counts, seen = _WordCounts(), set()
-    for row, text in enumerate(texts):
-        words = frozenset[str]().union(*map(WORD.findall, normalizer.blocks(text)))
-        if (digest := hash(words)) not in seen:
-            seen.add(digest)
-            counts.add_row(row, words)
-    return counts.with_end_marks() if marks_ends else counts
 
 
 @phase("learning the vocabulary")
@@ -85,7 +47,7 @@ def learn_vocabulary(
     `pieces` as well. Both come from a published model.
     """
     normalizer = normalizer_for(settings)
-    counts = _count_words(texts, normalizer, marks_ends=settings.word_ends)
+    counts = count_words(texts, normalizer, marks_ends=settings.word_ends)
     least = max(settings.min_count, FEWEST_ROWS)
     counts.add_public(_as_read(pieces, normalizer), rows=least)
     if settings.kind == "words":
@@ -138,7 +100,7 @@ def _commonest(counts: Counter[str], min_count: int, most: int) -> list[str]:
 
 
 def _learn_merges(
-    counts: _WordCounts, *, size: int, least: int
+    counts: WordCounts, *, size: int, least: int
 ) -> tuple[list[str], list[list[str]]]:
     size -= len(RESERVED) + len(BYTE_TOKENS)
     characters: Counter[str] = Counter()
@@ -166,7 +128,7 @@ def _learn_merges(
     return BYTE_TOKENS + tokens, [pair for pair in learned["merges"] if "".join(pair) in kept]
 
 
-def _widespread_tokens(learner: Any, merges: list[list[str]], counts: _WordCounts) -> set[str]:
+def _widespread_tokens(learner: Any, merges: list[list[str]], counts: WordCounts) -> set[str]:
     """Find the tokens that enough rows have. The trainer counts a row again for each word."""
     enough = range(-FEWEST_ROWS, 0)  # stands for the rows of a common word
     rows_of: dict[str, set[int]] = defaultdict(set)

@@ -140,7 +140,7 @@ class Encoder:
         np.save(stored, vectors.numpy())
         with suppress(OSError):  # a read-only home only costs time
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_file(path, stored.getvalue())
+            write_file(path, stored.getvalue(), force=True)
         return vectors.float()
 
 

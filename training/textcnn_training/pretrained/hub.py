@@ -25,6 +25,7 @@ TEACHER = Role(
     "teacher", "Give --teacher a sequence classifier's name or folder, or a fastText file"
 )
 _MOST_TOKENS = 512
+_LFS_POINTER = b"version https://git-lfs"
 _TASKS_ON_PAIRS = ("mnli", "mrpc", "qnli", "qqp", "rte", "stsb", "wnli", "xnli")
 
 
@@ -134,15 +135,26 @@ def _from_pretrained(kind: str, name: str, role: Role, **options: Any) -> Any:
     load = getattr(transformers, kind).from_pretrained
     with _quietly():
         if _is_cached(kind, name):
-            with suppress(OSError, ValueError):
+            with suppress(Exception):  # the next try says why
                 return load(name, trust_remote_code=False, local_files_only=True, **options)
         try:
             return load(name, trust_remote_code=False, **options)
-        except (OSError, ValueError, RuntimeError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # each format of weights has errors of its own
+            if pointer := _lfs_pointer_in(Path(name)):
+                problem = f"its {pointer.name} is only a Git LFS pointer; run `git lfs pull` there"
+                raise refusal(name, problem, role) from error
+            reason = str(error).strip().partition("\n")[0] or type(error).__name__
             raise InputError(
-                f'cannot load the {role.noun} "{name}" ({str(error).splitlines()[0]}). '
-                f"Check the name and the network. {role.advice}."
+                f'cannot load the {role.noun} "{name}" ({reason}). Check the name and the '
+                f"network, and that its files are whole. {role.advice}."
             ) from error
+
+
+def _lfs_pointer_in(folder: Path) -> Path | None:
+    small = (file for file in folder.glob("*") if file.is_file() and file.stat().st_size < 1024)
+    return next((file for file in small if file.read_bytes().startswith(_LFS_POINTER)), None)
 
 
 def _is_cached(kind: str, name: str) -> bool:
