@@ -21,6 +21,7 @@ from textcnn_training.recipe import load_recipe
 from textcnn_training.run import TrainingRun
 
 TARGET, SPLITS = 0.95, 20
+SPLITS_AFRESH = 5  # each takes four times as long
 
 
 def llm_rows(folder: str, split: str) -> list[dict]:
@@ -40,7 +41,7 @@ def outcome(checkpoint: Checkpoint, rows: list[dict]) -> dict[str, float]:
     scores, best = network_logits(checkpoint.network, sequences).softmax(dim=1).max(dim=1)
     is_right = np.array(checkpoint.manifest.labels)[best] == [row["llm"] for row in rows]
     is_answered = scores.numpy() >= checkpoint.manifest.thresholds[0]
-    return {"precision": is_right[is_answered].mean(), "answered": is_answered.mean()}
+    return {"precision": float(is_right[is_answered].mean()), "answered": float(is_answered.mean())}
 
 
 def continued() -> dict[str, dict[str, float]]:
@@ -50,12 +51,12 @@ def continued() -> dict[str, dict[str, float]]:
     for seed in range(SPLITS):
         random.Random(seed).shuffle(rows)
         old = trained_on(rows[:1500], seed)
-        for name, start in (("continued", old), ("fresh", None)):
+        for name, start in [("continued", old), ("fresh", None)][: 1 + (seed < SPLITS_AFRESH)]:
             new = trained_on(rows[:2500], seed, start_from=start, target_precision=TARGET)
             outcomes[name].append(outcome(new, rows[2500:]))
         print(seed, {name: each[-1] for name, each in outcomes.items()}, flush=True)
     return {
-        name: {figure: round(float(mean(run[figure] for run in runs)), 4) for figure in runs[0]}
+        name: {figure: round(mean(run[figure] for run in runs), 4) for figure in runs[0]}
         for name, runs in outcomes.items()
     }
 

@@ -93,6 +93,8 @@ def choose_schedule(
         stages = [_student(first, corpus, options)]
     elif (has_few_rows or is_relearning) and not len(corpus.valid):
         stages = [_for_a_set_time(first, is_continued=bool(options.start_from))]
+        if options.start_from and options.target_precision:  # an ending would make it too sure
+            stages = [replace(stages[0], ending=None)]
     else:
         stages = [first] if options.start_from else [first, _taught(first, corpus, options)]
         # A promised precision holds for the very network that it was measured on.
