@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+INSTALL := TEXTCNN_KERNEL_CACHE=$(abspath $(VENV))/kernels $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 # Modules compile as they are first used. Without a cache, each process would compile them anew.
 unexport PYTHONDONTWRITEBYTECODE
 SOURCES := pyproject.toml hatch_build.py $(wildcard artifacts/*.textcnn) $(shell \
@@ -34,7 +34,7 @@ lint-bindings: $(VENV)/kernel-tools
 	PATH="$(abspath $(BIN)):$$PATH" .ci/lint-bindings
 
 quality: $(VENV)/installed
-	$(BIN)/python benchmarks/quality.py
+	$(BIN)/python benchmarks quality
 
 test-kernel: $(VENV)/kernel-tools
 	.ci/system-packages

@@ -1,5 +1,6 @@
 """Compiles the kernel. With no compiler the build goes on, and models run on ONNX Runtime."""
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -38,6 +39,21 @@ def compilers() -> list[list[str]]:
     return [[name] for name in COMPILERS if shutil.which(name)]
 
 
+def build_or_reuse_kernel(kernel: Path, library: Path) -> None:
+    """TEXTCNN_KERNEL_CACHE names a folder that spares compiling while no C file changes."""
+    if not (folder := os.environ.get("TEXTCNN_KERNEL_CACHE")):
+        build_kernel(kernel, library)
+        return
+    settings = repr((FLAGS, compilers(), os.environ.get("CFLAGS"), sys.version)).encode()
+    sources = (path.read_bytes() for path in sorted(kernel.rglob("*.[ch]")))
+    kept = Path(folder, hashlib.sha256(b"\0".join([settings, *sources])).hexdigest())
+    if not kept.exists():
+        build_kernel(kernel, library)
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        Path(shutil.copy(library, f"{kept}.{os.getpid()}")).replace(kept)
+    shutil.copy(kept, library)
+
+
 def build_kernel(kernel: Path, library: Path) -> None:
     if sysconfig.get_config_var("Py_GIL_DISABLED"):
         raise NoKernelError("it uses Python's stable ABI, which free-threaded Python lacks")
@@ -72,6 +88,8 @@ def compiler_command(compiler: list[str], kernel: Path, library: Path) -> list[s
 
 
 def _is_mingw(compiler: list[str]) -> bool:
+    if not shutil.which(compiler[0]):
+        return False
     target = subprocess.run([*compiler, "-dumpmachine"], capture_output=True, text=True).stdout
     return "mingw" in target or "windows-gnu" in target
 
@@ -92,7 +110,7 @@ class CompileKernel(BuildHookInterface):  # type: ignore[type-arg]
             runtime / "textcnn" if version == "editable" else Path(self._scratch.name)
         ) / name
         try:
-            build_kernel(runtime / "kernel", library)
+            build_or_reuse_kernel(runtime / "kernel", library)
         except NoKernelError as error:
             self.app.display_warning(f"building without the kernel: {error}")
             return

@@ -1,7 +1,7 @@
 """Test accuracy of every quality, recipe and peer, one resumable cell at a time.
 
-    python benchmarks/accuracy.py run --sets trec mr --contenders fast good fasttext svm
-    python benchmarks/accuracy.py table
+    python benchmarks accuracy run --sets trec mr --contenders fast good fasttext svm
+    python benchmarks accuracy table
 
 Each cell is a line of results/accuracy.jsonl; delete the line to measure it again.
 """
@@ -20,8 +20,8 @@ from statistics import mean
 from typing import Any
 from unittest import mock
 
-from data import SETS, DataSet
-from measuring import MODELS, RESULTS, TEXTCNN, commit, forked, trained
+from support.data import SETS, DataSet
+from support.measuring import MODELS, RESULTS, TEXTCNN, commit, forked, trained
 
 CELLS = RESULTS / "accuracy.jsonl"
 QUALITIES = ["fast", "good", "best"]
@@ -84,8 +84,7 @@ def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> 
 
 
 def peer_cell(name: str, peer: str) -> dict[str, Any]:
-    import fasttext_peer
-    import peers
+    from support import fasttext_peer, peers
 
     data = SETS[name]
     if peer == "fasttext-usual":

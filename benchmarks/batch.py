@@ -1,9 +1,9 @@
 """`textcnn score` at size: its rate, its workers, its memory, and being killed.
 
-    python benchmarks/batch.py [rate remote growth workers memory kills engines]
+    python benchmarks batch [rate remote growth workers memory kills engines]
 
-Run it on an otherwise idle machine. It uses the shipped model. `rate` compares with commit
-7a09e0c, whose command SECOND_RELEASE names. `remote` writes under the S3 folder in TEXTCNN_BUCKET.
+Run it on an otherwise idle machine. It uses the shipped model. `remote` writes under the
+S3 folder in TEXTCNN_BUCKET.
 """
 
 import json
@@ -20,8 +20,8 @@ from statistics import median
 from typing import Any
 
 import pandas
-from data import SETS
-from measuring import TEXTCNN, process, run_parts
+from support.data import SETS
+from support.measuring import TEXTCNN, process, run_parts
 
 from textcnn.formats.compression import compress, compression_by_name
 
@@ -42,21 +42,16 @@ def score(source: Path, output: str, workers: int) -> list[object]:
 
 
 def rate() -> dict[str, Any]:
-    """The whole process with one worker, start-up included: medians of three alternating rounds."""
+    """The whole process with one worker, start-up included: medians of three rounds."""
     figures = {}
     for name, texts, rows in (("short", SHORT, 1_000_000), ("long", LONG, 75_000)):
         frame = pandas.read_json(written("rate.jsonl", texts, rows), lines=True)
         frame.to_csv(SCRATCH / "rate.csv", index=False)
         frame.to_parquet(SCRATCH / "rate.parquet")
         for format in ("jsonl", "csv", "parquet"):
-            _, *arguments = score(SCRATCH / f"rate.{format}", f"out.{format}", 1)
-            commands = (TEXTCNN, os.environ["SECOND_RELEASE"])
-            rounds = [[process(command, *arguments)[0] for command in commands] for _ in range(3)]
-            ours, before = map(median, zip(*rounds, strict=True))
-            figures[f"{name} {format}"] = {
-                "rows_a_second": round(rows / ours),
-                "times_before": round(before / ours, 2),
-            }
+            command = score(SCRATCH / f"rate.{format}", f"out.{format}", 1)
+            seconds = median(process(*command)[0] for _ in range(3))
+            figures[f"{name} {format}"] = {"rows_a_second": round(rows / seconds)}
     return figures
 
 

@@ -1,6 +1,6 @@
 """One label's threshold, the audit, choosing rows to label, the top tenth, and several models.
 
-python benchmarks/deciding.py [threshold audit least_sure keep_top three_models]
+python benchmarks deciding [threshold audit least_sure keep_top three_models]
 """
 
 import json
@@ -12,8 +12,16 @@ from statistics import mean, median
 from typing import Any
 
 import numpy as np
-from data import DataSet
-from measuring import MODELS, TEXTCNN, cpu_seconds, ensure_trained, process, run_parts, write_rows
+from support.data import DataSet
+from support.measuring import (
+    MODELS,
+    TEXTCNN,
+    cpu_seconds,
+    ensure_trained,
+    process,
+    run_parts,
+    write_rows,
+)
 
 import textcnn
 from textcnn.cli.main import main

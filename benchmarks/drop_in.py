@@ -1,6 +1,6 @@
 """fastText's calls against fastText, and `textcnn serve` against an empty route.
 
-python benchmarks/drop_in.py [fasttext_calls serve]     # the second needs wrk
+python benchmarks drop_in [fasttext_calls serve]     # the second needs wrk
 """
 
 import re
@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from data import SETS
-from measuring import ensure_trained, run_parts
 from speed import ALL_SETS
+from support.data import SETS
+from support.measuring import ensure_trained, run_parts
 
 import textcnn.fasttext
 
@@ -23,7 +23,7 @@ SECONDS_A_ROUND = 10
 # The command's own application and server, with one more route.
 SERVER = """
 from fastapi import Response
-from textcnn.engine import load_engine
+from textcnn.inference.engine import load_engine
 from textcnn.serving.app import make_app
 from textcnn.serving.server import address_of, listen, run_server
 
@@ -46,8 +46,7 @@ wrk.body = '{"inputs": "I was charged twice for the same order, can you refund o
 
 def fasttext_calls() -> dict[str, Any]:
     """One web page a call. fastText gets it split beforehand, in a list, which NumPy 2 needs."""
-    import fasttext_peer
-    import peers
+    from support import fasttext_peer, peers
 
     path = ensure_trained("imdb", SETS["imdb"])
     theirs = fasttext_peer.train_usual(SETS["imdb"].read("train"), epochs=1)

@@ -1,7 +1,7 @@
 """Training from few labels, from none, from another model, and for a number.
 
-    python benchmarks/few_labels.py run [CASE...] [--seeds N]
-    python benchmarks/few_labels.py table
+    python benchmarks few_labels run [CASE...] [--seeds N]
+    python benchmarks few_labels table
 
 Each run is a line of results/few_labels.jsonl; delete the line to measure it again. Beside each
 stands its peer: a frozen encoder with a regression, the nearest label name, or the teacher.
@@ -21,8 +21,8 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
-from data import DataSet, Rows
-from measuring import MODELS, RESULTS, TEXTCNN, commit, forked, write_rows
+from support.data import DataSet, Rows
+from support.measuring import MODELS, RESULTS, TEXTCNN, commit, forked, write_rows
 
 RUNS = RESULTS / "few_labels.jsonl"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -90,7 +90,7 @@ def train_arguments(case: Case, seed: int, folder: Path) -> list[str]:
 
 
 def fasttext_teacher(case: Case) -> Path:
-    import fasttext_peer
+    from support import fasttext_peer
 
     if not (path := MODELS / f"{case.data.folder}.bin").exists():
         fasttext_peer.train_usual(case.data.read("train"), epochs=10).save_model(str(path))
@@ -158,7 +158,7 @@ def peer_score(case: Case, seed: int) -> float:
     texts, truth = case.data.read("test")
     if case.start == "fasttext":
         import fasttext
-        import fasttext_peer
+        from support import fasttext_peer
 
         teacher = fasttext.load_model(str(fasttext_teacher(case)))
         return fasttext_peer.accuracy(teacher, (texts, truth))

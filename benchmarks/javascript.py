@@ -1,6 +1,6 @@
 """What the JavaScript runtime costs, with the shipped model: download, load time and memory.
 
-python benchmarks/javascript.py [browser in_node]
+python benchmarks javascript [browser in_node]
 """
 
 import gzip
@@ -19,8 +19,8 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from data import SETS
-from measuring import run_parts
+from support.data import SETS
+from support.measuring import run_parts
 
 import textcnn
 

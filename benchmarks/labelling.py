@@ -1,6 +1,6 @@
 """`textcnn label`, with a script that plays the person through the page's own routes.
 
-    python benchmarks/labelling.py [PART...]
+    python benchmarks labelling [PART...]
 
 The pile is 5,000 training texts of a set, and the script answers with their true labels. SEEDS
 says how many piles to try; the default is 3.
@@ -22,8 +22,8 @@ from typing import Any
 
 import httpx
 import numpy as np
-from data import SETS, DataSet
-from measuring import MODELS, TEXTCNN, run_parts, write_rows
+from support.data import SETS, DataSet
+from support.measuring import MODELS, TEXTCNN, run_parts, write_rows
 
 import textcnn
 from textcnn_labelling.book import Book

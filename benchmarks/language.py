@@ -1,6 +1,6 @@
 """The shipped language model beside lid.176.ftz, Lingua, CLD2 and py3langid, on one thread.
 
-    python benchmarks/language.py [accuracy speed memory corpus_texts coverage]
+    python benchmarks language [accuracy speed memory corpus_texts coverage]
 
 Accuracy is the mean over the languages. No contender gets a list of candidates.
 """
@@ -17,8 +17,8 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from data import SPEED_SETS, DataSet
-from measuring import TEXTCNN, process, run_parts
+from support.data import SPEED_SETS, DataSet
+from support.measuring import TEXTCNN, process, run_parts
 
 LANGID, SPLITS, ROUNDS = DataSet("langid"), ("test", "test_pairs"), 5
 TAG = "__label__"

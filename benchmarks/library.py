@@ -1,13 +1,12 @@
 """The C library and the languages on top of it, against Python.
 
-    SECOND_RELEASE=COMMAND python benchmarks/library.py [agreement start_up sizes speed]
+    python benchmarks library [agreement start_up sizes speed]
 
-COMMAND is the `textcnn` of commit 7a09e0c. It needs what the integration tests need, and uses the
+It needs what the integration tests need, and uses the
 `good` models that accuracy.py leaves.
 """
 
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -20,8 +19,8 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from data import SETS
-from measuring import MODELS, ensure_trained, process, run_parts
+from support.data import SETS
+from support.measuring import MODELS, TEXTCNN, ensure_trained, process, run_parts
 
 import textcnn
 
@@ -116,11 +115,15 @@ def start_up() -> dict[str, Any]:
     source = [ROOT / "examples/classify.c", f"-I{library()}/include"]
     subprocess.run(["cc", *source, library() / "lib/libtextcnn.a", "-o", program], check=True)
     runs = [
-        (process(program, SHIPPED, text), process(os.environ["SECOND_RELEASE"], "predict", text))
+        (process(program, SHIPPED, text), process(TEXTCNN, "predict", text))
         for _ in range(3 * ROUNDS)
     ]
-    ours, before = (median(run[side][0] for run in runs) for side in (0, 1))
-    return {"seconds": round(ours, 3), "ratio": round(ours / before, 3), "peak_mb": runs[0][0][1]}
+    ours, in_python = (median(run[side][0] for run in runs) for side in (0, 1))
+    return {
+        "seconds": round(ours, 3),
+        "ratio": round(ours / in_python, 3),
+        "peak_mb": runs[0][0][1],
+    }
 
 
 def sizes() -> dict[str, Any]:

@@ -6,7 +6,7 @@ from statistics import mean
 
 import matplotlib.pyplot as plt
 from accuracy import finished
-from measuring import RESULTS
+from support.measuring import RESULTS
 
 TITLES = {
     "imdb": "Long reviews (IMDB)",

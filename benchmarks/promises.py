@@ -6,10 +6,10 @@ import random
 from statistics import mean
 
 import numpy as np
-from data import DataSet
-from measuring import run_parts
+from support.data import DataSet
+from support.measuring import run_parts
 
-from textcnn.examples import Examples
+from textcnn.data.examples import Examples
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.checkpoint import Checkpoint

@@ -1,6 +1,6 @@
 """Guards the recipes: each must reach a floor just under its recorded figure, or this exits 1.
 
-    python benchmarks/quality.py
+    python benchmarks quality
 
 The sets are small, and are those where a recipe's own parts matter most: with random vectors in
 place of the encoder's, `good` falls through all of its floors.
@@ -17,8 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from data import DataSet
-from measuring import TEXTCNN, write_rows
+from support.data import DataSet
+from support.measuring import TEXTCNN, write_rows
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Many labels and many rows, beside fastText and Omikuji. Times are CPU seconds.
 
-    OMP_NUM_THREADS=1 SECOND_RELEASE=COMMAND python benchmarks/scale.py [PART...]
-
-COMMAND is the `textcnn` of commit 7a09e0c, in an environment of its own.
+OMP_NUM_THREADS=1 python benchmarks scale [PART...]
 """
 
 import json
 import os
 import random
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -19,8 +18,8 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from data import SETS, DataSet
-from measuring import MODELS, TEXTCNN, process, run_parts, trained
+from support.data import SETS, DataSet
+from support.measuring import MODELS, TEXTCNN, process, run_parts, trained
 
 import textcnn
 
@@ -35,9 +34,9 @@ def costs(*command: object) -> dict[str, int]:
     return {"cpu_seconds": round(sum(after[2:4]) - sum(before[2:4])), "peak_mb": peak}
 
 
-def train(data: Path, model: Path, quality: str, command: str = TEXTCNN) -> dict[str, float]:
+def train(data: Path, model: Path, quality: str) -> dict[str, float]:
     MODELS.mkdir(parents=True, exist_ok=True)
-    spent = costs(command, "train", data, "--quality", quality, "-o", model, "--force")
+    spent = costs(TEXTCNN, "train", data, "--quality", quality, "-o", model, "--force")
     return spent | {"file_mb": round(model.stat().st_size / 1e6, 1)}
 
 
@@ -67,7 +66,7 @@ def peer(name: str) -> tuple[Any, dict[str, int]]:
     """Return its answers for the test rows, and the costs of its whole process."""
     with tempfile.TemporaryDirectory() as folder:
         answers = Path(folder, "answers.json")
-        spent = costs(sys.executable, Path(__file__).with_name("scale_peers.py"), name, answers)
+        spent = costs(sys.executable, Path(__file__).parent, "scale", "peer", name, answers)
         return json.loads(answers.read_text()), spent
 
 
@@ -79,8 +78,8 @@ def catalogue_peer(name: str) -> dict[str, Any]:
 def catalogue_speed() -> dict[str, float]:
     """The best five, as multiples of fastText's speed on texts that were split beforehand."""
     import fasttext
-    from peers import prepared
-    from scale_peers import FASTTEXT_HS
+    from support.peers import prepared
+    from support.scale_peers import FASTTEXT_HS
 
     texts = CATALOGUE.read("test")[0]
     contenders = {
@@ -141,21 +140,13 @@ def ten_million() -> dict[str, Any]:
     return figures
 
 
-def against_the_second_release() -> dict[str, Any]:
-    figures = {}
-    for name in ("imdb", "banking77"):
-        data, model = SETS[name], MODELS / f"{name}-timed.textcnn"
-        for side, command in {"before": os.environ["SECOND_RELEASE"], "now": TEXTCNN}.items():
-            spent = train(data.path("train"), model, "fast", command)
-            accuracy = figures_of(model, data.path("test"))["accuracy"]
-            figures[f"{name}, {side}"] = {"accuracy": round(100 * accuracy, 1)} | spent
-    return figures
-
-
-if __name__ == "__main__":
+if __name__ == "__main__" and sys.argv[1:2] == ["peer"]:
+    del sys.argv[1]
+    runpy.run_module("support.scale_peers", run_name="__main__")
+elif __name__ == "__main__":
     parts = {f"catalogue_{each}": partial(catalogue, each) for each in ("fast", "good")}
     parts |= {
         f"catalogue_{each}": partial(catalogue_peer, each) for each in ("omikuji", "fasttext_hs")
     }
-    others = (catalogue_speed, langid, langid_fasttext, ten_million, against_the_second_release)
+    others = (catalogue_speed, langid, langid_fasttext, ten_million)
     run_parts("scale", parts | {part.__name__: part for part in others})

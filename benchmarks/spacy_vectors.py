@@ -1,6 +1,6 @@
 """Writes a spaCy model's word vectors as a binary word2vec file, for the Kim recipes.
 
-python benchmarks/spacy_vectors.py EN_CORE_WEB_LG/vocab vectors.bin
+python benchmarks spacy_vectors EN_CORE_WEB_LG/vocab vectors.bin
 """
 
 import sys

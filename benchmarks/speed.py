@@ -1,6 +1,6 @@
 """Raw texts in, probabilities out, one thread, every contender in the same run.
 
-    python benchmarks/speed.py [imdb banking77 waimai edu wisesight threads start_up length memory]
+    python benchmarks speed [imdb banking77 waimai edu wisesight threads start_up length memory]
 
 It uses the `good` models that accuracy.py leaves, and trains any that are missing. FASTTEXT_TURBO
 names a folder for `pip install --no-deps --target FOLDER fasttext-turbo`.
@@ -21,13 +21,13 @@ from functools import cache, partial
 from statistics import median
 from typing import Any
 
-from data import SETS, SPEED_SETS
-from measuring import TEXTCNN, ensure_trained, process, run_parts
+from support.data import SETS, SPEED_SETS
+from support.measuring import TEXTCNN, ensure_trained, process, run_parts
 
 import textcnn
 from textcnn._kernel import instruction_sets
-from textcnn.backends.native import NativeBackend
-from textcnn.backends.onnx import OnnxBackend
+from textcnn.inference.backends.native import NativeBackend
+from textcnn.inference.backends.onnx import OnnxBackend
 from textcnn.tokenizing.native import NativeTokenizer
 from textcnn.tokenizing.reference import ReferenceTokenizer
 
@@ -68,8 +68,8 @@ def seconds_between_other_work(predict: Predict, texts: list[str]) -> float:
 @cache
 def fasttext_and_texts(name: str) -> tuple[Any, list[str], list[str]]:
     """Return a model, texts to warm it on, and the test's. One epoch gives its size and speed."""
-    import fasttext_peer
-    from peers import prepared
+    from support import fasttext_peer
+    from support.peers import prepared
 
     model = fasttext_peer.train_usual(ALL_SETS[MODEL_SETS[name]].read("train"), epochs=1)
     train, test = (ALL_SETS[name].read(split)[0] for split in ("train", "test"))
@@ -99,7 +99,7 @@ def without_kernel(model: textcnn.Model) -> textcnn.Model:
 
 
 def contest(name: str) -> dict[str, Any]:
-    import peers
+    from support import peers
 
     model_set = MODEL_SETS[name]
     path, labelled = (

@@ -1,6 +1,6 @@
 """Whether the answers can be trusted: parity, explanations, thresholds, and JavaScript.
 
-    python benchmarks/trust.py [parity backends explanations target_precision off_topic javascript]
+    python benchmarks trust [parity backends explanations target_precision off_topic javascript]
 
 It uses the `good` models that accuracy.py trained. Calibration errors are in that script's results.
 """
@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from data import DATA, SETS, DataSet
-from measuring import ensure_trained, run_parts
+from support.data import DATA, SETS, DataSet
+from support.measuring import ensure_trained, run_parts
 
 import textcnn
 from textcnn.tokenizing.reference import ReferenceTokenizer

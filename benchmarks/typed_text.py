@@ -1,6 +1,6 @@
 """How much of banking77's accuracy survives typos, disguises and invisible characters.
 
-    python benchmarks/typed_text.py      # after accuracy.py, whose models it uses
+    python benchmarks typed_text      # after accuracy.py, whose models it uses
 
 These generators share no code with training's, and several make mistakes that it never makes.
 """
@@ -13,8 +13,8 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
-from data import SETS
-from measuring import MODELS, ensure_trained, run_parts
+from support.data import SETS
+from support.measuring import MODELS, ensure_trained, run_parts
 
 import textcnn
 
@@ -73,7 +73,7 @@ def changed(texts: list[str], change: Change) -> list[str]:
 
 
 def banking77() -> dict[str, Any]:
-    import peers
+    from support import peers
 
     data = SETS["banking77"]
     ensure_trained("banking77", data)

@@ -1,8 +1,6 @@
-"""Small files, mixed sources, retraining and long texts.
+"""Mixed sources, retraining and long texts.
 
-    SECOND_RELEASE=COMMAND python benchmarks/ways_to_train.py [PART...]
-
-COMMAND is the `textcnn` of commit 7a09e0c, in an environment of its own.
+python benchmarks ways_to_train [PART...]
 """
 
 import os
@@ -12,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from data import DataSet, Rows
-from measuring import TEXTCNN, cpu_seconds, run_parts, write_rows
-from typed_text import changed, one_edit
+from support.data import DataSet, Rows
+from support.measuring import TEXTCNN, cpu_seconds, run_parts, write_rows
 
 import textcnn
 
@@ -23,9 +20,9 @@ FOLDER = Path(SCRATCH.name)
 MODEL = FOLDER / "model.textcnn"
 
 
-def train(*arguments: object, command: str = TEXTCNN) -> float:
+def train(*arguments: object) -> float:
     """Write MODEL, and return the CPU seconds of the whole process."""
-    return cpu_seconds(command, "train", *arguments, "-o", MODEL, "--force")
+    return cpu_seconds(TEXTCNN, "train", *arguments, "-o", MODEL, "--force")
 
 
 def accuracy(rows: Rows) -> float:
@@ -45,23 +42,6 @@ def among(rows: Rows, labels: set[str], most: int | None = None) -> Rows:
             texts[label].append(text)
     pairs = [(text, label) for label in texts for text in texts[label][:most]]
     return [text for text, _ in pairs], [label for _, label in pairs]
-
-
-def small_files() -> dict[str, Any]:
-    figures = {}
-    for folder in ("banking77_few", "clinc150_few"):
-        for split in ("train_5", "train_10"):
-            data = DataSet(folder, split)
-            before = train(data.path("train"), command=os.environ["SECOND_RELEASE"])
-            now = train(data.path("train"))
-            texts, truth = data.read("test")
-            figures[f"{folder}/{split}"] = {
-                "cpu_seconds": round(now),
-                "against_the_second_release": round(now / before, 2),
-                "accuracy": accuracy((texts, truth)),
-                "with_typos": accuracy((changed(texts, one_edit), truth)),
-            }
-    return figures
 
 
 def names_and_rows() -> dict[str, Any]:
@@ -118,5 +98,5 @@ def long_texts() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    parts = [small_files, names_and_rows, retraining, long_texts]
+    parts = [names_and_rows, retraining, long_texts]
     run_parts("ways_to_train", {part.__name__: part for part in parts})

@@ -11,8 +11,8 @@ from pathlib import Path
 import torch
 
 import textcnn
+from textcnn.data.task import SINGLE_LABEL
 from textcnn.model_file.manifest import Branch, Manifest
-from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.words import Normalizer
 from textcnn_export.model_writer import export_model
 from textcnn_training.checkpoint import Checkpoint, checkpoint_bytes, load_checkpoint

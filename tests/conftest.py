@@ -1,18 +1,28 @@
+import gc
 import os
 import tempfile
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
-from project import TAGS, TICKETS
+from project import ROOT, TAGS, TICKETS
 
 import textcnn
 
+gc.set_threshold(100_000)  # as the command does: PyTorch makes each collection slow
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["HF_HUB_OFFLINE"] = "1"
 _cache = tempfile.TemporaryDirectory()
 os.environ["HF_ASSETS_CACHE"] = _cache.name
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+WITHOUT_TRAINING = ("runtime", "serving", "kernel", "integrations")
+ONE_FOLD = {
+    "_ROWS_FOR_FIGURES": 1,
+    "_ROWS_FOR_TAG_THRESHOLDS": 1,
+    "_ROWS_FOR_A_BLEND": 1,
+    "_LEAST_ROWS_AN_EPOCH": 300,
+}
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +40,13 @@ def here(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A small file trains a network for each of five folds. Only some tests are about that."""
+    folder = item.path.relative_to(ROOT / "tests").parts[0]
+    if folder in WITHOUT_TRAINING or item.get_closest_marker("all_folds"):
+        return (yield)
+    with patch.multiple("textcnn_training.schedule", **ONE_FOLD):
+        return (yield)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
-from textcnn.named_arrays import int32s, pack
+from textcnn.data.named_arrays import int32s, pack
 from textcnn.tokenizing.native import NativeTokenizer, vocabulary_arrays
 
 AWKWARD = (

@@ -1,12 +1,16 @@
 """The manual's `console` and `python` examples run here."""
 
 import doctest
+import io
 import re
+import runpy
 import shlex
 import shutil
+from contextlib import redirect_stdout
+from unittest.mock import patch
 
 import pytest
-from project import EXAMPLES, ROOT, cli, python
+from project import EXAMPLES, ROOT, cli
 
 import textcnn
 import textcnn.fasttext
@@ -14,6 +18,13 @@ from textcnn_training import recipe
 
 PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("artifacts/*.md")])]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
+
+
+def script(*arguments):
+    """Run it in this process, which has imported PyTorch already."""
+    with patch("sys.argv", list(arguments)), redirect_stdout(io.StringIO()) as printed:
+        runpy.run_path(arguments[0], run_name="__main__")
+    return printed.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -28,7 +39,7 @@ def test_examples_run_and_print_what_they_show(here, page):
             continue
         for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", code, re.M):
             program, *arguments = shlex.split(command, comments=True)
-            printed = {"textcnn": cli, "python": python}[program](*arguments).stdout
+            printed = cli(*arguments).stdout if program == "textcnn" else script(*arguments)
             assert shown.split() == printed.split()[: len(shown.split())], command
 
 

@@ -5,8 +5,8 @@ from functools import cache
 
 from project import ticket_rows
 
-from textcnn.examples import Examples
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL
+from textcnn.data.examples import Examples
+from textcnn.data.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.sources import Sources

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.data.labels import label_name
+from textcnn.data.task import MULTI_LABEL
 from textcnn.formats.chunks import AddedColumn
-from textcnn.labels import label_name
 from textcnn.reports.terminal import aligned
-from textcnn.task import MULTI_LABEL
 from textcnn_training.auditing import Audit
 from textcnn_training.corpus.labels import conflicting_duplicates
 

@@ -12,13 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from textcnn.decision import decide
+from textcnn.data.labels import Label, label_name
+from textcnn.data.task import MULTI_LABEL, NUMERIC
+from textcnn.data.texts import checked_texts
+from textcnn.deciding.decision import decide
 from textcnn.errors import InputError
-from textcnn.labels import Label, label_name
 from textcnn.model import engine_of, load, scores_of
-from textcnn.output_file import write_file
-from textcnn.task import MULTI_LABEL, NUMERIC
-from textcnn.texts import checked_texts
+from textcnn.storage.output_file import write_file
 from textcnn_export.estimator_inputs import one_column, training_sources, true_examples
 from textcnn_export.pipeline import train_and_export
 from textcnn_training.corpus.sources import Sources

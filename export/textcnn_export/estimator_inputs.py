@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label, are_by_position
+from textcnn.data.sequences import Doubles
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
+from textcnn.data.texts import as_list, checked_texts
 from textcnn.errors import InputError
-from textcnn.examples import Examples
 from textcnn.formats.label_shapes import read_label_column
 from textcnn.formats.numbers import LARGEST
 from textcnn.formats.options import ReadOptions
-from textcnn.labels import Label, are_by_position
-from textcnn.sequences import Doubles
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
-from textcnn.texts import as_list, checked_texts
 from textcnn_training.corpus.sources import Sources
 
 

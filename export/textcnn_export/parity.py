@@ -12,16 +12,16 @@ import numpy as np
 import tokenizers
 import torch
 
-from textcnn.backends.backend import Backend
-from textcnn.backends.choice import every_backend
-from textcnn.backends.onnx import OnnxBackend
-from textcnn.backends.pieces import overlap_of
+from textcnn.data.sequences import Floats, Sequences
 from textcnn.errors import ModelFileError, TextCNNError
+from textcnn.inference.backends.backend import Backend
+from textcnn.inference.backends.choice import every_backend
+from textcnn.inference.backends.onnx import OnnxBackend
+from textcnn.inference.backends.pieces import overlap_of
 from textcnn.model_file.archive import read_model
 from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.provenance import Parity
 from textcnn.model_file.weights import Layer
-from textcnn.sequences import Floats, Sequences
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary

@@ -2,7 +2,7 @@
 
 import random
 
-from textcnn.backends.pieces import PIECE_TOKENS
+from textcnn.inference.backends.pieces import PIECE_TOKENS
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import WORD
 

@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from textcnn.backends.backend import Backend
-from textcnn.backends.choice import open_backend
+from textcnn.data.sequences import Ids, Sequences
+from textcnn.inference.backends.backend import Backend
+from textcnn.inference.backends.choice import open_backend
 from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.provenance import Search
-from textcnn.sequences import Ids, Sequences
 from textcnn_training.corpus.augment import with_markers
 from textcnn_training.network.reference import TextCNN, network_logits
 

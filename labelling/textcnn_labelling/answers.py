@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from textcnn.data.labels import loose_name
 from textcnn.errors import InputError
 from textcnn.formats.label_cells import read_cell
 from textcnn.formats.label_list import LONGEST_NAME, MOST_LABELS
-from textcnn.labels import loose_name
-from textcnn.tagged_lines import PREFIX
+from textcnn.formats.tagged_lines import PREFIX
 from textcnn_labelling.journal import Change
 
 Answer = tuple[int, ...]  # labels, by their numbers

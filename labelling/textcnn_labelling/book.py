@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from textcnn.data.labels import loose_name
 from textcnn.errors import InputError
-from textcnn.labels import loose_name
 from textcnn_labelling.answers import Answers, Label, checked_name
 from textcnn_labelling.journal import Change, Journal
 

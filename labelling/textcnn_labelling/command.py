@@ -16,7 +16,6 @@ from textcnn.cli.locations import COPIED_FILE, COPIED_MODEL, LOCAL_FILE
 from textcnn.cli.options import force_option, tell, warn
 from textcnn.cli.reading import reads_data
 from textcnn.errors import InputError
-from textcnn.extras import needs_extra
 from textcnn.formats.inputs import Input, files_of
 from textcnn.formats.label_list import read_label_list
 from textcnn.formats.listing import find_inputs
@@ -24,7 +23,8 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.writing import check_table_name
 from textcnn.model_file.archive import model_paths
-from textcnn.output_file import check_apart, check_writable, locked, real_path, write_file
+from textcnn.storage.output_file import check_apart, check_writable, locked, real_path, write_file
+from textcnn.system.extras import needs_extra
 from textcnn_labelling.book import Book
 from textcnn_labelling.old_model import OldModel
 from textcnn_labelling.output import Output

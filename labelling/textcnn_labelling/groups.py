@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from sklearn.cluster import KMeans
 
-from textcnn.sequences import Floats, Indices
+from textcnn.data.sequences import Floats, Indices
 from textcnn.tokenizing.words import WORD, is_letter, normalize
 
 _MOST_GROUPS, _TEXTS_A_GROUP = 100, 15

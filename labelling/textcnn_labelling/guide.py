@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from textcnn.sequences import Indices
+from textcnn.data.sequences import Indices
 from textcnn_labelling.answers import Answers
 from textcnn_labelling.book import Book
 from textcnn_labelling.chore import Chore

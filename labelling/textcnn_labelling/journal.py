@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.errors import InputError
-from textcnn.output_file import write_file
+from textcnn.storage.output_file import write_file
 
 Change = dict[str, Any]
 _HEADER = {"format": "textcnn-labelling", "format_version": 1}

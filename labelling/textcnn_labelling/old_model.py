@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from textcnn.engine import load_engine
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Floats, Indices
+from textcnn.data.task import MULTI_LABEL, NUMERIC
 from textcnn.errors import InputError
 from textcnn.formats.label_list import MOST_LABELS
-from textcnn.labels import label_name
-from textcnn.sequences import Floats, Indices
-from textcnn.task import MULTI_LABEL, NUMERIC
+from textcnn.inference.engine import load_engine
 from textcnn_labelling.answers import Answer, Answers
 
 _SURE, _MOST_TEXTS_TAUGHT = 0.8, 2000

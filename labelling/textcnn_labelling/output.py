@@ -12,7 +12,7 @@ from textcnn.formats.chunks import AddedColumn, Chunk, RowChunk, RowShape
 from textcnn.formats.column_names import name_key
 from textcnn.formats.format import FillIn
 from textcnn.formats.writing import rows_file
-from textcnn.output_file import write_file
+from textcnn.storage.output_file import write_file
 from textcnn_labelling.answers import Answer, Answers
 from textcnn_labelling.pile import Part, Pile
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcnn.sequences import Floats, Indices
+from textcnn.data.sequences import Floats, Indices
 from textcnn_labelling.groups import clusters
 from textcnn_labelling.suggestions import Suggester
 

@@ -8,6 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Indices
+from textcnn.data.task import MULTI_LABEL
 from textcnn.errors import InputError
 from textcnn.formats.chunks import Chunk
 from textcnn.formats.columns import take_texts, text_columns
@@ -17,9 +20,6 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.sampling import TextSample
 from textcnn.formats.texts_reader import chunks_with_rows
-from textcnn.labels import label_name
-from textcnn.sequences import Indices
-from textcnn.task import MULTI_LABEL
 
 MOST_ROWS, MOST_CHARACTERS = 500_000, 500_000_000
 KEY_BYTES = 12

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from textcnn.sequences import Floats, Indices
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL
+from textcnn.data.sequences import Floats, Indices
+from textcnn.data.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn_labelling.answers import Answer, Answers
 from textcnn_labelling.vectors import Vectors
 from textcnn_training.corpus.label_names import as_words

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 
 _LINES_KEPT = 200
 

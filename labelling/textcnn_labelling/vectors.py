@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from torch.nn import functional
 
-from textcnn.sequences import Floats, Indices
+from textcnn.data.sequences import Floats, Indices
 from textcnn.tokenizing.words import without_surrogates
 from textcnn_labelling.pile import KEY_BYTES, Pile
 from textcnn_training.pretrained.encoder import Encoder

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 import textcnn
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Floats, Indices
 from textcnn.errors import InputError
-from textcnn.labels import label_name
-from textcnn.sequences import Floats, Indices
 from textcnn.tokenizing.words import without_surrogates
 from textcnn_labelling.desk import Desk
 from textcnn_labelling.groups import Group

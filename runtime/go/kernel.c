@@ -1,6 +1,7 @@
 /* cgo compiles only the C files in this folder. memory.c sets a feature macro, so it is first. */
 #include "../kernel/memory.c"
 #include "../kernel/characters.c"
+#include "../kernel/decide.c"
 #include "../kernel/explain.c"
 #include "../kernel/file/index.c"
 #include "../kernel/file/members.c"

@@ -114,6 +114,24 @@ textcnn_status textcnn_score(const textcnn_network *network, textcnn_workspace *
 textcnn_status textcnn_score_ids(const textcnn_network *network, textcnn_workspace *workspace,
                                  textcnn_int32s ids, textcnn_activation activation, float *scores);
 
+/* ---- Deciding ---- */
+
+typedef struct {
+    const double *usual;
+    const double *own; /* NaN for a label that has none; NULL if a text may get several labels */
+    size_t labels;
+} textcnn_thresholds;
+
+/* Writes the labels that a text gets, best first, and returns how many. `capacity` is not 0. */
+size_t textcnn_decide(textcnn_thresholds thresholds, const float *scores, int32_t *labels,
+                      size_t capacity);
+
+/* Of equal scores, the earlier label is the better. */
+int32_t textcnn_best_label(const float *scores, size_t labels);
+
+/* Such a text gets no label. */
+bool textcnn_is_blank(textcnn_text text);
+
 /* ---- Explaining ---- */
 
 /* Writes a label's weight for each filter, and then its bias. */

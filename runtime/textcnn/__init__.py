@@ -11,10 +11,10 @@ from typing import Any
 
 from textcnn.errors import TextCNNError
 from textcnn.explanation import Explanation
-from textcnn.extras import needs_extra
 from textcnn.model import Model, load
 from textcnn.prediction import Prediction
 from textcnn.released_names import register_moved_modules
+from textcnn.system.extras import needs_extra
 
 __version__ = "0.3.0"
 # The estimators are public too; they are left out so that `import *` works without torch.

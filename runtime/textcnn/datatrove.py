@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from textcnn.decision import decide
-from textcnn.engine import Engine, load_engine
+from textcnn.data.labels import Label, require_label
+from textcnn.data.sequences import Flags, Floats
+from textcnn.data.texts import checked_texts
+from textcnn.deciding.decision import decide
 from textcnn.errors import InputError
-from textcnn.extras import needs_extra
 from textcnn.fasttext import tagged
-from textcnn.labels import Label, require_label
-from textcnn.sequences import Flags, Floats
-from textcnn.tagged_lines import without_labels
-from textcnn.texts import checked_texts
+from textcnn.formats.tagged_lines import without_labels
+from textcnn.inference.engine import Engine, load_engine
+from textcnn.system.extras import needs_extra
 
 with needs_extra("datatrove", "textcnn.datatrove"):
     from datatrove.io import cached_asset_path_or_download

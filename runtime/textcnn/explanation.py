@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from textcnn.data.labels import Label
 from textcnn.explaining.attribution import Attribution
 from textcnn.explaining.spans import Span
-from textcnn.labels import Label
 
 __all__ = ["Explanation", "Span", "explanation_of"]
 

@@ -8,17 +8,17 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from textcnn.backends.choice import BackendChoice
-from textcnn.decision import NO_LABEL, Decision, decide
-from textcnn.engine import Engine, load_engine
+from textcnn.data.labels import Label, fits_64_bits
+from textcnn.data.task import NUMERIC, has_no_labels
+from textcnn.data.texts import Texts, check_max_tokens, checked_texts, have_text, texts_in_parts
+from textcnn.deciding.decision import NO_LABEL, Decision, decide
+from textcnn.deciding.ranking import check_top_k
 from textcnn.explaining.attribution import attribute
 from textcnn.explanation import Explanation, explanation_of
-from textcnn.labels import Label, fits_64_bits
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
-from textcnn.ranking import check_top_k
-from textcnn.task import NUMERIC, has_no_labels
-from textcnn.texts import Texts, check_max_tokens, checked_texts, have_text, texts_in_parts
 
 
 class Model:

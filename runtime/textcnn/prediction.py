@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from textcnn.decision import Decision, Thresholds
+from textcnn.data.labels import Label
+from textcnn.data.task import NUMERIC, VALUE
+from textcnn.deciding.decision import Decision, Thresholds
 from textcnn.errors import InputError
-from textcnn.labels import Label
 from textcnn.model_file.manifest import Manifest
-from textcnn.task import NUMERIC, VALUE
 
 
 class _RanksOnDemand:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from textcnn.extras import needs_extra
 from textcnn.model import Model
 from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions
+from textcnn.system.extras import needs_extra
 
 with needs_extra("ray", "textcnn.ray"):
     import pyarrow

@@ -6,8 +6,9 @@ from types import ModuleType
 from typing import Any
 
 _MOVED = {
+    "textcnn.engine": {"Engine": "textcnn.inference.engine:Engine"},
     "textcnn.tracing": {"Trace": "textcnn.explaining.attribution:Attribution"},
-    "textcnn.feature_maps": {"Pooling": "textcnn.backends.backend:Pooling"},
+    "textcnn.feature_maps": {"Pooling": "textcnn.inference.backends.backend:Pooling"},
     "textcnn.formats.sources": {"ReadOptions": "textcnn.formats.options:ReadOptions"},
     "textcnn.formats.tables": {"AddedColumn": "textcnn.formats.chunks:AddedColumn"},
 }

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from textcnn.extras import needs_extra
 from textcnn.formats.chunks import AddedColumn
 from textcnn.model import Model
 from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions
+from textcnn.system.extras import needs_extra
 
 with needs_extra("spark", "textcnn.spark"):
     import pyarrow

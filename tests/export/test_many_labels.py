@@ -108,7 +108,7 @@ def test_shortlisted_labels_have_their_exact_scores(model, exported):
 
 def test_every_instruction_set_finds_the_same(model):
     from textcnn._kernel import instruction_sets
-    from textcnn.backends.native import NativeBackend
+    from textcnn.inference.backends.native import NativeBackend
 
     file, (_, expected) = engine_of(model).file, model.top_k(TEXTS, 5)
     for name in instruction_sets():

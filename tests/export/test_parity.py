@@ -2,7 +2,6 @@ import io
 import json
 import zipfile
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,22 +12,15 @@ import toy
 from project import ROOT, TAGS, TICKETS, cli, example, refusal, ticket_rows, write_csv
 
 import textcnn
-from textcnn.backends.native import NativeBackend
+from textcnn.inference.backends.native import NativeBackend
 from textcnn.model import engine_of
 from textcnn.model_file import kernel_network
-from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import Normalizer
 from textcnn_export import model_writer
 from textcnn_training.checkpoint import load_checkpoint
 
 CHECKPOINT = TICKETS.with_suffix(".pt")
-_trace = model_writer.trace
-
-
-@cache
-def traced():
-    return _trace(load_checkpoint(CHECKPOINT).network, SINGLE_LABEL)
 
 
 def ignore_the_mask(graph):
@@ -81,7 +73,6 @@ def test_a_faulty_graph_fails_and_writes_no_file(here, monkeypatch, fault, messa
         return model
 
     monkeypatch.setattr(model_writer, "fold", faulty)
-    monkeypatch.setattr(model_writer, "trace", lambda *_: traced())
     error = refusal("export", CHECKPOINT, "-o", "m.textcnn")
     assert "parity check failed" in error
     assert message in error
@@ -95,7 +86,6 @@ def test_a_tokenizer_that_disagrees_with_the_library_fails(here, monkeypatch):
         "from_json",
         lambda source: replace(real(source), normalizer=Normalizer(lowercase=False)),
     )
-    monkeypatch.setattr(model_writer, "trace", lambda *_: traced())
     assert "tokenizes" in refusal("export", CHECKPOINT, "-o", "m.textcnn")
 
 
@@ -114,8 +104,7 @@ def test_a_format_1_checkpoint_exports_to_the_recorded_scores(here, released):
     assert "your rows" in new.parity.cases
 
 
-def test_graphs_are_standard_share_a_signature_and_hold_no_path(tmp_path, monkeypatch):
-    monkeypatch.setattr(model_writer, "trace", lambda *_: traced())
+def test_graphs_are_standard_share_a_signature_and_hold_no_path(tmp_path):
     signatures = []
     for folded in (True, False):
         archive = zipfile.ZipFile(

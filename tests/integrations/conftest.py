@@ -8,7 +8,7 @@ from object_store import running_store
 from playwright.sync_api import sync_playwright
 from project import tag_rows
 
-from textcnn.remote import failures, readers
+from textcnn.storage.remote import failures, readers
 from textcnn_export.model_writer import export_model
 
 QUIET = [

@@ -11,8 +11,8 @@ from object_store import dropped
 from project import TICKETS, cli, read_jsonl, refusal
 from werkzeug.wrappers import Response
 
-from textcnn.remote import failures
 from textcnn.scoring import run
+from textcnn.storage.remote import failures
 
 SCORE = ["score", "-m", TICKETS, "-o", "out.jsonl", "--workers", 1]
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from project import FAST
 
 from textcnn import _kernel
-from textcnn.engine import load_engine
-from textcnn.named_arrays import int32s, pack
+from textcnn.data.named_arrays import int32s, pack
+from textcnn.inference.engine import load_engine
 from textcnn.tokenizing.native import vocabulary_arrays
 
 VOCABULARY = replace(load_engine(FAST).file.vocabulary, markers=None)

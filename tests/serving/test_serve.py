@@ -138,7 +138,7 @@ def test_health_answers_while_a_request_is_being_scored(monkeypatch):
 
     from fastapi.testclient import TestClient
 
-    from textcnn.engine import load_engine
+    from textcnn.inference.engine import load_engine
     from textcnn.serving.app import make_app
 
     engine, scoring, may_end = load_engine(STRICT), Event(), Event()

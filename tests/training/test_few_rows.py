@@ -8,7 +8,7 @@ import torch
 import toy
 from project import ticket_rows
 
-from textcnn.examples import Examples
+from textcnn.data.examples import Examples
 from textcnn_training.corpus.label_names import label_words
 from textcnn_training.objective import CrossEntropy
 from textcnn_training.run import TrainingRun
@@ -20,6 +20,7 @@ def frozen_recipe(tokens=6000):
     return toy.recipe(distillation={"frozen_tokens": tokens})
 
 
+@pytest.mark.all_folds
 def test_two_rows_a_label_are_enough_and_all_are_learned():
     texts = ["charged twice", "a wrong invoice", "my parcel is late", "a broken box"]
     rows = [{"text": text, "label": "ab"[at // 2]} for at, text in enumerate(texts)]
@@ -46,6 +47,7 @@ def test_random_labels_get_the_figures_and_the_scores_of_chance(has_teacher, tmp
 
 
 @pytest.mark.parametrize("count", [60, 1100], ids=["cross-validated", "held out"])
+@pytest.mark.all_folds
 def test_the_frozen_encoder_teaches_a_word_that_only_unlabelled_texts_hold(count, tmp_path):
     """The embedding starts at random, so the word can come from the teacher alone."""
     encoder = toy.tiny_encoder(tmp_path, synonyms={"debited": "charged", "doubly": "twice"})

@@ -6,10 +6,10 @@ from itertools import count
 import numpy as np
 import torch
 
-from textcnn.examples import Examples
-from textcnn.labels import Label
-from textcnn.sequences import Floats, Indices
-from textcnn.task import MULTI_LABEL
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label
+from textcnn.data.sequences import Floats, Indices
+from textcnn.data.task import MULTI_LABEL
 from textcnn_training.calibration.figures import calibrate
 from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
 from textcnn_training.corpus.corpus import Corpus

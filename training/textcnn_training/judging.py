@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from textcnn.data.task import MULTI_LABEL
 from textcnn.model_file.provenance import Taught, Validation
-from textcnn.task import MULTI_LABEL
 from textcnn_training.calibration.figures import (
     Calibration,
     agreement,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textcnn.sequences import Flags
-from textcnn.task import NUMERIC
+from textcnn.data.sequences import Flags
+from textcnn.data.task import NUMERIC
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import Fold
 from textcnn_training.options import TrainingOptions

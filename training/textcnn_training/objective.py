@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.sequences import Doubles, Flags, Floats
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
+from textcnn.data.sequences import Doubles, Flags, Floats
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 
 # A student learns best from logits of about this size, however sure or unsure its teacher is.
 _SOFT_SPREAD = 1.2

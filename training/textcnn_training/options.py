@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from textcnn.data.task import NUMERIC, Task
 from textcnn.errors import InputError
-from textcnn.task import NUMERIC, Task
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.corpus.learned_rows import LearnedRows
 from textcnn_training.pretrained.classifier import Classifier

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from itertools import chain
 
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label, label_finder, label_name, listed
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 from textcnn.errors import InputError
-from textcnn.examples import Examples
-from textcnn.labels import Label, label_finder, label_name, listed
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 from textcnn_training.corpus.folds import checked_valid, unseen_texts
 from textcnn_training.corpus.labels import (
     check_rows_suffice,

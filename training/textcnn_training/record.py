@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
+from textcnn.data.task import NUMERIC
 from textcnn.model_file.provenance import Training
-from textcnn.task import NUMERIC
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.options import TrainingOptions

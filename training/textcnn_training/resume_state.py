@@ -8,7 +8,7 @@ from torch import Tensor
 
 from textcnn.errors import InputError
 from textcnn.model_file.provenance import Epoch
-from textcnn.output_file import write_file
+from textcnn.storage.output_file import write_file
 from textcnn_training.tensor_file import load_tensors, tensor_bytes
 
 StateDict = dict[str, Any]  # as PyTorch gives and takes it

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.cores import usable_cores
 from textcnn.errors import InputError, TextCNNError, caution
+from textcnn.system.cores import usable_cores
 from textcnn_training.resume_state import ResumeState
 
 SECONDS_BETWEEN_SAVES = 120

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 import numpy as np
 
+from textcnn.data.labels import find_label, label_name, listed
+from textcnn.data.sequences import Flags, Indices
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn.errors import InputError
-from textcnn.labels import find_label, label_name, listed
-from textcnn.sequences import Flags, Indices
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import ALL_ROWS, FEW_ROWS, Fold, deal_folds, with_rare_labels
 from textcnn_training.corpus.label_names import label_words

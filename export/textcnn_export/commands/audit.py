@@ -5,15 +5,15 @@ import click
 from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import escape_formulas_option, force_option, seed_option, tell
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.extras import needs_extra
 from textcnn.formats.examples_reader import read_examples
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.writing import check_table_name, picked_rows_file
-from textcnn.output_file import check_apart, check_writable, write_file
-from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
+from textcnn.storage.output_file import check_apart, check_writable, write_file
+from textcnn.storage.remote.path import Location
+from textcnn.system.extras import needs_extra
 from textcnn_export.commands.progress_display import progress_shown
 
 

@@ -7,15 +7,15 @@ import click
 from textcnn.cli.locations import COPIED_FILE
 from textcnn.cli.options import force_option, model_output_option, tell
 from textcnn.cli.reading import reads_data
-from textcnn.extras import needs_extra
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.texts_reader import read_texts
 from textcnn.model_file.archive import check_model_output
-from textcnn.output_file import check_apart, write_file
-from textcnn.remote.path import Location
+from textcnn.storage.output_file import check_apart, write_file
+from textcnn.storage.remote.path import Location
+from textcnn.system.extras import needs_extra
 from textcnn_export.commands.model_output import print_summary
 
 

@@ -4,14 +4,14 @@ import shlex
 
 import click
 
+from textcnn.data.task import NUMERIC
 from textcnn.evaluating.metrics import wilson_interval
 from textcnn.evaluating.numeric import spearman_interval
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import TargetPrecision, Taught, Validation
-from textcnn.remote.path import Location
 from textcnn.reports.figure_tables import interval_text
 from textcnn.reports.terminal import printable
-from textcnn.task import NUMERIC
+from textcnn.storage.remote.path import Location
 
 _FEWEST_ROWS_TO_KNOW = 100  # with fewer, an accuracy can be 10 points off
 

@@ -2,8 +2,8 @@
 
 import click
 
-from textcnn.extras import needs_extra
 from textcnn.reports.terminal import printable
+from textcnn.system.extras import needs_extra
 
 
 @click.command()

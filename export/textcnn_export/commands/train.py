@@ -16,12 +16,12 @@ from textcnn.cli.options import (
     warn,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.extras import needs_extra
+from textcnn.data.task import NUMERIC
 from textcnn.formats.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
-from textcnn.output_file import check_apart, locked
-from textcnn.remote.path import Location, location_of
-from textcnn.task import NUMERIC
+from textcnn.storage.output_file import check_apart, locked
+from textcnn.storage.remote.path import Location, location_of
+from textcnn.system.extras import needs_extra
 from textcnn_export.commands.model_output import print_summary
 from textcnn_export.commands.progress_display import progress_shown
 from textcnn_export.commands.training_data import (

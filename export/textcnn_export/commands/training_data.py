@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from textcnn.examples import Examples
+from textcnn.data.examples import Examples
 from textcnn.formats.examples_reader import LabelledFile, read_examples
 from textcnn.formats.inputs import Input, files_of
 from textcnn.formats.listing import find_inputs
@@ -11,7 +11,7 @@ from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.sampling import TextSample
 from textcnn.formats.texts_reader import stream_texts
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 from textcnn_training.progress import phase
 
 

@@ -6,9 +6,14 @@ from pathlib import Path
 from textcnn.cli.options import tell
 from textcnn.errors import InputError
 from textcnn.model_file.archive import check_model_output
-from textcnn.output_file import check_writable, real_path, taken_meanwhile, write_to_a_free_name
-from textcnn.remote.local_copies import working_path
-from textcnn.remote.path import Location
+from textcnn.storage.output_file import (
+    check_writable,
+    real_path,
+    taken_meanwhile,
+    write_to_a_free_name,
+)
+from textcnn.storage.remote.local_copies import working_path
+from textcnn.storage.remote.path import Location
 
 
 @dataclass

@@ -6,7 +6,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from textcnn_export.graphs.trace import IR_VERSION, OPSET
+from textcnn_export.graphs.trace import IR_VERSION, OPSET, stored_name
+from textcnn_training.network.reference import TextCNN
 
 Signature = dict[str, tuple[int, list[int | str]]]  # name: element type, shape
 
@@ -14,7 +15,8 @@ Signature = dict[str, tuple[int, list[int | str]]]  # name: element type, shape
 class GraphBuilder:
     """`graph("Add", a, b)` adds a node and names its output. Non-names become constants."""
 
-    def __init__(self) -> None:
+    def __init__(self, network: TextCNN) -> None:
+        self._weights = dict(network.state_dict(keep_vars=True))
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -24,7 +26,14 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
+    def weight(self, name: str, value: Any) -> str:
+        """Store a weight under the name by which the runtime finds it."""
+        self._constants.append(numpy_helper.from_array(np.asarray(value), stored_name(name)))
+        return stored_name(name)
+
     def _constant(self, value: Any) -> str:
+        if own := next((name for name, each in self._weights.items() if each is value), None):
+            return self.weight(own, self._weights.pop(own))
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name

@@ -5,8 +5,8 @@ import onnx
 from onnx import TensorProto
 from torch import Tensor
 
-from textcnn.sequences import Floats
-from textcnn.task import Task
+from textcnn.data.sequences import Floats
+from textcnn.data.task import Task
 from textcnn_export.graphs.builder import GraphBuilder, Signature
 from textcnn_export.graphs.lookup_table import build_table, is_bag, masked_by_table
 from textcnn_export.graphs.trace import INPUTS
@@ -20,7 +20,7 @@ _OPERATORS = {"softmax": "Softmax", "sigmoid": "Sigmoid", "identity": "Identity"
 
 
 def fold(network: TextCNN, task: Task) -> onnx.ModelProto:
-    graph = GraphBuilder()
+    graph = GraphBuilder(network)
     table = build_table(graph, network)
     branches = [filters.branch for filters in network.branches]
     pads = [0, 0, 0, max(branch.receptive_field for branch in branches)]
@@ -44,7 +44,7 @@ def fold(network: TextCNN, task: Task) -> onnx.ModelProto:
 
 def head_graph(network: TextCNN, task: Task) -> onnx.ModelProto:
     """Return `head.onnx`: from pooled values to the same outputs."""
-    graph = GraphBuilder()
+    graph = GraphBuilder(network)
     return graph.model(_pooled(network), _linear_layer(graph, network, task))
 
 
@@ -55,7 +55,8 @@ def _pooled(network: TextCNN) -> Signature:
 def _linear_layer(graph: GraphBuilder, network: TextCNN, task: Task) -> Signature:
     weight: Tensor | str = network.head.weight
     if in_bytes := head_in_bytes(network):
-        weight = graph("Mul", graph("Cast", in_bytes.weight, to=FLOAT), in_bytes.step)
+        whole = graph("Cast", graph.weight("head.bytes", in_bytes.weight), to=FLOAT)
+        weight = graph("Mul", whole, graph.weight("head.step", in_bytes.step))
     graph("Gemm", "pooled", weight, network.head.bias, transB=1, name="logits")
     graph(_OPERATORS[task.activation], "logits", name="probabilities")
     return {

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
+from textcnn.data.sequences import Floats
 from textcnn.model_file.manifest import Branch
-from textcnn.sequences import Floats
 from textcnn_export.graphs.builder import GraphBuilder
 from textcnn_training.network.reference import Filters, TextCNN
 
@@ -55,12 +55,12 @@ def build_table(graph: GraphBuilder, network: TextCNN) -> LookupTable:
     ]
     if not in_bytes:
         return LookupTable(
-            graph("Concat", graph("MatMul", embedding, weight), np.stack(padding), axis=0),
+            graph("Concat", graph("MatMul", network.embedding, weight), np.stack(padding), axis=0),
             zero_points,
         )
     # No term is negative once shifted, so the cast rounds down, and the half makes that "nearest".
     shift = np.concatenate([zeros.ravel() for zeros in zero_points]) + np.float32(0.5)
-    terms = graph("Gemm", graph("Cast", embedding, to=TensorProto.FLOAT), weight, shift)
+    terms = graph("Gemm", graph("Cast", network.embedding, to=TensorProto.FLOAT), weight, shift)
     rows = graph("Cast", terms, to=TensorProto.UINT8)
     return LookupTable(
         graph("Concat", rows, np.stack(padding).astype(np.uint8), axis=0), zero_points

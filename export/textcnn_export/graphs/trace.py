@@ -5,6 +5,8 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
 import onnx
@@ -12,8 +14,10 @@ import onnx.utils
 import torch
 from torch import Tensor, nn
 
-from textcnn.task import Task
-from textcnn_training.network.quantization import HeadInBytes, head_in_bytes
+from textcnn.data.task import Task
+from textcnn.model_file.manifest import Branch
+from textcnn.model_file.weights import EMBEDDING, STORED
+from textcnn_training.network.quantization import head_in_bytes
 from textcnn_training.network.reference import TextCNN
 from textcnn_training.objective import objective_of
 
@@ -23,7 +27,29 @@ INPUTS = ["input_ids", "padding_mask"]
 OUTPUTS = ["logits", "probabilities", "pooled"]
 
 
-class _Traced(nn.Module):
+# No operator of the graph depends on these sizes.
+_STAND_IN_TOKENS, _STAND_IN_DIMENSIONS, _STAND_IN_LABELS = 11, 4, 13
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """All that a traced graph depends on."""
+
+    branches: tuple[Branch, ...]
+    is_int8: bool
+    task: Task
+
+    def stand_in(self) -> TextCNN:
+        kind = torch.int8 if self.is_int8 else torch.float32
+        embedding = torch.zeros(_STAND_IN_TOKENS, _STAND_IN_DIMENSIONS, dtype=kind)
+        with torch.random.fork_rng([]):
+            network = TextCNN(embedding, self.branches, _STAND_IN_LABELS)
+        for filters in network.branches if self.is_int8 else ():
+            filters.step = torch.ones(filters.branch.filters)
+        return network
+
+
+class _Outputs(nn.Module):
     def __init__(self, network: TextCNN, task: Task) -> None:
         super().__init__()
         self.network, self.objective = network, objective_of(task)
@@ -34,18 +60,46 @@ class _Traced(nn.Module):
         return logits, self.objective.scores(logits), pooled, *feature_maps
 
 
-def trace(network: TextCNN, task: Task) -> onnx.ModelProto:
-    """Return `explain.onnx`: the traced graph, with its feature maps and weights as outputs too."""
+class _TakingWeights(nn.Module):
+    """With its weights as inputs, the exporter neither renames, merges nor transposes them."""
+
+    def __init__(self, outputs: _Outputs, names: list[str]) -> None:
+        super().__init__()
+        self._call, self._names = partial(torch.func.functional_call, outputs), names
+
+    def forward(self, input_ids: Tensor, padding_mask: Tensor, weights: list[Tensor]) -> Any:
+        named = {f"network.{name}": each for name, each in zip(self._names, weights, strict=True)}
+        return self._call(named, (input_ids, padding_mask))
+
+
+def _tensors_of(network: TextCNN) -> dict[str, Tensor]:
+    smoothed = {
+        f"branch{at}.smoothing": each.smoothing
+        for at, each in enumerate(network.branches)
+        if each.branch.smoothing
+    }
+    return dict(network.state_dict()) | smoothed
+
+
+def stored_name(name: str) -> str:
+    """Return what the graphs call one of the network's weights."""
+    return EMBEDDING if name == "embedding" else STORED + name
+
+
+@lru_cache
+def _traced_graph(shape: _Shape) -> bytes:
+    """Networks of one shape share it, as those of a grid search do."""
+    network, axes = shape.stand_in(), {0: "batch", 1: "tokens"}
+    weights = _tensors_of(network)
     example = torch.ones(3, 7, dtype=torch.int64), torch.ones(3, 7, dtype=torch.int64)
-    axes = {0: "batch", 1: "tokens"}
-    maps = [f"branch{position}.feature_map" for position in range(len(network.branches))]
+    maps = [f"branch{position}.feature_map" for position in range(len(shape.branches))]
     with _quiet_exporter():
         program = torch.onnx.export(
-            _Traced(network, task).eval(),
-            example,
-            input_names=INPUTS,
+            _TakingWeights(_Outputs(network, shape.task), list(weights)).eval(),
+            (*example, list(weights.values())),
+            input_names=[*INPUTS, *map(stored_name, weights)],
             output_names=OUTPUTS + maps,
-            dynamic_shapes=(axes, axes),
+            dynamic_shapes=(axes, axes, [{}] * len(weights)),
             opset_version=OPSET,
             external_data=False,
             verbose=False,
@@ -54,9 +108,21 @@ def trace(network: TextCNN, task: Task) -> onnx.ModelProto:
     model = program.model_proto
     model.ir_version = IR_VERSION
     _forget_origin(model)
-    _expose_weights(model, network)
-    if in_bytes := head_in_bytes(network):
-        _store_head_in_bytes(model, in_bytes)
+    del model.graph.input[len(INPUTS) :], model.graph.value_info[:]
+    return bytes(model.SerializeToString())
+
+
+def trace(network: TextCNN, task: Task) -> onnx.ModelProto:
+    """Return `explain.onnx`: the traced graph, with its feature maps and weights as outputs too."""
+    branches = [filters.branch for filters in network.branches]
+    kinds = (replace(each, smoothing=min(each.smoothing, 1)) for each in branches)
+    is_int8 = network.embedding.dtype == torch.int8
+    shape = _Shape(tuple(kinds), is_int8=is_int8, task=task)
+    model: onnx.ModelProto = onnx.ModelProto.FromString(_traced_graph(shape))
+    for output in model.graph.output[:2]:
+        output.type.tensor_type.shape.dim[1].dim_value = network.head.out_features
+    _store_weights(model.graph, network)
+    _expose_weights(model.graph, network)
     return model
 
 
@@ -74,12 +140,22 @@ def _forget_origin(model: onnx.ModelProto) -> None:
         part.ClearField("doc_string")
 
 
-def _expose_weights(model: onnx.ModelProto, network: TextCNN) -> None:
+def _store_weights(graph: onnx.GraphProto, network: TextCNN) -> None:
+    weights, make_node = _tensors_of(network), onnx.helper.make_node
+    if in_bytes := head_in_bytes(network):
+        del weights["head.weight"]
+        weights |= {"head.bytes": in_bytes.weight, "head.step": in_bytes.step}
+        whole, step, product = "head.whole", stored_name("head.step"), stored_name("head.weight")
+        cast = make_node("Cast", [stored_name("head.bytes")], [whole], to=onnx.TensorProto.FLOAT)
+        graph.node.insert(0, cast)
+        graph.node.insert(1, make_node("Mul", [whole, step], [product]))
+    for name, values in weights.items():
+        graph.initializer.append(onnx.numpy_helper.from_array(values.numpy(), stored_name(name)))
+
+
+def _expose_weights(graph: onnx.GraphProto, network: TextCNN) -> None:
     """Add outputs for the weights, and for `embedded`, the input's rows of the embedding."""
-    graph = model.graph
-    lookup = next(
-        node for node in graph.node if node.op_type == "Gather" and "embedding" in node.input[0]
-    )
+    lookup = next(node for node in graph.node if EMBEDDING in node.input)
     graph.node.append(
         onnx.helper.make_node("Cast", lookup.output, ["embedded"], to=onnx.TensorProto.FLOAT)
     )
@@ -88,29 +164,10 @@ def _expose_weights(model: onnx.ModelProto, network: TextCNN) -> None:
     }
     for name, weights in network.state_dict().items():
         if name != "embedding":
-            # Copies, because the exporter merges, transposes and drops its own as it sees fit.
-            graph.initializer.append(
-                onnx.numpy_helper.from_array(weights.numpy(), f"stored.{name}")
-            )
-            graph.node.append(onnx.helper.make_node("Identity", [f"stored.{name}"], [name]))
+            graph.node.append(onnx.helper.make_node("Identity", [stored_name(name)], [name]))
             shapes[name] = list(weights.shape)
     for name, shape in shapes.items():
         graph.output.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
-
-
-def _store_head_in_bytes(model: onnx.ModelProto, in_bytes: HeadInBytes) -> None:
-    """The exporter's copy of the linear layer, and ours, both become the bytes' product."""
-    graph, make_node = model.graph, onnx.helper.make_node
-    copies = [each for each in graph.initializer if each.name.endswith("head.weight")]
-    nodes = [make_node("Cast", ["stored.head.bytes"], ["head.whole"], to=onnx.TensorProto.FLOAT)]
-    nodes += [make_node("Mul", ["head.whole", "stored.head.step"], [each.name]) for each in copies]
-    for each in copies:
-        graph.initializer.remove(each)
-    for name, values in (("bytes", in_bytes.weight), ("step", in_bytes.step)):
-        tensor = onnx.numpy_helper.from_array(values.numpy(), f"stored.head.{name}")
-        graph.initializer.append(tensor)
-    for node in reversed(nodes):
-        graph.node.insert(0, node)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 // A loaded model file: its manifest, its tokenizer, and the back end that suits it.
 
 import { Archive } from "./archive.js";
+import { Decider } from "./decider.js";
 import { TextCNNError } from "./errors.js";
 import { Kernel, KernelRefusal } from "./kernel.js";
 import { checkedManifest } from "./manifest.js";
@@ -15,6 +16,7 @@ import { Tokenizer } from "./tokenizer.js";
  * @property {Manifest} manifest
  * @property {Probe[]} probes
  * @property {Tokenizer} tokenizer
+ * @property {Decider} decider
  * @property {NativeBackend | OnnxBackend} backend
  */
 
@@ -33,7 +35,7 @@ export async function openEngine(bytes, wasmPaths) {
   const manifest = checkedManifest(archive.json("manifest.json"));
   const backend = openFile(kernel, bytes, manifest) ?? (await openOldFile(kernel, archive, manifest));
   const [probes, tokenizer] = [archive.json("probes.json"), new Tokenizer(kernel)];
-  const engine = { manifest, probes, tokenizer };
+  const engine = { manifest, probes, tokenizer, decider: new Decider(kernel, manifest) };
   if (backend === "native") {
     const native = { ...engine, backend: new NativeBackend(kernel, manifest) };
     // The kernel reads the graph's weights, not its operators. The probes show the rest.

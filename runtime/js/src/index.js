@@ -1,10 +1,10 @@
 // The public interface; index.d.ts documents it.
 
 import { bytesOf } from "./archive.js";
-import { bestFirst, chosenLabels, isBlank } from "./deciding.js";
 import { openEngine, verify } from "./engine.js";
 import { TextCNNError } from "./errors.js";
 import { explain } from "./explanation.js";
+import { bestFirst } from "./ranking.js";
 
 /** @import { Engine } from "./engine.js" */
 /** @import { ClassifyOptions, Label, LoadOptions } from "./index.js" */
@@ -75,7 +75,12 @@ class Model {
     if (minScore != null && !(minScore >= 0 && minScore <= 1)) {
       throw new TextCNNError(`minScore must be between 0 and 1, not ${minScore}.`);
     }
-    return this.#each(texts, maxTokens, this.#scored((scores, text) => this.#prediction(scores, text, minScore)));
+    return this.#each(texts, maxTokens, async (group, limit) => {
+      const { backend, decider } = this.#engine;
+      const rows = await backend.score(group, limit);
+      const chosen = decider.decide(rows, minScore);
+      return rows.map((scores, at) => this.#prediction(scores, decider.isBlank(group[at]) ? [] : chosen[at]));
+    });
   }
 
   /**
@@ -104,7 +109,7 @@ class Model {
     if (this.task !== "numeric") {
       throw new TextCNNError("this model gives labels, not a number. Use classify.");
     }
-    return this.#each(texts, maxTokens, this.#scored(([value], text) => (isBlank(text) ? NaN : value)));
+    return this.#each(texts, maxTokens, this.#scored(([value], text) => (this.#engine.decider.isBlank(text) ? NaN : value)));
   }
 
   /**
@@ -113,7 +118,7 @@ class Model {
    */
   async explain(text, { label, maxTokens } = {}) {
     const [scores] = await this.#all([text], maxTokens, this.#scored((each) => each));
-    const chosen = this.task === "single-label" ? chosenLabels(scores, this.#engine.manifest) : [];
+    const [chosen] = this.task === "single-label" ? this.#engine.decider.decide([scores]) : [[]];
     const answer = chosen[0] ?? bestFirst(scores, 1)[0];
     const at = label == null ? answer : this.labels.map(String).indexOf(String(label));
     if (at < 0)
@@ -189,12 +194,10 @@ class Model {
 
   /**
    * @param {Float32Array} scores
-   * @param {string} text
-   * @param {number} [minScore]
+   * @param {number[]} chosen
    */
-  #prediction(scores, text, minScore) {
+  #prediction(scores, chosen) {
     const names = this.labels;
-    const chosen = isBlank(text) ? [] : chosenLabels(scores, this.#engine.manifest, minScore);
     const labels = chosen.map((at) => names[at]);
     const scored = (this.task === "single-label" ? chosen[0] : null) ?? bestFirst(scores, 1)[0];
     /** @type {Map<Label, number> | undefined} */

@@ -8,7 +8,7 @@ const utf8 = new TextEncoder();
 /** @type {WebAssembly.Module | Promise<WebAssembly.Module> | undefined} */
 let compiled;
 
-/** @typedef {Uint8Array | Int8Array | Int32Array | Uint32Array | Float32Array} Values */
+/** @typedef {Uint8Array | Int8Array | Int32Array | Uint32Array | Float32Array | Float64Array} Values */
 
 /** @param {WebAssembly.Module} module */
 export function useCompiled(module) {

@@ -2,7 +2,7 @@
 
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
 import { GRAPHS } from "./archive.js";
-import { bestFirst } from "./deciding.js";
+import { bestFirst } from "./ranking.js";
 import { windowsIn } from "./manifest.js";
 import { graphConstants } from "./onnx-graph.js";
 

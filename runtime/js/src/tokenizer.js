@@ -4,8 +4,6 @@ import { tokenLimit } from "./kernel.js";
 
 /** @import { Kernel } from "./kernel.js" */
 
-const BLOCK_WORDS = 5; // ids, starts, ends, count, is_last
-
 export class Tokenizer {
   #kernel;
 
@@ -32,7 +30,7 @@ export class Tokenizer {
    * @param {number} maxTokens
    */
   encode(text, maxTokens) {
-    return this.#columns(text, maxTokens, 1)[0];
+    return this.#columns(text, maxTokens, ["block_ids"])[0];
   }
 
   /**
@@ -41,30 +39,28 @@ export class Tokenizer {
    * @param {number} maxTokens
    */
   locate(text, maxTokens) {
-    const [ids, starts, ends] = this.#columns(text, maxTokens, 3);
+    const [ids, starts, ends] = this.#columns(text, maxTokens, ["block_ids", "block_starts", "block_ends"]);
     return { ids, starts, ends };
   }
 
   /**
    * @param {string} text
    * @param {number} maxTokens
-   * @param {number} wanted
+   * @param {string[]} wanted the kernel's functions that give each column's address
    */
   #columns(text, maxTokens, wanted) {
     const kernel = this.#kernel;
     /** @type {Int32Array[][]} */
-    const columns = Array.from({ length: wanted }, () => []);
+    const columns = wanted.map(() => []);
     kernel.scope(() => {
-      const block = kernel.reserve(4 * BLOCK_WORDS);
-      kernel.must("begin_text", kernel.texts([text]), tokenLimit(maxTokens), Number(wanted > 1));
-      for (let isLast = false; !isLast;) {
-        kernel.call("next_block", block);
-        const words = kernel.view(Uint32Array, block, BLOCK_WORDS);
-        columns.forEach((parts, at) =>
-          parts.push(kernel.view(Int32Array, words[at], words[3]).slice()),
+      const withOffsets = Number(wanted.length > 1);
+      kernel.must("begin_text", kernel.texts([text]), tokenLimit(maxTokens), withOffsets);
+      do {
+        const count = kernel.call("next_block");
+        wanted.forEach((column, at) =>
+          columns[at].push(kernel.view(Int32Array, kernel.call(column), count).slice()),
         );
-        isLast = Boolean(words[4] & 0xff);
-      }
+      } while (!kernel.call("is_last_block"));
     });
     return columns.map(joined);
   }

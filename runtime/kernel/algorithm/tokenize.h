@@ -78,6 +78,13 @@ INLINE size_t write_word(textcnn_workspace *workspace, const NewWord *word, size
     return count;
 }
 
+/* Returns the byte that it covers, for the caller to put back. */
+FUNCTION uint8_t put_end_mark(uint8_t *place) {
+    uint8_t covered = *place;
+    *place = END_MARK;
+    return covered;
+}
+
 /* Fills the gaps among so many ids, and closes what is left of them; returns the new count. */
 FUNCTION size_t finish_new_words(textcnn_workspace *workspace, size_t count) {
     Symbols *symbols = &workspace->symbols;
@@ -85,8 +92,8 @@ FUNCTION size_t finish_new_words(textcnn_workspace *workspace, size_t count) {
     Lookup *lookups = symbols->lookups;
     for (int at = 0; at < symbols->word_count; at++) {
         NewWord *word = &symbols->words[at];
-        uint8_t *bytes = workspace->normal + word->start, next_byte = bytes[word->size];
-        bytes[word->size] = END_MARK;
+        uint8_t *bytes = workspace->normal + word->start;
+        uint8_t next_byte = put_end_mark(bytes + word->size);
         lookups = begin_word(workspace->tokenizer, symbols, word, bytes, lookups);
         bytes[word->size] = next_byte;
     }
@@ -127,8 +134,7 @@ FUNCTION size_t add_new_run(textcnn_workspace *workspace, size_t start, size_t e
             .first = symbols->used,
         };
         symbols->used += room;
-        uint8_t next_byte = normal[start + size];
-        normal[start + size] = END_MARK;
+        uint8_t next_byte = put_end_mark(normal + start + size);
         textcnn_prefetch_token(workspace->tokenizer, normal + start, marked_size);
         normal[start + size] = next_byte;
         count += marked_size;

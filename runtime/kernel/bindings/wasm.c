@@ -3,6 +3,7 @@
  * The host reads and writes the structures of kernel.h itself, as lists of 32-bit words.
  */
 #include "../internal.h"
+#include "../utf8.h"
 
 #define EXPORT(name) __attribute__((export_name(#name))) name
 
@@ -10,11 +11,11 @@ _Static_assert(sizeof(textcnn_text) == 2 * 4, "words of a text");
 _Static_assert(sizeof(textcnn_zip_entry) == 5 * 4, "words of a zip's entry");
 _Static_assert(sizeof(textcnn_members) == 4 * 4, "words of the members");
 _Static_assert(sizeof(textcnn_answers) == 3 * 4, "words of the answers");
-_Static_assert(sizeof(textcnn_block) == 5 * 4, "words of a block");
 
 static textcnn_tokenizer *tokenizer;
 static textcnn_workspace *workspace;
 static textcnn_network *network;
+static textcnn_block block;
 
 void *EXPORT(allocate)(size_t size) { return textcnn_allocate(size, 1); }
 void EXPORT(release)(void *memory) { textcnn_release(memory); }
@@ -51,7 +52,22 @@ textcnn_status EXPORT(begin_text)(const textcnn_text *text, size_t max_tokens, b
     return textcnn_begin_text(workspace, *text, max_tokens, with_offsets);
 }
 
-void EXPORT(next_block)(textcnn_block *block) { textcnn_next_block(workspace, block); }
+size_t EXPORT(next_block)(void) {
+    textcnn_next_block(workspace, &block);
+    return block.count;
+}
+
+const void *EXPORT(block_ids)(void) { return block.ids; }
+const void *EXPORT(block_starts)(void) { return block.starts; }
+const void *EXPORT(block_ends)(void) { return block.ends; }
+bool EXPORT(is_last_block)(void) { return block.is_last; }
+
+bool EXPORT(is_space)(uint32_t code_point) { return is_white_space(code_point); }
+
+size_t EXPORT(decide)(const double *usual, const double *own, size_t labels, const float *scores,
+                      int32_t *chosen) {
+    return textcnn_decide((textcnn_thresholds){usual, own, labels}, scores, chosen, labels);
+}
 
 textcnn_status EXPORT(score)(const textcnn_text *texts, size_t count, size_t max_tokens,
                              textcnn_activation activation, const textcnn_answers *answers) {

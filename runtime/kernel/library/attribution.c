@@ -62,9 +62,10 @@ static textcnn_status run_network(Attribution *attribution, textcnn_workspace *w
 }
 
 static int32_t answer_or_best(const textcnn_model *model, const float *scores) {
-    bool is_single = model->task == TEXTCNN_SINGLE_LABEL;
-    int32_t answer = is_single ? textcnn_single_answer(model, scores) : TEXTCNN_NO_LABEL;
-    return answer == TEXTCNN_NO_LABEL ? textcnn_best_label(model, scores) : answer;
+    int32_t answer;
+    bool has_one =
+        model->task != TEXTCNN_NUMERIC && textcnn_decide(thresholds_of(model), scores, &answer, 1);
+    return has_one ? answer : textcnn_best_label(scores, model->label_count);
 }
 
 static void add_weights(Attribution *attribution, int32_t label, double sign) {

@@ -8,7 +8,6 @@ typedef struct {
     const char *name;
     size_t size;
     textcnn_type type;
-    double threshold, own_threshold; /* the second is NaN where the label has none */
 } Label;
 
 struct textcnn_model {
@@ -18,6 +17,7 @@ struct textcnn_model {
     Label *labels;
     size_t label_count;
     char *names;
+    double *thresholds; /* the usual ones, and then the labels' own */
 };
 
 static inline textcnn_activation activation_of(const textcnn_model *model) {
@@ -25,12 +25,14 @@ static inline textcnn_activation activation_of(const textcnn_model *model) {
     return model->task == TEXTCNN_MULTI_LABEL ? TEXTCNN_SIGMOID : TEXTCNN_SOFTMAX;
 }
 
+static inline textcnn_thresholds thresholds_of(const textcnn_model *model) {
+    const double *own = model->thresholds + model->label_count;
+    bool is_single = model->task == TEXTCNN_SINGLE_LABEL;
+    return (textcnn_thresholds){model->thresholds, is_single ? own : NULL, model->label_count};
+}
+
 /* As textcnn_predict_proba, but a blank text too gets its number. */
 int textcnn_all_scores(const textcnn_model *model, const char *const *texts, const size_t *sizes,
                        size_t count, float *scores);
-/* Of equal scores, the earlier label is the better. */
-int32_t textcnn_best_label(const textcnn_model *model, const float *scores);
-/* A single-label model's answer, or TEXTCNN_NO_LABEL. */
-int32_t textcnn_single_answer(const textcnn_model *model, const float *scores);
 
 #endif

@@ -28,16 +28,18 @@ static textcnn_status read_labels(textcnn_model *model, Index *index) {
 
     model->task = (textcnn_task)task;
     model->labels = textcnn_allocate(count, sizeof(Label));
+    model->thresholds = textcnn_allocate(count, 2 * sizeof(double));
     char *next_name = model->names = textcnn_allocate(names.size + count, 1);
-    if (!model->labels || !model->names) return TEXTCNN_NO_MEMORY;
+    if (!model->labels || !model->thresholds || !model->names) return TEXTCNN_NO_MEMORY;
     for (size_t at = 0; at < count; at++) {
         textcnn_text name = string_at(names, ends, at);
+        model->thresholds[at] = ((const double *)usual.values)[at];
+        model->thresholds[count + at] =
+            own.count ? ((const double *)own.values)[at] : __builtin_nan("");
         model->labels[at] = (Label){
             .name = memcpy(next_name, name.bytes, name.size),
             .size = name.size,
             .type = (textcnn_type)types.values[at],
-            .threshold = ((const double *)usual.values)[at],
-            .own_threshold = own.count ? ((const double *)own.values)[at] : __builtin_nan(""),
         };
         next_name += name.size + 1;
     }
@@ -165,6 +167,7 @@ void textcnn_close(textcnn_model *model) {
     textcnn_network_free(model->network);
     textcnn_tokenizer_free(model->tokenizer);
     textcnn_release(model->labels);
+    textcnn_release(model->thresholds);
     textcnn_release(model->names);
     textcnn_release(model);
 }

@@ -1,6 +1,4 @@
 /* From texts to scores, and from scores to labels. */
-#include "../heap.h"
-#include "../utf8.h"
 #include "model.h"
 
 /* Returns how many of the texts from `first` on it took, or 0 with the status set. */
@@ -38,12 +36,8 @@ int textcnn_all_scores(const textcnn_model *model, const char *const *texts, con
 }
 
 static bool is_blank(const char *const *texts, const size_t *sizes, size_t row) {
-    if (!texts[row]) return true;
-    const uint8_t *at = (const uint8_t *)texts[row];
-    const uint8_t *end = at + (sizes ? sizes[row] : strlen(texts[row]));
-    for (Decoded next; at < end; at += next.size)
-        if (!is_white_space((next = decode(at, end)).code_point)) return false;
-    return true;
+    size_t size = sizes ? sizes[row] : strlen(texts[row]);
+    return textcnn_is_blank((textcnn_text){(const uint8_t *)texts[row], size});
 }
 
 int textcnn_predict_proba(const textcnn_model *model, const char *const *texts, const size_t *sizes,
@@ -55,46 +49,14 @@ int textcnn_predict_proba(const textcnn_model *model, const char *const *texts, 
     return status;
 }
 
-static int32_t better_of(const float *scores, int32_t best, int32_t label) {
-    return best == TEXTCNN_NO_LABEL || is_better(scores, label, best) ? label : best;
-}
-
-int32_t textcnn_best_label(const textcnn_model *model, const float *scores) {
-    int32_t best = 0;
-    for (int32_t label = 1; (size_t)label < model->label_count; label++)
-        best = better_of(scores, best, label);
-    return best;
-}
-
-int32_t textcnn_single_answer(const textcnn_model *model, const float *scores) {
-    int32_t by_own = TEXTCNN_NO_LABEL, best = TEXTCNN_NO_LABEL;
-    for (int32_t label = 0; (size_t)label < model->label_count; label++) {
-        double own = model->labels[label].own_threshold;
-        if (__builtin_isnan(own)) best = better_of(scores, best, label);
-        else if (scores[label] >= own) by_own = better_of(scores, by_own, label);
+static void write_row(const textcnn_model *model, const float *all, bool has_text,
+                      textcnn_answers row) {
+    size_t count = has_text ? textcnn_decide(thresholds_of(model), all, row.labels, row.width) : 0;
+    for (size_t at = 0; at < row.width; at++) {
+        if (at >= count) row.labels[at] = TEXTCNN_NO_LABEL;
+        row.scores[at] = at < count ? all[row.labels[at]] : 0;
     }
-    if (by_own != TEXTCNN_NO_LABEL || best == TEXTCNN_NO_LABEL) return by_own;
-    return scores[best] >= model->labels[best].threshold ? best : TEXTCNN_NO_LABEL;
-}
-
-static void choose_passing(const textcnn_model *model, Heap *heap) {
-    if (model->task == TEXTCNN_SINGLE_LABEL) {
-        int32_t answer = textcnn_single_answer(model, heap->scores);
-        if (answer != TEXTCNN_NO_LABEL) offer(heap, answer);
-        return;
-    }
-    for (int32_t label = 0; (size_t)label < model->label_count; label++)
-        if (heap->scores[label] >= model->labels[label].threshold) offer(heap, label);
-}
-
-static void write_row(const textcnn_model *model, Heap heap, bool has_text, float *scores) {
-    if (has_text) choose_passing(model, &heap);
-    sort_best_first(heap);
-    for (size_t at = 0; at < heap.capacity; at++) {
-        if (at >= heap.count) heap.labels[at] = TEXTCNN_NO_LABEL;
-        scores[at] = at < heap.count ? heap.scores[heap.labels[at]] : 0;
-    }
-    if (!heap.count) scores[0] = heap.scores[textcnn_best_label(model, heap.scores)];
+    if (!count) row.scores[0] = all[textcnn_best_label(all, model->label_count)];
 }
 
 static int check_ranking(const textcnn_model *model, const char *const *texts, size_t count,
@@ -123,9 +85,10 @@ int textcnn_classify(const textcnn_model *model, const char *const *texts, const
         status =
             textcnn_predict_proba(model, texts + first, sizes ? sizes + first : NULL, rows, all);
         for (size_t row = 0; row < rows && !status; row++) {
-            size_t place = (first + row) * k;
-            Heap heap = {all + row * model->label_count, labels + place, 0, k};
-            write_row(model, heap, !is_blank(texts, sizes, first + row), scores + place);
+            textcnn_answers own =
+                textcnn_answers_from((textcnn_answers){scores, labels, k}, first + row);
+            write_row(model, all + row * model->label_count, !is_blank(texts, sizes, first + row),
+                      own);
         }
     }
     textcnn_release(all);

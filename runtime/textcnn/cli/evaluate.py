@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from textcnn.backends.choice import BackendChoice
 from textcnn.cli.labelled_rows import in_slices, read_for_measuring
 from textcnn.cli.locations import LOCATION, MODEL
 from textcnn.cli.options import (
@@ -24,7 +23,9 @@ from textcnn.cli.options import (
     warn,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.engine import Engine, load_engine
+from textcnn.data.examples import Examples
+from textcnn.data.labels import label_name, listed
+from textcnn.data.task import NUMERIC
 from textcnn.errors import InputError, TextCNNError
 from textcnn.evaluating.cautions import cautions, unmeasured
 from textcnn.evaluating.evaluation import Changes, Evaluation
@@ -32,23 +33,22 @@ from textcnn.evaluating.figures import Figures, compute_figures
 from textcnn.evaluating.marking import Marker
 from textcnn.evaluating.numeric import NumericEvaluation, NumericFigures, compute_numeric_figures
 from textcnn.evaluating.requirements import parse_requirement
-from textcnn.examples import Examples
 from textcnn.formats.block_reader import LabelledBlock
 from textcnn.formats.examples_reader import LabelledFile
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
-from textcnn.labels import label_name, listed
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.archive import model_paths
 from textcnn.model_file.records import to_json_value
-from textcnn.output_file import check_apart, check_writable, write_file
 from textcnn.prediction import thresholds_for
-from textcnn.remote.path import Location, location_of
 from textcnn.reports.evaluation_page import evaluation_page
 from textcnn.reports.figure_tables import TableCells, headlines, tables
 from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
-from textcnn.task import NUMERIC
+from textcnn.storage.output_file import check_apart, check_writable, write_file
+from textcnn.storage.remote.path import Location, location_of
 
 
 @click.command()

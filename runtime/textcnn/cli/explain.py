@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 import click
 
-from textcnn.backends.choice import BackendChoice
 from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import (
     backend_option,
@@ -16,14 +15,15 @@ from textcnn.cli.options import (
     model_option,
     print_json,
 )
-from textcnn.engine import load_engine
+from textcnn.data.texts import checked_texts
 from textcnn.explaining.attribution import Attribution, attribute
 from textcnn.explaining.spans import Span
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import model_paths
-from textcnn.output_file import check_apart, check_writable, write_file
-from textcnn.remote.path import Location
 from textcnn.reports.explanation_text import explanation_text
-from textcnn.texts import checked_texts
+from textcnn.storage.output_file import check_apart, check_writable, write_file
+from textcnn.storage.remote.path import Location
 
 
 @click.command()

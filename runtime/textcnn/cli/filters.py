@@ -6,7 +6,6 @@ from dataclasses import asdict
 import click
 from tqdm import tqdm
 
-from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     backend_option,
     json_option,
@@ -16,15 +15,16 @@ from textcnn.cli.options import (
     tell,
 )
 from textcnn.cli.reading import reads_data
-from textcnn.engine import load_engine
+from textcnn.data.labels import label_name
 from textcnn.explaining.filter_survey import FilterProfile, survey_filters
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.texts_reader import read_texts
-from textcnn.labels import label_name
-from textcnn.remote.path import Location
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import load_engine
 from textcnn.reports.terminal import aligned
+from textcnn.storage.remote.path import Location
 
 _MOST_TEXTS_SURVEYED = 5000
 

@@ -4,15 +4,15 @@ from dataclasses import asdict
 
 import click
 
-from textcnn.backends.choice import BackendChoice, why_not_native
 from textcnn.cli.options import backend_option, json_option, model_option, print_json
-from textcnn.engine import Engine, load_engine
-from textcnn.labels import label_name
+from textcnn.data.labels import label_name
+from textcnn.data.task import NUMERIC
+from textcnn.inference.backends.choice import BackendChoice, why_not_native
+from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import Parity, Search, Taught, Training, Validation
-from textcnn.remote.path import Location
 from textcnn.reports.terminal import aligned
-from textcnn.task import NUMERIC
+from textcnn.storage.remote.path import Location
 from textcnn.tokenizing.native import NativeTokenizer
 
 _MOST_LABELS_SHOWN = 40

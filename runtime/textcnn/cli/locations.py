@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from textcnn.model_file.archive import SHIPPED_MODELS, path_of
-from textcnn.remote.local_copies import download
-from textcnn.remote.path import RemotePath, location_of
+from textcnn.storage.remote.local_copies import download
+from textcnn.storage.remote.path import RemotePath, location_of
 
 
 class _Location(click.Path):

@@ -6,14 +6,14 @@ from typing import TypeVar
 
 import click
 
-from textcnn.backends.choice import BACKEND_CHOICES
 from textcnn.cli.locations import LOCATION, MODEL
 from textcnn.cli.status_line import STATUS_LINE
+from textcnn.data.task import NUMERIC
+from textcnn.inference.backends.choice import BACKEND_CHOICES
 from textcnn.model_file.archive import DEFAULT_MODEL
 from textcnn.model_file.manifest import Manifest
-from textcnn.remote.urls import hide_secrets
 from textcnn.reports.terminal import printable
-from textcnn.task import NUMERIC
+from textcnn.storage.remote.urls import hide_secrets
 
 ARGUMENTS = "textcnn.arguments"  # the key of the command line in a context's `meta`
 Given = TypeVar("Given")

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import (
     backend_option,
     check_min_score,
@@ -18,17 +17,18 @@ from textcnn.cli.options import (
     model_option,
     print_json,
 )
-from textcnn.engine import load_engine
+from textcnn.data.labels import Label, label_name
+from textcnn.data.task import NUMERIC, VALUE
+from textcnn.data.texts import TOO_LONG, checked_texts, too_long
+from textcnn.deciding.ranking import best_first
 from textcnn.errors import InputError
+from textcnn.formats.tagged_lines import without_labels
 from textcnn.formats.text_lines import BadLine, open_text, read_lines
-from textcnn.labels import Label, label_name
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import load_engine
 from textcnn.prediction import Prediction, decimals_for, thresholds_for
-from textcnn.ranking import best_first
-from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
-from textcnn.tagged_lines import without_labels
-from textcnn.task import NUMERIC, VALUE
-from textcnn.texts import TOO_LONG, checked_texts, too_long
+from textcnn.storage.remote.path import Location
 
 
 @click.command()

@@ -13,8 +13,8 @@ from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.registry import FORMATS
-from textcnn.output_file import check_writable, write_file
-from textcnn.remote.path import Location
+from textcnn.storage.output_file import check_writable, write_file
+from textcnn.storage.remote.path import Location
 
 Command = Callable[..., Any]
 

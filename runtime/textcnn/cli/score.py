@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from textcnn.backends.choice import BackendChoice
 from textcnn.cli.locations import MODEL
 from textcnn.cli.options import (
     backend_option,
@@ -19,19 +18,23 @@ from textcnn.cli.options import (
     naming_the_default,
     tell,
 )
-from textcnn.cli.ranking import check_least_sure, parse_share, take_ranking
 from textcnn.cli.reading import reads_data, rejects_option
-from textcnn.cli.score_values import min_score_of_each, parse_shard
-from textcnn.cores import usable_cores
-from textcnn.engine import Engine, load_engine
+from textcnn.cli.score_values import (
+    check_least_sure,
+    min_score_of_each,
+    parse_shard,
+    parse_share,
+    take_ranking,
+)
+from textcnn.data.labels import label_name
 from textcnn.formats.inputs import Input
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.labels import label_name
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.archive import model_paths
 from textcnn.model_file.provenance import UNSURE_SHARE
-from textcnn.remote.path import Location
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
 from textcnn.scoring.job import Job, Shard
@@ -41,6 +44,8 @@ from textcnn.scoring.predictions import ScoreOptions
 from textcnn.scoring.progress_file import Progress
 from textcnn.scoring.run import RunOptions, run_job
 from textcnn.scoring.staleness import is_stale
+from textcnn.storage.remote.path import Location
+from textcnn.system.cores import usable_cores
 
 
 @click.command()

@@ -2,11 +2,11 @@
 
 import click
 
-from textcnn.backends.choice import BackendChoice
 from textcnn.cli.options import backend_option, model_option, tell
-from textcnn.engine import load_engine
-from textcnn.extras import needs_extra
-from textcnn.remote.path import Location
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import load_engine
+from textcnn.storage.remote.path import Location
+from textcnn.system.extras import needs_extra
 
 
 @click.command()

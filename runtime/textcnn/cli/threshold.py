@@ -14,7 +14,8 @@ from textcnn.cli.options import (
     name_option,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.engine import load_engine
+from textcnn.data.labels import require_label
+from textcnn.data.task import NUMERIC
 from textcnn.errors import InputError
 from textcnn.evaluating import metrics
 from textcnn.evaluating.label_threshold import Target, threshold_for, with_threshold
@@ -23,12 +24,11 @@ from textcnn.evaluating.tally import Tally
 from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
-from textcnn.labels import require_label
+from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import check_model_output, model_paths
-from textcnn.output_file import check_apart, write_file
-from textcnn.remote.path import Location
 from textcnn.reports.terminal import aligned, printable
-from textcnn.task import NUMERIC
+from textcnn.storage.output_file import check_apart, write_file
+from textcnn.storage.remote.path import Location
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 

@@ -2,16 +2,16 @@
 
 import click
 
-from textcnn.backends import probes
-from textcnn.backends.choice import why_not_native
 from textcnn.cli.locations import MODEL
 from textcnn.cli.options import force_option, model_output_option, tell
-from textcnn.engine import load_engine
 from textcnn.errors import ModelFileError
+from textcnn.inference.backends import probes
+from textcnn.inference.backends.choice import why_not_native
+from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import check_model_output, model_paths
-from textcnn.output_file import check_apart, write_file
-from textcnn.remote.path import Location
 from textcnn.reports.terminal import printable
+from textcnn.storage.output_file import check_apart, write_file
+from textcnn.storage.remote.path import Location
 
 
 @click.command()

@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 import click
 
-from textcnn.backends import probes
-from textcnn.backends.choice import BackendChoice, every_backend
 from textcnn.cli.options import backend_option, json_option, model_option, print_json
-from textcnn.engine import load_engine
 from textcnn.errors import TextCNNError
+from textcnn.inference.backends import probes
+from textcnn.inference.backends.choice import BackendChoice, every_backend
+from textcnn.inference.engine import load_engine
 from textcnn.model_file.kernel_index import INDEX
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 
 
 @click.command()

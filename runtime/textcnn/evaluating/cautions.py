@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from textcnn.data.labels import listed
 from textcnn.evaluating.tally import Tally
-from textcnn.labels import listed
 
 _ALMOST_NEVER = 0.1
 _FEWEST_ROWS = 10

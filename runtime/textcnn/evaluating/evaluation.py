@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from textcnn.data.sequences import Flags
+from textcnn.deciding.ranking import best_first
 from textcnn.evaluating import metrics
 from textcnn.evaluating.confusion import NO_LABEL, Confusion
 from textcnn.evaluating.marking import MarkedRows, Marker
 from textcnn.evaluating.score_columns import score_columns
 from textcnn.evaluating.tally import Tally
-from textcnn.ranking import best_first
-from textcnn.sequences import Flags
 
 RANKS = (1, 3, 5)
 MOST_MISTAKES = 25

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from textcnn.data.labels import label_name
+from textcnn.data.task import MULTI_LABEL
 from textcnn.errors import InputError
 from textcnn.evaluating import metrics
 from textcnn.evaluating.marking import MarkedRows
 from textcnn.evaluating.score_columns import score_columns
-from textcnn.labels import label_name
 from textcnn.model_file.manifest import Manifest
-from textcnn.task import MULTI_LABEL
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcnn.decision import Thresholds, decide
-from textcnn.engine import Engine
+from textcnn.data.examples import Examples
+from textcnn.data.labels import label_finder, label_name, listed
+from textcnn.data.sequences import Flags, Floats, Indices
+from textcnn.data.task import MULTI_LABEL, SINGLE_LABEL, Task
+from textcnn.deciding.decision import Thresholds, decide
 from textcnn.errors import InputError
 from textcnn.evaluating import metrics
 from textcnn.evaluating.tally import Tally
-from textcnn.examples import Examples
-from textcnn.labels import label_finder, label_name, listed
+from textcnn.inference.engine import Engine
 from textcnn.prediction import thresholds_for
-from textcnn.sequences import Flags, Floats, Indices
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL, Task
 
 _MOST_UNKNOWN_LABELS = 1000  # or as many as the model knows
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.sequences import Doubles, Flags, Floats, Indices
-from textcnn.task import SINGLE_LABEL, Task
+from textcnn.data.sequences import Doubles, Flags, Floats, Indices
+from textcnn.data.task import SINGLE_LABEL, Task
 
 CALIBRATION_BINS = 15
 _FEWEST_ANSWERS = 10  # a precision reached on fewer is luck

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from textcnn.engine import Engine
+from textcnn.data.examples import Examples
+from textcnn.data.sequences import Doubles, Floats, Indices
 from textcnn.evaluating.evaluation import MOST_MISTAKES
-from textcnn.examples import Examples
-from textcnn.sequences import Doubles, Floats, Indices
+from textcnn.inference.engine import Engine
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import operator
 import re
 from dataclasses import dataclass
 
+from textcnn.data.labels import find_label, label_name, listed
+from textcnn.data.task import NUMERIC
 from textcnn.evaluating.evaluation import RANKS
 from textcnn.evaluating.figures import Figures
 from textcnn.evaluating.numeric import NumericFigures
-from textcnn.labels import find_label, label_name, listed
 from textcnn.model_file.manifest import Manifest
-from textcnn.task import NUMERIC
 
 _FORM = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*(-?(?:\d+\.?\d*|\.\d+))\s*(%?)", re.DOTALL)
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from textcnn.data.sequences import Flags, Floats
 from textcnn.evaluating.metrics import Claims
-from textcnn.sequences import Flags, Floats
 
 MOST_KEPT_SCORES = 1 << 23
 _MOST_STEPS = 1 << 14

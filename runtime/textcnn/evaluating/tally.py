@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from textcnn.data.sequences import Flags, Floats
 from textcnn.evaluating import metrics
-from textcnn.sequences import Flags, Floats
 
 _MOST_ANSWERS = 100_000  # distinct sets of labels; then the rarer half is forgotten
 _TINY = 1e-30

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from textcnn.backends.backend import Pooling
-from textcnn.decision import decide
-from textcnn.engine import Engine
+from textcnn.data.labels import Label, require_label
+from textcnn.data.sequences import Doubles, Ids, Indices
+from textcnn.deciding.decision import decide
 from textcnn.explaining.spans import Span, Stretches, in_whole_words, strongest_phrases
-from textcnn.labels import Label, require_label
-from textcnn.sequences import Doubles, Ids, Indices
+from textcnn.inference.backends.backend import Pooling
+from textcnn.inference.engine import Engine
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.engine import Engine
+from textcnn.data.labels import Label
+from textcnn.data.task import NUMERIC
 from textcnn.explaining.attribution import attribute, linear_layer
-from textcnn.labels import Label
-from textcnn.task import NUMERIC
+from textcnn.inference.engine import Engine
 
 _PHRASES_SHOWN = 5
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from textcnn.sequences import Doubles, Flags, Indices
+from textcnn.data.sequences import Doubles, Flags, Indices
 from textcnn.tokenizing.words import is_letter
 
 _CANDIDATE_PHRASES = 400

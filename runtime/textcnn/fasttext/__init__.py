@@ -15,16 +15,16 @@ from typing import Any, NoReturn, overload
 
 import numpy as np
 
+from textcnn.data.labels import Label, label_name
+from textcnn.data.sequences import Doubles, Floats, row_slices
+from textcnn.data.task import NUMERIC
+from textcnn.data.texts import checked_texts
+from textcnn.deciding.ranking import Ranked
 from textcnn.errors import InputError, ModelFileError, TextCNNError
-from textcnn.labels import Label, label_name
-from textcnn.line_endings import line_ending
+from textcnn.formats.line_endings import line_ending
+from textcnn.formats.tagged_lines import PREFIX, labels_in, without_labels
 from textcnn.model import engine_of, load
 from textcnn.model_file.archive import ModelSource
-from textcnn.ranking import Ranked
-from textcnn.sequences import Doubles, Floats, row_slices
-from textcnn.tagged_lines import PREFIX, labels_in, without_labels
-from textcnn.task import NUMERIC
-from textcnn.texts import checked_texts
 
 __all__ = ["FastTextModel", "load_model"]
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from textcnn.extras import needs_extra
+from textcnn.data.texts import TextColumn, arrow_columns
 from textcnn.formats.cells import json_text
 from textcnn.formats.chunks import AddedColumn, Chunk, pick
 from textcnn.formats.format import Columns
 from textcnn.formats.paths import EVERY, first_step
-from textcnn.texts import TextColumn, arrow_columns
+from textcnn.system.extras import needs_extra
 
 with needs_extra("parquet", "Parquet"):
     import pyarrow

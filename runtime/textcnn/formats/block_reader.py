@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from textcnn.examples import Examples, Place
+from textcnn.data.examples import Examples, Place
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 from textcnn.formats.chunks import Origin
 from textcnn.formats.gathering import Cells, Gatherer
 from textcnn.formats.label_shapes import LISTS, ONE_A_ROW, LabelColumn, read_label_column
@@ -15,7 +16,6 @@ from textcnn.formats.numbers import (
     shown_decimal_mark,
     total_among,
 )
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,13 @@ def cell_text(value: Any) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 
+def json_numbers(values: list[float | None]) -> list[str]:
+    return orjson.dumps(values).decode()[1:-1].split(",")
+
+
 def float_cells(values: list[float | None]) -> list[str]:
     """As `cell_text` spells them. orjson is faster, and differs only where there is an exponent."""
-    cells, sizes = orjson.dumps(values).decode()[1:-1].split(","), np.abs(np.array(values, float))
+    cells, sizes = json_numbers(values), np.abs(np.array(values, float))
     for at in np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e15))).tolist():
         cells[at] = cell_text(values[at])
     return cells[: len(values)]

@@ -8,10 +8,10 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
+from textcnn.data.texts import TextColumn
 from textcnn.errors import InputError
 from textcnn.formats.cells import json_text
 from textcnn.formats.inputs import Partitions
-from textcnn.texts import TextColumn
 
 CHUNK_ROWS = 4096
 CHUNK_CHARACTERS = 1 << 20

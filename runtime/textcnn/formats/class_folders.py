@@ -11,7 +11,7 @@ from textcnn.formats.text_lines import (
     undecoded,
     wrong_encoding,
 )
-from textcnn.remote.path import Location, name_within
+from textcnn.storage.remote.path import Location, name_within
 
 
 def read_class_folders(input: Input, encoding: str) -> Iterator[RowChunk]:

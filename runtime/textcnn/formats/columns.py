@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from textcnn.data.labels import label_name
+from textcnn.data.texts import SURELY_SHORT, TOO_LONG, Texts, too_long
 from textcnn.errors import InputError
 from textcnn.formats.chunks import Chunk, RowChunk
 from textcnn.formats.column_names import LABEL_NAMES, NUMBER_NAMES, TEXT_NAMES, name_key
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.paths import EVERY, first_step, followed, matching, path_advice
-from textcnn.labels import label_name
-from textcnn.tagged_lines import PREFIX, without_labels
-from textcnn.texts import SURELY_SHORT, TOO_LONG, Texts, too_long
+from textcnn.formats.tagged_lines import PREFIX, without_labels
 
 TEXT_JOINER = "\n"
 _CLEARLY_LONGER = 1.5

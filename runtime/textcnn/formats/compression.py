@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -8,9 +8,9 @@ from textcnn.formats.dialect import choose_dialect
 from textcnn.formats.inputs import HEAD_BYTES, OpenFile
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import FORMATS, format_by_name
+from textcnn.formats.tagged_lines import labels_in
 from textcnn.formats.text_lines import head_lines, head_text
 from textcnn.formats.unread_formats import refuse_by_content, refuse_by_name
-from textcnn.tagged_lines import labels_in
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _JSON_ARRAY = re.compile(r'\s*\[\s*([{"\]]|\Z)')

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from textcnn.data.examples import Examples, Place
+from textcnn.data.labels import Label
+from textcnn.data.task import MULTI_LABEL, NUMERIC, Task
 from textcnn.errors import InputError
-from textcnn.examples import Examples, Place
 from textcnn.formats.block_reader import BlockReader, LabelledBlock
 from textcnn.formats.gathering import Gatherer
 from textcnn.formats.inputs import Input, names_of
@@ -17,9 +19,7 @@ from textcnn.formats.label_spellings import merged_counts, unified_spellings, wa
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.sampling import TextSample
-from textcnn.labels import Label
-from textcnn.spool import Spool
-from textcnn.task import MULTI_LABEL, NUMERIC, Task
+from textcnn.storage.spool import Spool
 
 ROWS_A_BLOCK = 100_000  # fewer where texts are long. A lone block has up to twice as many.
 MOST_NAMES = 1_000_000

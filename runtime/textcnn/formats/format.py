@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO, Any, ClassVar, Protocol
 
@@ -43,6 +43,17 @@ class Layout:
     @property
     def header(self) -> list[str]:
         return [*self.titles, *(column.name for column in self.added)]
+
+
+def layout_to_json(layout: Layout) -> dict[str, Any]:
+    """The added columns are left out, since the models decide those."""
+    return {name: value for name, value in asdict(layout).items() if name != "added"}
+
+
+def layout_from_json(stored: dict[str, Any], added: tuple[AddedColumn, ...]) -> Layout:
+    fill_in = stored["fill_in"] and FillIn(*map(tuple, stored["fill_in"].values()))
+    columns, titles = tuple(stored["columns"]), tuple(stored["titles"])
+    return replace(Layout(**stored, added=added), columns=columns, titles=titles, fill_in=fill_in)
 
 
 class BaseWriter(ABC):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from typing import Any
 
-from textcnn.examples import Place
+from textcnn.data.examples import Place
 from textcnn.formats.cells import cell_text, json_text
 from textcnn.formats.chunks import Chunk, Origin, Rejected
 from textcnn.formats.columns import (

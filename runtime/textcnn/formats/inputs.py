@@ -13,7 +13,7 @@ from typing import IO, Any, Self
 
 from textcnn.errors import InputError
 from textcnn.formats.compression import COMPRESSIONS, DAMAGE, compression_by_content
-from textcnn.remote.path import Location, RemotePath
+from textcnn.storage.remote.path import Location, RemotePath
 
 HEAD_BYTES = 1 << 16
 Partitions = tuple[tuple[str, str | int | None], ...]
@@ -41,8 +41,6 @@ class Input:
 
     @property
     def rereadable(self) -> bool:
-        if isinstance(self.path, RemotePath):
-            return True
         return self.path is not None and (self.path.is_file() or self.path.is_dir())
 
     @property

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import orjson
 
-from textcnn.formats.cells import json_text, row_by_row
+from textcnn.formats.cells import json_numbers, json_text, row_by_row
 from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, AddedColumn, Chunk, Rejected, pick
 from textcnn.formats.format import BaseWriter, Columns
 from textcnn.formats.inputs import OpenFile
@@ -194,6 +194,6 @@ def _json_values(column: AddedColumn, values: list[Any]) -> list[str]:
     if column.is_list:
         return list(map(json_text, values))
     if column.kind is float:
-        return orjson.dumps(values).decode()[1:-1].split(",")
+        return json_numbers(values)
     spelling = {value: json_text(value) for value in set(values)}
     return list(map(spelling.__getitem__, values))

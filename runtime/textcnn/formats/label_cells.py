@@ -7,9 +7,9 @@ import re
 import unicodedata
 from typing import Any
 
+from textcnn.data.labels import Label
 from textcnn.formats.cells import cell_text
-from textcnn.labels import Label
-from textcnn.tagged_lines import PREFIX, labels_in
+from textcnn.formats.tagged_lines import PREFIX, labels_in
 from textcnn.tokenizing.words import without_surrogates
 
 Cell = Label | list[Label] | dict[Label, float] | None

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from textcnn.data.labels import label_name
 from textcnn.formats.cells import cell_text
 from textcnn.formats.chunks import Chunk
 from textcnn.formats.column_names import has_our_answers
 from textcnn.formats.columns import twins_of, values_of
 from textcnn.formats.label_cells import amount_of
 from textcnn.formats.options import ReadOptions
-from textcnn.labels import label_name
 
 
 class LabelCells:

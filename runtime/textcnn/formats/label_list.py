@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
+from textcnn.data.labels import loose_name
 from textcnn.errors import InputError
 from textcnn.formats.column_names import name_key
 from textcnn.formats.inputs import Input, opened
 from textcnn.formats.label_cells import one_label
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.formats.tagged_lines import PREFIX
 from textcnn.formats.text_lines import BadLine, open_text, read_lines, wrong_encoding
-from textcnn.labels import loose_name
-from textcnn.tagged_lines import PREFIX
 
 MOST_LABELS = 2000
 LONGEST_NAME = 100

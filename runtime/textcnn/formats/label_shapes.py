@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from textcnn.data.labels import Label, are_by_position
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 from textcnn.formats.label_cells import Cell, NestedCellError, bare_items, no_truth, read_cell
 from textcnn.formats.numbers import read_numbers
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.paths import path_advice
-from textcnn.labels import Label, are_by_position
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
 
 _ROUNDING = 0.05  # how far from 1 the sum of a row's probabilities may be in any case
 _FEW = 0.02  # a share of the rows

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from textcnn.labels import Label, label_name, listed, loose_name
-from textcnn.tagged_lines import PREFIX
+from textcnn.data.labels import Label, label_name, listed, loose_name
+from textcnn.formats.tagged_lines import PREFIX
 
 _MISSING_VALUES = {"NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NULL", "null", "None", "\\N"}
 _SEPARATORS = "#|;,/+& "

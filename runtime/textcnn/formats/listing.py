@@ -9,16 +9,16 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
+from textcnn.data.labels import listed
 from textcnn.errors import InputError, caution
 from textcnn.formats.compression import compression_by_name
 from textcnn.formats.detection import detect_format
 from textcnn.formats.inputs import Input, Partitions, opened
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import format_by_name
-from textcnn.labels import listed
-from textcnn.output_file import file_identity
-from textcnn.remote.path import Location, RemotePath, location_of, name_within
-from textcnn.remote.urls import WEB
+from textcnn.storage.output_file import file_identity
+from textcnn.storage.remote.path import Location, RemotePath, location_of, name_within
+from textcnn.storage.remote.urls import WEB
 
 _README = re.compile(r"readme([._-][a-z]{2}([_-][a-z]{2})?)?(\.(md|rst|txt|html))?", re.IGNORECASE)
 _NEVER_DATA = ("._", "~$")  # macOS's and Office's notes on the file beside them

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from textcnn.labels import Label
+from textcnn.data.labels import Label
+from textcnn.data.task import NUMERIC, Task
 from textcnn.model_file.manifest import Manifest
-from textcnn.task import NUMERIC, Task
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ import numpy as np
 import orjson
 
 from textcnn.errors import InputError
-from textcnn.extras import needs_extra
 from textcnn.formats.arrow_chunks import ArrowChunk, to_arrow, with_columns
 from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Rejected
 from textcnn.formats.format import BaseWriter, Columns
 from textcnn.formats.inputs import OpenFile
 from textcnn.formats.options import ReadOptions
+from textcnn.system.extras import needs_extra
 
 with needs_extra("parquet", "Parquet"):
     import pyarrow

@@ -9,8 +9,8 @@ from textcnn.formats.format import BaseWriter, Columns
 from textcnn.formats.formulas import escaped
 from textcnn.formats.inputs import OpenFile
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.tagged_lines import labels_in, without_labels
 from textcnn.formats.text_lines import BadLine, head_lines, line_blocks
-from textcnn.tagged_lines import labels_in, without_labels
 
 
 def read(file: OpenFile, format: str, options: ReadOptions) -> Iterator[RowChunk]:

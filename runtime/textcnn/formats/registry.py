@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
 from textcnn.formats.compression import compression_by_name
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 
 if TYPE_CHECKING:
     from textcnn.formats.format import FormatModule

@@ -9,7 +9,7 @@ from typing import IO
 from textcnn.errors import InputError
 from textcnn.formats.chunks import CHUNK_CHARACTERS, CHUNK_ROWS
 from textcnn.formats.inputs import HEAD_BYTES, OpenFile
-from textcnn.line_endings import line_ending
+from textcnn.formats.line_endings import line_ending
 
 MAX_ROW_CHARACTERS = 64 << 20
 ROW_TOO_LONG = "the row is over the limit of 64 Mi characters. Split it"

@@ -4,7 +4,7 @@ import re
 
 from textcnn.errors import InputError
 from textcnn.formats.compression import compression_by_name
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 
 # Each one's suffixes, and a pattern of its first characters.
 _FORMATS = {

@@ -11,7 +11,7 @@ from textcnn.formats.chunks import AddedColumn, Chunk, Origin, RowChunk
 from textcnn.formats.compression import compression_by_name
 from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns, FillIn, Layout
 from textcnn.formats.registry import FORMATS, format_by_name
-from textcnn.remote.path import Location
+from textcnn.storage.remote.path import Location
 
 
 def open_writer(

@@ -10,9 +10,9 @@ from pathlib import Path
 from textcnn.errors import InputError, ModelFileError
 from textcnn.model_file.kernel_index import DEFINING_MEMBERS, INDEX
 from textcnn.model_file.manifest import Manifest
-from textcnn.output_file import check_writable
-from textcnn.remote.local_copies import download
-from textcnn.remote.path import Location, RemotePath, location_of
+from textcnn.storage.output_file import check_writable
+from textcnn.storage.remote.local_copies import download
+from textcnn.storage.remote.path import Location, RemotePath, location_of
 
 _MEMBERS = (*DEFINING_MEMBERS, INDEX)
 _READ_IN_PLACE = ("model.onnx", INDEX)  # by the kernel, which inflates nothing
@@ -47,7 +47,7 @@ def check_model_output(output: Location, force: bool) -> None:
 def model_paths(source: Location | None) -> list[Location]:
     """List the files that a model is read from."""
     path = path_of(source)
-    return [*_member_files(path)] if isinstance(path, Path) and path.is_dir() else [path]
+    return [path / member for member in _MEMBERS] if path.is_dir() else [path]
 
 
 def _member_files(folder: Path) -> list[Path]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from textcnn.data.named_arrays import Array, Named, pack
 from textcnn.errors import ModelFileError
 from textcnn.model_file import kernel_index
 from textcnn.model_file.archive import FROM_BYTES, zip_members
@@ -18,7 +19,6 @@ from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
 from textcnn.model_file.onnx_graph import LENDER, borrowing, graph_constants, self_contained
 from textcnn.model_file.probes import Probes
 from textcnn.model_file.weights import Weights
-from textcnn.named_arrays import Array, Named, pack
 from textcnn.tokenizing.native import native_tokenizer, vocabulary_arrays
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Tokenizer
@@ -60,7 +60,7 @@ class ModelFile:
         return pack(arrays, self.members[LENDER])
 
     def _network_arrays(self) -> list[Named]:
-        in_graph = list(self._constants(LENDER).values())
+        in_graph = self._constants(LENDER)
         self._constants("head.onnx")  # so that a damaged one is refused
         try:
             tokens = len(self.vocabulary.ids)

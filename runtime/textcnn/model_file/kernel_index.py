@@ -4,11 +4,11 @@ import zlib
 
 import numpy as np
 
-from textcnn.labels import Label, label_name
+from textcnn.data.labels import Label, label_name
+from textcnn.data.named_arrays import Array, Named, int32s, strings, unpack
+from textcnn.data.task import TASKS
 from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.probes import TOLERANCE, Probes
-from textcnn.named_arrays import Array, Named, int32s, strings, unpack
-from textcnn.task import TASKS
 
 INDEX = "kernel.bin"
 DEFINING_MEMBERS = (

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.data.named_arrays import Array, Named, int32s
 from textcnn.model_file.manifest import Branch, Manifest
-from textcnn.model_file.weights import Weights
-from textcnn.named_arrays import Array, Named, int32s
+from textcnn.model_file.weights import EMBEDDING, STORED, Weights
 
 # As the kernel has them.
 _MAX_WIDTH = 8
@@ -20,33 +20,34 @@ class NotCoveredError(Exception):
 
 
 def network_arrays(
-    manifest: Manifest, tokens: int, named: dict[str, Array], in_graph: list[Array]
+    manifest: Manifest, tokens: int, named: dict[str, Array], in_graph: dict[str, Array]
 ) -> list[Named]:
     """Return views of `in_graph`, the constants of `model.onnx`, or raise NotCoveredError.
 
-    That graph defines the model, but names no weight. `explain.onnx`, whose constants are `named`,
-    says which is which.
+    `named` are those of `explain.onnx`.
     """
     _check_branches(manifest)
-    embedding = embedding_among(named)
     try:
-        weights = Weights.from_constants(named, manifest.branches)
+        if EMBEDDING not in in_graph:
+            in_graph = _named_by_their_values(list(in_graph.values()), named, manifest.branches)
+        weights = Weights.from_constants(in_graph, manifest.branches)
     except KeyError as error:
-        raise NotCoveredError(f"explain.onnx does not store {error}") from error
-    _check_shapes(manifest, tokens, embedding, weights)
+        raise NotCoveredError(f"its graphs do not store {error}") from error
+    _check_shapes(manifest, tokens, embedding_among(in_graph), weights)
 
-    arrays = [("embedding", _found(embedding, in_graph))]
+    arrays = [("embedding", in_graph[EMBEDDING])]
     arrays.append(("branches", int32s(list(map(branch_numbers, manifest.branches)))))
-    arrays += [("branch.weight", each) for each in _first_layers(weights, in_graph)]
-    for branch in weights.branches:
-        arrays.append(("branch.bias", _found(branch.layers[0].bias, in_graph)))
-        arrays.append(("branch.step", _found(branch.step, in_graph)))
-    if "stored.head.bytes" in named:
-        arrays.append(("head.weight", _found(named["stored.head.bytes"], in_graph)))
-        arrays.append(("head.step", _found(named["stored.head.step"], in_graph)))
+    branches = [f"{STORED}branch{position}" for position in range(len(manifest.branches))]
+    arrays += [("branch.weight", in_graph[f"{branch}.layer0.weight"]) for branch in branches]
+    for branch in branches:
+        arrays.append(("branch.bias", in_graph[f"{branch}.layer0.bias"]))
+        arrays.append(("branch.step", in_graph[f"{branch}.step"]))
+    if f"{STORED}head.bytes" in in_graph:
+        arrays.append(("head.weight", in_graph[f"{STORED}head.bytes"]))
+        arrays.append(("head.step", in_graph[f"{STORED}head.step"]))
     else:
-        arrays.append(("head.weight", _found(weights.head.weight, in_graph)))
-    arrays.append(("head.bias", _found(weights.head.bias, in_graph)))
+        arrays.append(("head.weight", in_graph[f"{STORED}head.weight"]))
+    arrays.append(("head.bias", in_graph[f"{STORED}head.bias"]))
     return arrays
 
 
@@ -55,11 +56,10 @@ def branch_numbers(branch: Branch) -> tuple[int, int, int]:
     return _BAG if branch.is_bag else max_kind, branch.width, branch.smoothing
 
 
-def embedding_among(named: dict[str, Array]) -> Array:
-    embeddings = [array for name, array in named.items() if "embedding" in name]
-    if len(embeddings) != 1 or embeddings[0].dtype != np.int8:
+def embedding_among(constants: dict[str, Array]) -> Array:
+    if EMBEDDING not in constants or constants[EMBEDDING].dtype != np.int8:
         raise NotCoveredError('its precision is not "int8"')
-    return embeddings[0]
+    return constants[EMBEDDING]
 
 
 def _check_branches(manifest: Manifest) -> None:
@@ -89,9 +89,19 @@ def _check_shapes(manifest: Manifest, tokens: int, embedding: Array, weights: We
         raise NotCoveredError("its weights do not fit its manifest and tokenizer")
 
 
-def _first_layers(weights: Weights, in_graph: list[Array]) -> list[Array]:
+def _named_by_their_values(
+    in_graph: list[Array], named: dict[str, Array], branches: tuple[Branch, ...]
+) -> dict[str, Array]:
+    """Up to version 0.3, only `explain.onnx` named the weights."""
+    found = {EMBEDDING: _found(embedding_among(named), in_graph)}
+    layers = [f"{STORED}branch{position}.layer0.weight" for position in range(len(branches))]
+    found |= zip(layers, _first_layers([named[name] for name in layers], in_graph), strict=True)
+    others = (name for name in named if name.startswith(STORED) and name not in found)
+    return found | {name: _found(named[name], in_graph) for name in others}
+
+
+def _first_layers(layers: list[Array], in_graph: list[Array]) -> list[Array]:
     """The first two releases stored them side by side, in one constant."""
-    layers = [branch.layers[0].weight for branch in weights.branches]
     try:
         return [_found(layer, in_graph) for layer in layers]
     except NotCoveredError:

@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, Literal, Self
 
-from textcnn.decision import Thresholds
+from textcnn.data.labels import Label, label_name
+from textcnn.data.task import NUMERIC, SINGLE_LABEL, TASKS, Task
+from textcnn.deciding.decision import Thresholds
 from textcnn.errors import ModelFileError
-from textcnn.labels import Label, label_name
 from textcnn.model_file.provenance import (
     Epoch,
     Parity,
@@ -20,7 +21,6 @@ from textcnn.model_file.provenance import (
     Validation,
 )
 from textcnn.model_file.records import record_from, to_json_value
-from textcnn.task import NUMERIC, SINGLE_LABEL, TASKS, Task
 
 FORMAT_VERSION = 3
 # The file has an empty object for each of these that is absent.

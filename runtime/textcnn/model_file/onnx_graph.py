@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.data.named_arrays import Array, offset_within
 from textcnn.model_file.protobuf import Field, fields_of, message_of, numbers_in
-from textcnn.named_arrays import Array, offset_within
 
 Tensor = list[Field]
 LENDER = "model.onnx"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textcnn.sequences import Doubles, Indices
+from textcnn.data.sequences import Doubles, Indices
 
 TOLERANCE = 1e-4
 _MOST_LABELS = 8  # of a probe, so that the member does not grow with the labels

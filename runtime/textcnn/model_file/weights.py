@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from textcnn.data.named_arrays import Array
+from textcnn.data.sequences import Floats
 from textcnn.model_file.manifest import Branch
-from textcnn.named_arrays import Array
-from textcnn.sequences import Floats
 
-_STORED = "stored."  # begins the names of the weights
+STORED = "stored."  # begins the names of the weights in the graphs, all but one
+EMBEDDING = "network.embedding"
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,9 @@ class Weights:
         """Gather the constants of `explain.onnx`; or raise KeyError."""
         # Copies, because a tensor may start at any byte of its graph.
         arrays = {
-            name.removeprefix(_STORED): array.astype(np.float32)
+            name.removeprefix(STORED): array.astype(np.float32)
             for name, array in constants.items()
-            if name.startswith(_STORED)
+            if name.startswith(STORED)
         }
 
         if "head.bytes" in arrays:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textcnn.data.task import MULTI_LABEL
 from textcnn.evaluating import metrics
 from textcnn.evaluating.evaluation import Evaluation
 from textcnn.model_file.provenance import Epoch
-from textcnn.task import MULTI_LABEL
 
 _FEWEST_IN_A_BIN = 5  # the share of fewer rows is noise, and would dominate the diagram
 _CURVE_POINTS = 300

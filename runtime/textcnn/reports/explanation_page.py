@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Floats, Indices
 from textcnn.explaining.attribution import Attribution
-from textcnn.labels import label_name
 from textcnn.model_file.manifest import Branch
 from textcnn.reports.rendering import render_fragment, render_page
 from textcnn.reports.shading import arithmetic, phrase_rows, shaded, sides, signed
-from textcnn.sequences import Floats, Indices
 
 _MOST_FILTERS = 12
 _MOST_WINDOWS = 120

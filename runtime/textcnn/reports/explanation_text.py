@@ -2,8 +2,8 @@
 
 import click
 
+from textcnn.data.labels import label_name
 from textcnn.explaining.attribution import Attribution
-from textcnn.labels import label_name
 from textcnn.reports.shading import SHADES, arithmetic, phrase_rows, shaded
 from textcnn.reports.terminal import aligned, printable
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from textcnn.data.task import MULTI_LABEL, Task
 from textcnn.evaluating.evaluation import RANKS
 from textcnn.evaluating.figures import Change, Comparison, Figures, OneLabel
 from textcnn.evaluating.metrics import Summary
-from textcnn.task import MULTI_LABEL, Task
 
 TableCells = list[list[object]]
 _SIGNIFICANT = 0.05

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from textcnn.data.task import NUMERIC
 from textcnn.explaining.attribution import Attribution
-from textcnn.task import NUMERIC
 
 SHADES = 4
 

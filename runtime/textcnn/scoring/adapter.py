@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from textcnn.backends.choice import BackendChoice
-from textcnn.engine import Engine, load_engine
 from textcnn.errors import InputError
 from textcnn.formats.arrow_chunks import ArrowChunk, with_columns
 from textcnn.formats.columns import take_texts, text_columns
 from textcnn.formats.options import ReadOptions
+from textcnn.inference.backends.choice import BackendChoice
+from textcnn.inference.engine import Engine, load_engine
 from textcnn.model import Model, engine_of
 from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoredTexts, ScoreOptions, added_columns, refuse_clash

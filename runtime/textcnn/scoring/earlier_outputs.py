@@ -12,7 +12,7 @@ from textcnn.formats.chunks import Rejected
 from textcnn.formats.inputs import Input, size_and_version
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
-from textcnn.remote.path import Location, lies_in, location_of
+from textcnn.storage.remote.path import Location, lies_in, location_of
 
 _DIGITS = re.compile(r"\d+")
 _JSON_STRING, _LONGEST_START = rb'"(?:[^"\\]|\\.)*"', 1 << 14

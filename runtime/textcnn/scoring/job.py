@@ -14,17 +14,17 @@ from textcnn.formats.compression import compression_by_name
 from textcnn.formats.inputs import Input, files_of, size_and_version
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.registry import FORMATS, format_by_name
-from textcnn.output_file import (
+from textcnn.scoring.earlier_outputs import first_rejected_file
+from textcnn.scoring.selection import Ranking
+from textcnn.storage.output_file import (
     check_apart,
+    check_replaceable,
     check_store,
     check_writable,
-    exists_already,
     file_identity,
     is_standard_output,
 )
-from textcnn.remote.path import Location, RemotePath, lies_in, location_of
-from textcnn.scoring.earlier_outputs import first_rejected_file
-from textcnn.scoring.selection import Ranking
+from textcnn.storage.remote.path import Location, RemotePath, lies_in, location_of
 
 _NUMBER = re.compile(r"([0-9]{1,18})")
 
@@ -133,10 +133,7 @@ class Job:
             if path not in in_folder:
                 check_writable(path, force or resume)
         for path in self.existing([path for path in outputs if path in in_folder]):
-            if isinstance(path, Path):
-                check_writable(path, force or resume)
-            elif not (force or resume):
-                raise exists_already(path)
+            check_replaceable(path, force or resume)
 
     def _check_shard(self) -> None:
         if not all(input.rereadable for input in self.all_inputs):

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from textcnn.data.sequences import Doubles, Floats
+from textcnn.data.task import SINGLE_LABEL
 from textcnn.model_file.manifest import Manifest
 from textcnn.scoring.selection import Position
-from textcnn.sequences import Doubles, Floats
-from textcnn.task import SINGLE_LABEL
 from textcnn.tokenizing.words import WORD, normalize
 
 MOST_ROWS = 100_000

@@ -9,16 +9,16 @@ from typing import IO
 
 from textcnn.errors import InputError
 from textcnn.formats.format import BaseWriter
-from textcnn.output_file import (
+from textcnn.reports.terminal import printable
+from textcnn.storage.output_file import (
     beside,
     move_into_place,
     move_to_a_free_name,
     open_draft,
     taken_meanwhile,
 )
-from textcnn.remote.local_copies import working_path
-from textcnn.remote.path import Location
-from textcnn.reports.terminal import printable
+from textcnn.storage.remote.local_copies import working_path
+from textcnn.storage.remote.path import Location
 
 
 class PartialFile:

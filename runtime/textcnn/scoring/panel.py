@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from textcnn.engine import Engine
+from textcnn.data.labels import find_label
 from textcnn.errors import InputError
 from textcnn.formats.chunks import AddedColumn
-from textcnn.labels import find_label
+from textcnn.inference.engine import Engine
 from textcnn.scoring.predictions import ScoreOptions, added_columns
 
 

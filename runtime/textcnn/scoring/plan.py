@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
+from textcnn.data.labels import label_name
 from textcnn.formats.chunks import Chunk
 from textcnn.formats.columns import describe_columns, text_columns
-from textcnn.formats.format import BaseWriter, FillIn, Layout
+from textcnn.formats.format import BaseWriter, FillIn, Layout, layout_from_json
 from textcnn.formats.inputs import Input
 from textcnn.formats.reader import read_chunks
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.registry import FORMATS, format_by_name
 from textcnn.formats.writing import open_writer
-from textcnn.labels import label_name
-from textcnn.remote.path import Location
 from textcnn.scoring.job import Job
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import refuse_clash
 from textcnn.scoring.work_item import WorkItem
+from textcnn.storage.remote.path import Location
 
 _TextColumns = tuple[tuple[str, ...], ...]  # for each model
 
@@ -37,20 +38,28 @@ class Plan:
         self._job, self._added, self._log = job, tuple(panel.added), log
         self._readings = [job.read.for_model(each.engine.manifest) for each in panel.members]
 
-    def work_items(self, inputs: range, first_chunk: int = 0) -> Iterator[tuple[Step, WorkItem]]:
-        """Yield the chunks of some inputs, but not those of the first before `first_chunk`."""
-        job, writer = self._job, None
+    def work_items(
+        self, inputs: range, first_chunk: int = 0, writer: BaseWriter | None = None
+    ) -> Iterator[tuple[Step, WorkItem]]:
+        """Yield the chunks of some inputs, but not those of the first before `first_chunk`.
+
+        `writer` is that of the first one's output, if that is under way.
+        """
+        job = self._job
         if inputs.start:  # a resumed run says the same as one that was never stopped
             next(self._with_text_columns(job.inputs[0]))
         for number in inputs:
             chunks = self._with_text_columns(job.inputs[number])
             first, first_columns = next(chunks)
-            if job.folder or writer is None:
+            if writer is None or (job.folder and number > inputs.start):
                 writer = self._writer(number, first, first_columns[0])
             for at, (chunk, columns) in enumerate(chain([(first, first_columns)], chunks)):
                 if number > inputs.start or at >= first_chunk:
                     step = Step(input=number, chunk=at, position=chunk.position, writer=writer)
                     yield step, WorkItem(chunk, [number, at], columns, writer, ranking=job.ranking)
+
+    def stored_writer(self, layout: dict[str, Any]) -> BaseWriter:
+        return FORMATS[layout["format"]].module().Writer(layout_from_json(layout, self._added))
 
     def _read(self, input: Input) -> Iterator[Chunk]:
         # A mirrored shard keeps its folders' names, and so the columns that they stand for.
@@ -74,8 +83,6 @@ class Plan:
         """Return the writer for an input's output. `first` is that input's first chunk."""
         job, target = self._job, self._job.targets[number]
         sharing = [job.inputs[number]] if job.folder else job.inputs
-        if number and not job.folder:  # a resumed run, whose output began with another input
-            first = next(self._read(sharing[0]))
         format = self._output_format(target, first_input=sharing[0], first=first)
         has_header = FORMATS[format].module().Writer.has_header
         titles = self._titles(sharing, first) if has_header else {}

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from textcnn.decision import Decision
-from textcnn.engine import Engine
+from textcnn.data.labels import Label, fits_64_bits, label_name, require_label
+from textcnn.data.sequences import Flags, Floats, row_slices
+from textcnn.data.task import MULTI_LABEL, NUMERIC, VALUE
+from textcnn.data.texts import Texts, check_max_tokens, have_text
+from textcnn.deciding.decision import Decision
+from textcnn.deciding.ranking import best_first, check_top_k
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import attribute
 from textcnn.formats.chunks import AddedColumn, pick
-from textcnn.labels import Label, fits_64_bits, label_name, require_label
+from textcnn.inference.engine import Engine
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for
-from textcnn.ranking import best_first, check_top_k
-from textcnn.sequences import Flags, Floats, row_slices
-from textcnn.task import MULTI_LABEL, NUMERIC, VALUE
-from textcnn.texts import Texts, check_max_tokens, have_text
 
 NO_LABEL, NO_TEXT = "(no label)", "(no text)"
 

@@ -5,19 +5,21 @@ import json
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
 from textcnn import __version__
 from textcnn.errors import InputError, caution
+from textcnn.formats.format import layout_to_json
 from textcnn.formats.inputs import Input, size_and_version
-from textcnn.output_file import beside, replace_file
-from textcnn.remote.path import RemotePath, full_name
 from textcnn.scoring.job import Job
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Step
 from textcnn.scoring.selection import Cut, Position
 from textcnn.scoring.work_item import Scored
+from textcnn.storage.output_file import beside, replace_file
+from textcnn.storage.remote.path import RemotePath, full_name
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Progress:
     chunk: int = -1
     output_bytes: int = 0
     output_rows: int = 0
+    layout: dict[str, Any] | None = None  # of the current output
     sealed: bool = False  # the current output lacks only its final name
     rejects_file: str | None = None
     rejects_bytes: int = 0
@@ -44,10 +47,12 @@ class Progress:
         return json.dumps(asdict(self)).encode()
 
     def begin_output(self) -> None:
-        self.sealed, self.output_bytes, self.output_rows = False, 0, 0
+        self.sealed, self.output_bytes, self.output_rows, self.layout = False, 0, 0, None
 
     def record(self, step: Step, scored: Scored, *, output_bytes: int) -> None:
         self.input, self.chunk, self.output_bytes = step.input, step.chunk, output_bytes
+        if not self.layout:
+            self.layout = layout_to_json(step.writer.layout)
         self.output_rows += scored.rows
         self.rows += scored.rows
         self.filtered += scored.filtered

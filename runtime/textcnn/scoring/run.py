@@ -11,8 +11,6 @@ from textcnn.errors import InputError
 from textcnn.formats.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.format import BaseWriter
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.output_file import beside, locked, taken_meanwhile
-from textcnn.remote.path import Location, RemotePath
 from textcnn.scoring.first_pass import FirstPass
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import PartialFile, StandardOutput, publish
@@ -23,6 +21,8 @@ from textcnn.scoring.selection import rows_in_chunk
 from textcnn.scoring.uploads import Uploads
 from textcnn.scoring.work_item import Scored, WorkItem, score_chunk
 from textcnn.scoring.workers import results_in_order
+from textcnn.storage.output_file import beside, locked, taken_meanwhile
+from textcnn.storage.remote.path import Location, RemotePath
 
 _SECONDS_BETWEEN_CHECKPOINTS = 0.5
 
@@ -75,7 +75,9 @@ class _ScoringRun:
         self._progress = resumed or Progress(identity, rejects_file=rejects_file)
         self._output: PartialFile | StandardOutput | None = None
         self._rejects: PartialFile | None = None
-        self._writer: BaseWriter | None = None
+        self._writer = (
+            self._plan.stored_writer(resumed.layout) if resumed and resumed.layout else None
+        )
         self._shard_lock = ExitStack()
         remote_copy = self._file and self._file.remote_copy
         self._uploads = Uploads(remote_copy, force=options.force) if remote_copy else None
@@ -120,18 +122,18 @@ class _ScoringRun:
     def _show(self, step: Step, rows: int) -> None:
         self._options.on_progress(self._bytes_before[step.input] + step.position, rows)
 
-    def _scored(self, inputs: range, first_chunk: int = 0) -> Iterator[tuple[Step, Scored]]:
-        planned, workers = self._plan.work_items(inputs, first_chunk), self._options.workers
+    def _scored(self, planned: Iterator[tuple[Step, WorkItem]]) -> Iterator[tuple[Step, Scored]]:
+        workers = self._options.workers
         items = ((step, self._selecting(item)) for step, item in planned)
         with closing(results_in_order(score_chunk, self._panel, items, workers)) as results:
             yield from results
 
     def _score_the_rest(self) -> None:
-        progress, inputs = self._progress, self._job.inputs
-        # The last written chunk is scored again and dropped: it brings back its output's writer.
-        for step, scored in self._scored(range(progress.input, len(inputs)), progress.chunk):
-            if (step.input, step.chunk) > (progress.input, progress.chunk):
-                self._write(step, scored)
+        progress = self._progress
+        inputs = range(progress.input, len(self._job.inputs))
+        planned = self._plan.work_items(inputs, progress.chunk + 1, self._writer)
+        for step, scored in self._scored(planned):
+            self._write(step, scored)
             self._writer = step.writer
             self._show(step, progress.rows + progress.filtered)
 
@@ -152,7 +154,9 @@ class _ScoringRun:
         first = targets.index(target)
         self._lock_shard(target)
         output, has_rows = PartialFile(target, 0, ending="again"), False
-        for step, scored in self._scored(range(first, first + targets.count(target))):
+        for step, scored in self._scored(
+            self._plan.work_items(range(first, first + targets.count(target)))
+        ):
             writer = step.writer
             output.write(writer.opening() if (step.input, step.chunk) == (first, 0) else b"")
             output.write((writer.joint() if scored.rows and has_rows else b"") + scored.data)

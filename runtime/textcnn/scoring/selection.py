@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.sequences import Flags, Floats
+from textcnn.data.sequences import Flags, Floats
 
 Position = list[int]  # of a row: its input, its chunk, and its place in that chunk
 

@@ -10,8 +10,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
+from textcnn.data.sequences import Floats
 from textcnn.scoring.selection import Cut
-from textcnn.sequences import Floats
 
 _SCORES_AT_ONCE = 1 << 18
 _HALF = 16  # of a score's bits

@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 from textcnn.formats.format import BaseWriter
-from textcnn.output_file import beside
-from textcnn.remote.path import RemotePath, upload
 from textcnn.scoring.outputs import publish, whole_file
+from textcnn.storage.output_file import beside
+from textcnn.storage.remote.path import RemotePath, upload
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textcnn.data.sequences import Floats, row_slices
+from textcnn.data.texts import Texts, have_text
 from textcnn.formats.chunks import Chunk, Rejected, pick
 from textcnn.formats.columns import take_texts_of_each
 from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns
@@ -13,8 +15,6 @@ from textcnn.scoring import least_sure
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import Predictions, ScoredTexts, refuse_clash
 from textcnn.scoring.selection import Cut, Ranking
-from textcnn.sequences import Floats, row_slices
-from textcnn.texts import Texts, have_text
 
 
 @dataclass(frozen=True)

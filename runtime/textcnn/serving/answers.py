@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from textcnn.engine import Engine
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Floats, row_slices
+from textcnn.deciding.ranking import best_first
 from textcnn.explaining.attribution import attribute
-from textcnn.labels import label_name
-from textcnn.ranking import best_first
-from textcnn.sequences import Floats, row_slices
+from textcnn.inference.engine import Engine
 from textcnn.serving.requests import Activation, Query, check_score_count
 from textcnn.tokenizing.words import without_surrogates
 

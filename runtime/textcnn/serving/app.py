@@ -17,11 +17,11 @@ from prometheus_client import (
 from starlette.requests import ClientDisconnect
 
 from textcnn import __version__
-from textcnn.cores import usable_cores
-from textcnn.engine import Engine
 from textcnn.errors import InputError
+from textcnn.inference.engine import Engine
 from textcnn.serving.answers import Answerer, Ranked
 from textcnn.serving.requests import MAX_BODY_BYTES, Query, TooLargeError, parse_query, query_schema
+from textcnn.system.cores import usable_cores
 
 # Up to these sizes, answering takes less time than handing the work to a thread.
 _QUICK_BYTES, _QUICK_SCORES = 16_384, 2000

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textcnn.named_arrays import Named, int32s, pack, strings
-from textcnn.sequences import Ids, Sequences
+from textcnn.data.named_arrays import Named, int32s, pack, strings
+from textcnn.data.sequences import Ids, Sequences
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.tokenizer import Located, Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from textcnn.sequences import Ids
+from textcnn.data.sequences import Ids
 from textcnn.tokenizing.tokenizer import Located
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import BLOCK, WORD

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from textcnn.sequences import Ids, Sequences
+from textcnn.data.sequences import Ids, Sequences
 from textcnn.tokenizing.offsets import locate_tokens
 from textcnn.tokenizing.tokenizer import LONG_TEXT, Located, Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary

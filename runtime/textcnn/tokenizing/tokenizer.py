@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textcnn.sequences import Ids, Sequences
+from textcnn.data.sequences import Ids, Sequences
 from textcnn.tokenizing.words import BLOCK
 
 # Longer texts, in characters, are better streamed.

@@ -57,6 +57,8 @@ def test_the_installed_command_trains_a_spreadsheet_as_people_have_it():
         "--text-column",
         "details",
         "--balanced",
+        "--valid",
+        write_csv("valid.csv", [row | {"Subject": "well"} for row in rows[:300:10]]),
     ]
     done = subprocess.run([COMMAND, *TRAIN, *options], capture_output=True, text=True, check=True)
     for warning in (
@@ -222,6 +224,7 @@ def test_a_full_disk_in_a_checkpoint_gets_a_message():
     assert sorted(path.name for path in Path().iterdir()) == ["rows.csv", "toy.toml"]
 
 
+@pytest.mark.all_folds
 def test_the_figures_follow_the_weights_and_a_later_run_remembers_them():
     texts = [row["text"] for row in ticket_rows(60)]
     write_csv(

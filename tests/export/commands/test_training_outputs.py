@@ -8,7 +8,7 @@ from project import cli, refusal, ticket_rows, write_jsonl
 from reading import saved
 
 import textcnn
-from textcnn.output_file import locked
+from textcnn.storage.output_file import locked
 from textcnn_export import pipeline
 from textcnn_training.checkpoint import load_checkpoint
 

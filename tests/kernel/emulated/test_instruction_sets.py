@@ -9,8 +9,8 @@ from generated import ANY_TEXT, SHAPES, Network
 from hypothesis import given
 from project import FAST, ROOT
 
-from textcnn.engine import load_engine
-from textcnn.named_arrays import pack
+from textcnn.data.named_arrays import pack
+from textcnn.inference.engine import load_engine
 from textcnn.tokenizing.native import vocabulary_arrays
 from textcnn.tokenizing.reference import ReferenceTokenizer
 

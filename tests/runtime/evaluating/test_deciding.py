@@ -23,9 +23,9 @@ from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import textcnn
-from textcnn.decision import Thresholds, decide
+from textcnn.data.task import SINGLE_LABEL
+from textcnn.deciding.decision import Thresholds, decide
 from textcnn.evaluating import metrics
-from textcnn.task import SINGLE_LABEL
 
 ROWS = vague_rows(400)
 TEXTS = [row["text"] for row in ROWS]

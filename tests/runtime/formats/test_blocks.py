@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from project import PRICES, TAGS, TICKETS, cli, rated_rows, tag_rows, vague_rows, write_jsonl
 
+from textcnn.data.examples import Examples
+from textcnn.data.task import MULTI_LABEL
 from textcnn.errors import InputError
 from textcnn.evaluating import metrics, score_columns
-from textcnn.examples import Examples
 from textcnn.formats.examples_reader import read_examples
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.task import MULTI_LABEL
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("here")
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr("textcnn.formats.examples_reader.ROWS_A_BLOCK", 4)
-    monkeypatch.setattr("textcnn.sequences._SCORES_AT_ONCE", 50)
+    monkeypatch.setattr("textcnn.data.sequences._SCORES_AT_ONCE", 50)
 
 
 def read(*shards, **options):

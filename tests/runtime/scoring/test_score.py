@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from project import TICKETS, altered, cli, read_jsonl, refusal, ticket_rows, write_csv, write_jsonl
 
-from textcnn.cores import usable_cores
 from textcnn.scoring.workers import allowed_workers
+from textcnn.system.cores import usable_cores
 
 
 def scored(*options, model=TICKETS):

@@ -6,7 +6,7 @@ import pytest
 from project import PRICES, TICKETS, cli, rated_rows, read_jsonl, refusal, vague_rows, write_jsonl
 from reading import saved
 
-from textcnn.output_file import locked
+from textcnn.storage.output_file import locked
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from project import LANGUAGE, SHIPPED, TAGS, TICKETS, example
 
 import textcnn
-from textcnn.engine import load_engine
+from textcnn.inference.engine import load_engine
 
 
 def with_library(engine):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from project import LANGUAGE, SHIPPED, TAGS, TICKETS
 
 from textcnn._kernel import instruction_sets
-from textcnn.engine import load_engine
+from textcnn.inference.engine import load_engine
 from textcnn.tokenizing import reference, words
 from textcnn.tokenizing.reference import ReferenceTokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary

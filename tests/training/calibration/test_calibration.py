@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from textcnn.sequences import Sequences
-from textcnn.task import SINGLE_LABEL
+from textcnn.data.sequences import Sequences
+from textcnn.data.task import SINGLE_LABEL
 from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.calibration.temperature import best_temperature
 from textcnn_training.calibration.thresholds import Answers, label_thresholds, precision_threshold

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from project import ticket_rows
 
-from textcnn.examples import Examples
-from textcnn.sequences import Sequences
+from textcnn.data.examples import Examples
+from textcnn.data.sequences import Sequences
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus import augment

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from project import TYPED, tag_rows, ticket_rows
 
-from textcnn.engine import load_engine
+from textcnn.inference.engine import load_engine
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.typos import Misspeller, without_accents

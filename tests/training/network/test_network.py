@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from textcnn.data.sequences import Sequences
 from textcnn.model_file.manifest import Branch
-from textcnn.sequences import Sequences
 from textcnn_training.network.learner import Learner, learner_logits
 from textcnn_training.network.quantization import dequantize, quantize
 from textcnn_training.network.reference import network_logits

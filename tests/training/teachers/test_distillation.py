@@ -6,9 +6,9 @@ import torch
 import toy
 from project import rated_rows, ticket_rows
 
-from textcnn.examples import Examples
-from textcnn.sequences import Sequences
-from textcnn.task import NUMERIC
+from textcnn.data.examples import Examples
+from textcnn.data.sequences import Sequences
+from textcnn.data.task import NUMERIC
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import CrossEntropy
 from textcnn_training.pretrained.encoder import load_encoder

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcnn.decision import Thresholds, decide
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Floats, row_slices
+from textcnn.data.task import MULTI_LABEL, NUMERIC
+from textcnn.deciding.decision import Thresholds, decide
 from textcnn.evaluating import metrics
 from textcnn.evaluating.cautions import cautions, unmeasured
 from textcnn.evaluating.numeric import spearman, summarize_numbers
 from textcnn.evaluating.tally import Tally
-from textcnn.labels import label_name
 from textcnn.model_file.provenance import UNSURE_SHARE, TargetPrecision, Validation
-from textcnn.sequences import Floats, row_slices
-from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.calibration.temperature import best_scale_and_offset, best_temperature
 from textcnn_training.calibration.thresholds import (

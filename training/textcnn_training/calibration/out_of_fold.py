@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.sequences import Sequences, row_slices
+from textcnn.data.sequences import Sequences, row_slices
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.folds import Fold

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textcnn.data.sequences import Flags, Floats
+from textcnn.data.task import MULTI_LABEL, Task
 from textcnn.evaluating.metrics import (
     Claims,
     claims_of,
@@ -13,8 +15,6 @@ from textcnn.evaluating.metrics import (
     wilson_interval,
 )
 from textcnn.model_file.provenance import TargetPrecision
-from textcnn.sequences import Flags, Floats
-from textcnn.task import MULTI_LABEL, Task
 
 _ROWS_FOR_OWN_THRESHOLD = 20
 

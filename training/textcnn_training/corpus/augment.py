@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcnn.sequences import Sequences
+from textcnn.data.sequences import Sequences
 from textcnn_training.corpus.vocabulary import RESERVED
 
 # Short splices give more answers for each token, and tie them to fewer phrases.

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcnn.examples import Examples
-from textcnn.labels import Label
-from textcnn.sequences import Doubles, Floats
-from textcnn.task import NUMERIC
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label
+from textcnn.data.sequences import Doubles, Floats
+from textcnn.data.task import NUMERIC
 from textcnn.tokenizing.native import fastest_tokenizer
 from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary

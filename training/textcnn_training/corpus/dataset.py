@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textcnn.sequences import Doubles, Floats, Indices, Sequences
+from textcnn.data.sequences import Doubles, Floats, Indices, Sequences
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS, SparseTargets
 
 # Rows are sorted by length within this many batches: little padding, and still shuffled.

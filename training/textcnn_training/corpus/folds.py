@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label, label_name
+from textcnn.data.sequences import Flags, Floats, Indices
+from textcnn.data.task import MULTI_LABEL, NUMERIC, Task
 from textcnn.errors import InputError
-from textcnn.examples import Examples
-from textcnn.labels import Label, label_name
-from textcnn.sequences import Flags, Floats, Indices
-from textcnn.task import MULTI_LABEL, NUMERIC, Task
 from textcnn_training.corpus.learned_rows import LearnedRows, text_key
 from textcnn_training.progress import phase
 

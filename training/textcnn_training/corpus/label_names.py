@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from textcnn.labels import Label, find_label
+from textcnn.data.labels import Label, find_label
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _JOINERS = re.compile(r"[\s_./:-]+")

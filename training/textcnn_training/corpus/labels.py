@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label, label_finder, label_name, listed
+from textcnn.data.sequences import Flags, Sequences
+from textcnn.data.task import NUMERIC, SINGLE_LABEL, VALUE, Task
 from textcnn.errors import InputError
-from textcnn.examples import Examples
 from textcnn.formats.numbers import is_a_number
-from textcnn.labels import Label, label_finder, label_name, listed
-from textcnn.sequences import Flags, Sequences
-from textcnn.task import NUMERIC, SINGLE_LABEL, VALUE, Task
 from textcnn_training.corpus.folds import FEW_ROWS, duplicate_groups
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS, SparseTargets
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from textcnn.examples import Examples
+from textcnn.data.examples import Examples
+from textcnn.data.labels import label_name
+from textcnn.data.sequences import Doubles, Ids, Indices
+from textcnn.data.task import NUMERIC
 from textcnn.formats.examples_reader import LabelledFile
-from textcnn.labels import label_name
-from textcnn.sequences import Doubles, Ids, Indices
-from textcnn.task import NUMERIC
 from textcnn_training.corpus.folds import ROWS_FOR_ONE_TO_SPARE, ROWS_TO_MEASURE_A_LABEL
 from textcnn_training.corpus.labels import MOST_OUTLIERS, count_labels
 from textcnn_training.corpus.learned_rows import checksums_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from textcnn.sequences import Flags, Ids
+from textcnn.data.sequences import Flags, Ids
 from textcnn.tokenizing.words import normalize
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from textcnn.examples import Examples
-from textcnn.labels import Label, label_name
-from textcnn.sequences import Ids
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label, label_name
+from textcnn.data.sequences import Ids
 from textcnn_training.corpus.labels import count_labels, without_labels
 from textcnn_training.corpus.large_file import LargeFile
 from textcnn_training.corpus.learned_rows import checksums_of

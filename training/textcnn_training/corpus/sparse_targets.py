@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.sequences import Doubles, Floats, Indices, Sequences
+from textcnn.data.sequences import Doubles, Floats, Indices, Sequences
 
 MOST_DENSE_LABELS = 2000  # with more, only a batch is ever widened, and only to a sample of them
 

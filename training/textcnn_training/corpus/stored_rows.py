@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from textcnn.sequences import Floats, Indices, Sequences
-from textcnn.spool import Spool
+from textcnn.data.sequences import Floats, Indices, Sequences
+from textcnn.storage.spool import Spool
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS, SparseTargets
 

@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from textcnn.sequences import Indices, Sequences
+from textcnn.data.sequences import Indices, Sequences
 from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.augment import without_markers

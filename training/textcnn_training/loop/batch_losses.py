@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.sequences import Doubles, Floats, Indices
+from textcnn.data.sequences import Doubles, Floats, Indices
 from textcnn_training.corpus.sparse_targets import SparseTargets
 from textcnn_training.loop.row_adam import RowAdam
 from textcnn_training.network.arithmetic import fast_arithmetic

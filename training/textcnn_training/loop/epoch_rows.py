@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from textcnn.sequences import Indices
+from textcnn.data.sequences import Indices
 from textcnn_training.corpus.augment import gibberish, with_markers, without_markers
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset, RowSampler

@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 import torch
 
+from textcnn.data.sequences import Indices
 from textcnn.errors import InputError
 from textcnn.model_file.provenance import Epoch
-from textcnn.sequences import Indices
 from textcnn_training.calibration.out_of_fold import scored_by
 from textcnn_training.calibration.temperature import best_temperature
 from textcnn_training.corpus.corpus import Corpus

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.sequences import Indices
+from textcnn.data.sequences import Indices
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.loop.batch_losses import BatchLosses, OnAllLabels, OnSampledLabels

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.sequences import Indices
+from textcnn.data.sequences import Indices
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from textcnn.sequences import Sequences
+from textcnn.data.sequences import Sequences
 from textcnn_training.network.bag_sums import Bags, bag_sums
 
 

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from textcnn.data.sequences import Sequences, batches_by_length
 from textcnn.model_file.manifest import Branch
-from textcnn.sequences import Sequences, batches_by_length
 from textcnn_training.network.bag_sums import bag_sums
 from textcnn_training.network.label_vectors import LabelVectors
 from textcnn_training.network.reference import Filters, TextCNN

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from textcnn.data.sequences import Sequences, batches_by_length
 from textcnn.model_file.manifest import Branch
-from textcnn.sequences import Sequences, batches_by_length
 
 
 def counted_windows(lengths: Tensor, positions: Tensor, field: int) -> Tensor:
@@ -41,6 +41,7 @@ class Filters(nn.Module):
     """One branch: stacked convolutions and masked pooling."""
 
     step: Tensor | None
+    smoothing: Tensor
 
     def __init__(self, branch: Branch, dimensions: int) -> None:
         super().__init__()
@@ -51,6 +52,8 @@ class Filters(nn.Module):
             self.add_module(f"layer{depth}", layer)
         # When set, the first layer's terms are whole numbers of this size: see quantization.py.
         self.register_buffer("step", None)
+        # A tensor, so that a traced graph serves any value of it.
+        self.register_buffer("smoothing", torch.tensor(branch.smoothing), persistent=False)
 
     def activate(self, responses: Tensor) -> Tensor:
         return responses.relu() if self.branch.activation == "relu" else responses
@@ -83,7 +86,7 @@ class Filters(nn.Module):
             # A float32 sum over thousands of windows drifts; the mean of the residuals undoes that.
             residuals = torch.where(counted, feature_map - mean.unsqueeze(1), 0.0)
             mean = mean + residuals.sum(dim=1) / count
-        return mean * (count / (count + self.branch.smoothing)) if self.branch.smoothing else mean
+        return mean * (count / (count + self.smoothing)) if self.branch.smoothing else mean
 
 
 class TextCNN(nn.Module):

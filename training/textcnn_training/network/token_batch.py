@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.sequences import Indices, Sequences
+from textcnn.data.sequences import Indices, Sequences
 from textcnn_training.network.bag_sums import Bags
 
 

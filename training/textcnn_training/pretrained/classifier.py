@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from torch import Tensor
 
-from textcnn.labels import Label
-from textcnn.task import Task
+from textcnn.data.labels import Label
+from textcnn.data.task import Task
 
 
 class Classifier(ABC):

@@ -1,9 +1,9 @@
 """Opening the classifier that `--teacher` names."""
 
+from textcnn.data.task import NUMERIC
 from textcnn.errors import InputError
 from textcnn.model_file.archive import path_of
-from textcnn.remote.path import RemotePath, location_of
-from textcnn.task import NUMERIC
+from textcnn.storage.remote.path import RemotePath, location_of
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
 from textcnn_training.pretrained.classifier import Classifier
 from textcnn_training.pretrained.fasttext_classifier import FastTextClassifier

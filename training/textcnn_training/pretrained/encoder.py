@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.output_file import write_file
-from textcnn.sequences import batches_by_length
+from textcnn.data.sequences import batches_by_length
+from textcnn.storage.output_file import write_file
 from textcnn.tokenizing.words import WORD, normalize
 from textcnn_training.corpus.vocabulary import is_a_word
 from textcnn_training.network.arithmetic import fast_arithmetic

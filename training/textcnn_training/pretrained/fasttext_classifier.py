@@ -7,9 +7,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from textcnn.data.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn.errors import InputError
-from textcnn.extras import needs_extra
-from textcnn.task import MULTI_LABEL, SINGLE_LABEL
+from textcnn.system.extras import needs_extra
 from textcnn.tokenizing.words import without_surrogates
 from textcnn_training.pretrained.classifier import Classifier
 from textcnn_training.pretrained.fasttext_file import check_fasttext_file

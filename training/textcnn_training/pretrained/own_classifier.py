@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.engine import load_engine
-from textcnn.sequences import Sequences
-from textcnn.task import MULTI_LABEL
+from textcnn.data.sequences import Sequences
+from textcnn.data.task import MULTI_LABEL
+from textcnn.inference.engine import load_engine
 from textcnn_training.pretrained.classifier import Classifier
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.labels import Label
-from textcnn.sequences import Indices
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE, Task
+from textcnn.data.labels import Label
+from textcnn.data.sequences import Indices
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, VALUE, Task
 from textcnn.tokenizing.words import without_surrogates
 from textcnn_training.network.arithmetic import fast_arithmetic
 from textcnn_training.pretrained.classifier import Classifier

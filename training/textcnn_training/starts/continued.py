@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.task import SINGLE_LABEL, Task
+from textcnn.data.task import SINGLE_LABEL, Task
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset

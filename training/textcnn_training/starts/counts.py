@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from textcnn.sequences import Doubles
+from textcnn.data.sequences import Doubles
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.vocabulary import is_a_word

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.task import SINGLE_LABEL
+from textcnn.data.task import SINGLE_LABEL
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import Fold

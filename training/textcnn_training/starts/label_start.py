@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from textcnn.sequences import Sequences
+from textcnn.data.sequences import Sequences
 from textcnn_training.corpus.augment import without_markers
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.network.label_vectors import LabelVectors

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from textcnn.data.examples import Examples
+from textcnn.data.labels import Label, find_label, label_name, listed
+from textcnn.data.sequences import Doubles
+from textcnn.data.task import MULTI_LABEL, NUMERIC
 from textcnn.errors import InputError
-from textcnn.examples import Examples
-from textcnn.labels import Label, find_label, label_name, listed
-from textcnn.sequences import Doubles
-from textcnn.task import MULTI_LABEL, NUMERIC
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import objective_of
 from textcnn_training.pretrained.classifier import Classifier

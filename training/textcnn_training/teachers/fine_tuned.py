@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from textcnn.sequences import Indices
-from textcnn.task import NUMERIC
+from textcnn.data.sequences import Indices
+from textcnn.data.task import NUMERIC
 from textcnn_training.corpus.dataset import Dataset, rows_within, shuffled_batches
 from textcnn_training.objective import Objective
 from textcnn_training.pretrained.encoder import Encoder

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.sequences import Ids, Indices, Sequences
-from textcnn.task import NUMERIC
+from textcnn.data.sequences import Ids, Indices, Sequences
+from textcnn.data.task import NUMERIC
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.augment import with_markers, without_markers
 from textcnn_training.corpus.vocabulary import is_a_word

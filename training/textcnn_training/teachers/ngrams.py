@@ -14,8 +14,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from torch import Tensor
 
-from textcnn.sequences import Indices, Sequences
-from textcnn.task import NUMERIC
+from textcnn.data.sequences import Indices, Sequences
+from textcnn.data.task import NUMERIC
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import Objective
 from textcnn_training.progress import phase

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from textcnn.data.labels import label_name, listed
+from textcnn.data.sequences import Floats, Indices, Sequences
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn.errors import InputError
-from textcnn.labels import label_name, listed
-from textcnn.sequences import Floats, Indices, Sequences
-from textcnn.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.sequences import Flags, Indices
+from textcnn.data.sequences import Flags, Indices
 from textcnn.tokenizing.tokenizer import Tokenizer
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import WORD, normalize

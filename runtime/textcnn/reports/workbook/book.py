@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.data.labels import label_name
+from textcnn.data.task import NUMERIC, VALUE
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import Attribution
 from textcnn.formats.xlsx import new_workbook, write_text
-from textcnn.labels import label_name
 from textcnn.reports.workbook.branch import BranchSheet
 from textcnn.reports.workbook.sheets import Book, WeightsSheet, add_tokens
-from textcnn.task import NUMERIC, VALUE
 
 MAX_TOKENS = 1000
 _MOST_FILTERS = 12

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range, xl_range_abs
 
+from textcnn.data.sequences import Doubles, Floats
 from textcnn.explaining.attribution import Attribution
 from textcnn.formats.xlsx import write_text
-from textcnn.sequences import Doubles, Floats
 
 _FIRST_WEIGHT = 4  # column in the Weights sheet, after name, bias, step and offset
 

@@ -1,0 +1,1 @@
+"""What the benchmarks share: the data sets, the peers, timing, and keeping results."""

@@ -1,0 +1,1 @@
+"""From scores to each text's best labels, and to its answer."""

@@ -1,0 +1,1 @@
+"""A loaded model, and the back ends that compute its scores."""

@@ -1,0 +1,1 @@
+"""Files on this machine and behind URLs, written so that nothing is lost."""

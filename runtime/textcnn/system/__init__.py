@@ -1,0 +1,1 @@
+"""What this machine offers: its cores, and the installed extras."""
