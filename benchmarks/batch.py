@@ -23,7 +23,7 @@ import pandas
 from support.data import SETS
 from support.measuring import TEXTCNN, process, run_parts
 
-from textcnn.formats.compression import compress, compression_by_name
+from textcnn.formats.opening.compression import compress, compression_by_name
 
 SCRATCH = Path(tempfile.mkdtemp())
 SHORT, LONG = (SETS[name].read("test")[0] for name in ("banking77", "imdb"))

@@ -6,8 +6,8 @@ from pathlib import Path
 import openpyxl
 
 from textcnn.formats.examples_reader import read_examples
-from textcnn.formats.inputs import Input
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import Input
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
 from textcnn.formats.reading_log import ReadingLog

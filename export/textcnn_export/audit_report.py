@@ -7,7 +7,7 @@ import numpy as np
 
 from textcnn.data.labels import label_name
 from textcnn.data.task import MULTI_LABEL
-from textcnn.formats.chunks import AddedColumn
+from textcnn.formats.rows.chunks import AddedColumn
 from textcnn.reports.terminal import aligned
 from textcnn_training.auditing import Audit
 from textcnn_training.corpus.labels import conflicting_duplicates

@@ -1,6 +1,8 @@
 """An estimator's `X`, `y` and `sample_weight`, as examples."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,8 @@ from textcnn.data.sequences import Doubles
 from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn.data.texts import as_list, checked_texts
 from textcnn.errors import InputError
-from textcnn.formats.label_shapes import read_label_column
-from textcnn.formats.numbers import LARGEST
+from textcnn.formats.labels.numbers import LARGEST
+from textcnn.formats.labels.shapes import survey_labels
 from textcnn.formats.options import ReadOptions
 from textcnn_training.corpus.sources import Sources
 
@@ -89,17 +91,21 @@ def _label(value: Any, position: int) -> Label:
 
 
 def _soft_examples(texts: list[str], objects: list[Any]) -> Examples:
-    column = read_label_column(objects, ReadOptions())
-    if None in column.rows:
-        position = column.rows.index(None)
-        raise InputError(f"y at position {position} needs a probability from 0 to 1 for a label.")
+    shape, rows = survey_labels(lambda: zip(objects, repeat(1)), ReadOptions()), []
+    for position, values in enumerate(objects):
+        with suppress(ValueError):
+            rows.append(shape.read(values))
+        if len(rows) == position or rows[-1].labels is None:
+            raise InputError(
+                f"y at position {position} needs a probability from 0 to 1 for a label."
+            )
     return Examples(
         texts,
-        [row or () for row in column.rows],
-        column.task,
-        declared_labels=tuple(sorted(column.declared, key=lambda each: (type(each) is str, each))),
-        soft_labels=column.probabilities,
-        absent_is_unknown=column.absent_is_unknown,
+        [row.labels or () for row in rows],
+        shape.task,
+        declared_labels=tuple(sorted(shape.declared, key=lambda each: (type(each) is str, each))),
+        soft_labels=[row.values for row in rows] if shape.keeps_values else None,
+        absent_is_unknown=shape.absent_is_unknown,
     )
 
 

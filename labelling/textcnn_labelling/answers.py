@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from textcnn.data.labels import loose_name
 from textcnn.errors import InputError
-from textcnn.formats.label_cells import read_cell
-from textcnn.formats.label_list import LONGEST_NAME, MOST_LABELS
-from textcnn.formats.tagged_lines import PREFIX
+from textcnn.formats.labels.cells import read_cell
+from textcnn.formats.labels.label_list import LONGEST_NAME, MOST_LABELS
+from textcnn.formats.rows.tagged_lines import PREFIX
 from textcnn_labelling.journal import Change
 
 Answer = tuple[int, ...]  # labels, by their numbers

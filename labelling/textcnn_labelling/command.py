@@ -16,9 +16,9 @@ from textcnn.cli.locations import COPIED_FILE, COPIED_MODEL, LOCAL_FILE
 from textcnn.cli.options import force_option, tell, warn
 from textcnn.cli.reading import reads_data
 from textcnn.errors import InputError
-from textcnn.formats.inputs import Input, files_of
-from textcnn.formats.label_list import read_label_list
+from textcnn.formats.labels.label_list import read_label_list
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import Input, files_of
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.writing import check_table_name

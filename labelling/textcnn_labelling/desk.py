@@ -7,8 +7,8 @@ from pathlib import Path
 
 from textcnn.data.labels import loose_name
 from textcnn.errors import InputError
-from textcnn.formats.column_names import name_key
-from textcnn.formats.inputs import Input
+from textcnn.formats.opening.inputs import Input
+from textcnn.formats.rows.column_names import name_key
 from textcnn.storage.output_file import write_file
 from textcnn_labelling.answers import Answer, Answers, Label
 from textcnn_labelling.chore import Chore

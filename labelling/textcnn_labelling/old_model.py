@@ -8,7 +8,7 @@ from textcnn.data.labels import label_name
 from textcnn.data.sequences import Floats, Indices
 from textcnn.data.task import MULTI_LABEL, NUMERIC
 from textcnn.errors import InputError
-from textcnn.formats.label_list import MOST_LABELS
+from textcnn.formats.labels.label_list import MOST_LABELS
 from textcnn.inference.engine import load_engine
 from textcnn_labelling.answers import Answer, Answers
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.errors import InputError
-from textcnn.formats.chunks import AddedColumn, Chunk, RowChunk, RowShape
-from textcnn.formats.column_names import name_key
-from textcnn.formats.format import FillIn
+from textcnn.formats.rows.chunks import AddedColumn, Chunk, RowChunk, RowShape
+from textcnn.formats.rows.column_names import name_key
+from textcnn.formats.rows.format import FillIn
 from textcnn.formats.writing import rows_file
 from textcnn.storage.output_file import write_file
 from textcnn_labelling.answers import Answer, Answers

@@ -12,14 +12,14 @@ from textcnn.data.labels import label_name
 from textcnn.data.sequences import Indices
 from textcnn.data.task import MULTI_LABEL
 from textcnn.errors import InputError
-from textcnn.formats.chunks import Chunk
-from textcnn.formats.columns import take_texts, text_columns
 from textcnn.formats.examples_reader import read_examples
-from textcnn.formats.inputs import Input, names_of
+from textcnn.formats.labels.sampling import TextSample
+from textcnn.formats.opening.inputs import Input, names_of
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.reader import chunks_with_rows
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.sampling import TextSample
-from textcnn.formats.texts_reader import chunks_with_rows
+from textcnn.formats.rows.chunks import Chunk
+from textcnn.formats.surveying.columns import take_texts, text_columns
 
 MOST_ROWS, MOST_CHARACTERS = 500_000, 500_000_000
 KEY_BYTES = 12

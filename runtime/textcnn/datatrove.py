@@ -12,7 +12,7 @@ from textcnn.data.texts import checked_texts
 from textcnn.deciding.decision import decide
 from textcnn.errors import InputError
 from textcnn.fasttext import tagged
-from textcnn.formats.tagged_lines import without_labels
+from textcnn.formats.rows.tagged_lines import without_labels
 from textcnn.inference.engine import Engine, load_engine
 from textcnn.system.extras import needs_extra
 

@@ -10,7 +10,7 @@ _MOVED = {
     "textcnn.tracing": {"Trace": "textcnn.explaining.attribution:Attribution"},
     "textcnn.feature_maps": {"Pooling": "textcnn.inference.backends.backend:Pooling"},
     "textcnn.formats.sources": {"ReadOptions": "textcnn.formats.options:ReadOptions"},
-    "textcnn.formats.tables": {"AddedColumn": "textcnn.formats.chunks:AddedColumn"},
+    "textcnn.formats.tables": {"AddedColumn": "textcnn.formats.rows.chunks:AddedColumn"},
 }
 
 

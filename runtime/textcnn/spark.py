@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from textcnn.formats.chunks import AddedColumn
+from textcnn.formats.rows.chunks import AddedColumn
 from textcnn.model import Model
 from textcnn.model_file.archive import ModelSource
 from textcnn.scoring.predictions import ScoreOptions

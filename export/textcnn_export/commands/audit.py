@@ -6,8 +6,8 @@ from textcnn.cli.locations import LOCATION
 from textcnn.cli.options import escape_formulas_option, force_option, seed_option, tell
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.formats.examples_reader import read_examples
-from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import files_of
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.writing import check_table_name, picked_rows_file
 from textcnn.reports.terminal import printable

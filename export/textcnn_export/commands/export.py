@@ -7,11 +7,11 @@ import click
 from textcnn.cli.locations import COPIED_FILE
 from textcnn.cli.options import force_option, model_output_option, tell
 from textcnn.cli.reading import reads_data
-from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import files_of
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.reader import read_texts
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.texts_reader import read_texts
 from textcnn.model_file.archive import check_model_output
 from textcnn.storage.output_file import check_apart, write_file
 from textcnn.storage.remote.path import Location

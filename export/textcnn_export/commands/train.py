@@ -17,7 +17,7 @@ from textcnn.cli.options import (
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.data.task import NUMERIC
-from textcnn.formats.label_list import read_label_list
+from textcnn.formats.labels.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
 from textcnn.storage.output_file import check_apart, locked
 from textcnn.storage.remote.path import Location, location_of
@@ -178,6 +178,7 @@ def train(read: ReadOptions, **given: Any) -> None:
         needs_labels=not flags.has_stand_in,
         numeric=flags.numeric,
         weight_column=flags.weight_column,
+        joins_title=not flags.start_from,
     )
     outputs = TrainingOutputs(flags.output, force=flags.force, resume=flags.resume)
     outputs.check()
@@ -231,7 +232,7 @@ def _train(
         offered = tuple(descriptions) or (teacher.labels if teacher else read.remembered_labels)
         data = read_training_data(
             inputs,
-            replace(read, remembered_labels=offered),
+            replace(read, remembered_labels=offered, listed_labels=tuple(descriptions)),
             log,
             seed=flags.seed,
             working_folder=outputs.working_folder,

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from textcnn.data.examples import Examples
 from textcnn.formats.examples_reader import LabelledFile, read_examples
-from textcnn.formats.inputs import Input, files_of
+from textcnn.formats.labels.sampling import TextSample
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import Input, files_of
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.reader import stream_texts
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.sampling import TextSample
-from textcnn.formats.texts_reader import stream_texts
 from textcnn.storage.remote.path import Location
 from textcnn_training.progress import phase
 

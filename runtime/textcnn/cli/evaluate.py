@@ -33,10 +33,10 @@ from textcnn.evaluating.figures import Figures, compute_figures
 from textcnn.evaluating.marking import Marker
 from textcnn.evaluating.numeric import NumericEvaluation, NumericFigures, compute_numeric_figures
 from textcnn.evaluating.requirements import parse_requirement
-from textcnn.formats.block_reader import LabelledBlock
 from textcnn.formats.examples_reader import LabelledFile
-from textcnn.formats.inputs import files_of
+from textcnn.formats.labels.blocks import LabelledBlock
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import files_of
 from textcnn.formats.options import ReadOptions
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import Engine, load_engine

@@ -19,8 +19,8 @@ from textcnn.data.labels import label_name
 from textcnn.explaining.filter_survey import FilterProfile, survey_filters
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.reader import read_texts
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.texts_reader import read_texts
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import load_engine
 from textcnn.reports.terminal import aligned

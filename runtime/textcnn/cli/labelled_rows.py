@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from textcnn.data.sequences import row_slices
-from textcnn.formats.block_reader import LabelledBlock
 from textcnn.formats.examples_reader import LabelledFile, read_examples
-from textcnn.formats.inputs import Input
+from textcnn.formats.labels.blocks import LabelledBlock
+from textcnn.formats.opening.inputs import Input
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.inference.engine import Engine

@@ -22,8 +22,8 @@ from textcnn.data.task import NUMERIC, VALUE
 from textcnn.data.texts import TOO_LONG, checked_texts, too_long
 from textcnn.deciding.ranking import best_first
 from textcnn.errors import InputError
-from textcnn.formats.tagged_lines import without_labels
-from textcnn.formats.text_lines import BadLine, open_text, read_lines
+from textcnn.formats.rows.tagged_lines import without_labels
+from textcnn.formats.rows.text_lines import BadLine, open_text, read_lines
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import load_engine
 from textcnn.prediction import Prediction, decimals_for, thresholds_for

@@ -27,8 +27,8 @@ from textcnn.cli.score_values import (
     take_ranking,
 )
 from textcnn.data.labels import label_name
-from textcnn.formats.inputs import Input
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import Input
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
 from textcnn.inference.backends.choice import BackendChoice

@@ -21,8 +21,8 @@ from textcnn.evaluating import metrics
 from textcnn.evaluating.label_threshold import Target, threshold_for, with_threshold
 from textcnn.evaluating.marking import MarkedRows, Marker
 from textcnn.evaluating.tally import Tally
-from textcnn.formats.inputs import files_of
 from textcnn.formats.listing import find_inputs
+from textcnn.formats.opening.inputs import files_of
 from textcnn.formats.options import ReadOptions
 from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import check_model_output, model_paths

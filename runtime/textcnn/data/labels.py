@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,18 +24,41 @@ def label_name(label: Label) -> str:
     return json.dumps(label)
 
 
+@dataclass
+class PositionEvidence:
+    """Tells whether lists hold a value for each label, and not labels that are numbers."""
+
+    width: int = 0
+    _rows: int = 0
+    _with_repeats: int = 0
+    _is_ruled_out: bool = False
+    _has_counts: bool = False
+    _has_inner_zero: bool = False
+
+    def add(self, values: Sequence[Any], rows: int = 1) -> None:
+        self._is_ruled_out |= len(values) < 2 or self.width not in (0, len(values))
+        if self._is_ruled_out or not all(
+            isinstance(each, _NUMBERS) and each >= 0 for each in values
+        ):
+            self._is_ruled_out = True
+            return
+        self.width, self._rows = len(values), self._rows + rows
+        self._with_repeats += rows * (len(set(values)) < len(values))
+        self._has_counts |= bool(max(values) > 1)
+        self._has_inner_zero |= bool(values[-1] and 0 in values)
+
+    @property
+    def are_by_position(self) -> bool:
+        """Counts of votes repeat within a row, as labels do not; but zeros may only fill one up."""
+        are_votes = 4 * self._with_repeats > self._rows and self._has_inner_zero
+        return bool(self._rows) and not self._is_ruled_out and (are_votes or not self._has_counts)
+
+
 def are_by_position(lists: Sequence[Sequence[Any]]) -> bool:
-    """Tell whether lists hold a value for each label, and not labels that are numbers."""
-    widths = {len(values) for values in lists}
-    if len(widths) != 1 or widths.pop() < 2:
-        return False
-    if not all(isinstance(each, _NUMBERS) and each >= 0 for values in lists for each in values):
-        return False
-    if all(max(values) <= 1 for values in lists):
-        return True
-    # Counts of votes repeat within a row, as labels do not; but zeros may only fill a list up.
-    with_repeats = sum(len(set(values)) < len(values) for values in lists)
-    return 4 * with_repeats > len(lists) and any(each[-1] and 0 in each for each in lists)
+    evidence = PositionEvidence()
+    for values in lists:
+        evidence.add(values)
+    return evidence.are_by_position
 
 
 def fits_64_bits(label: Label) -> bool:

@@ -21,8 +21,8 @@ from textcnn.data.task import NUMERIC
 from textcnn.data.texts import checked_texts
 from textcnn.deciding.ranking import Ranked
 from textcnn.errors import InputError, ModelFileError, TextCNNError
-from textcnn.formats.line_endings import line_ending
-from textcnn.formats.tagged_lines import PREFIX, labels_in, without_labels
+from textcnn.formats.rows.line_endings import line_ending
+from textcnn.formats.rows.tagged_lines import PREFIX, labels_in, without_labels
 from textcnn.model import engine_of, load
 from textcnn.model_file.archive import ModelSource
 

@@ -11,11 +11,11 @@ from urllib.parse import unquote
 
 from textcnn.data.labels import listed
 from textcnn.errors import InputError, caution
-from textcnn.formats.compression import compression_by_name
-from textcnn.formats.detection import detect_format
-from textcnn.formats.inputs import Input, Partitions, opened
+from textcnn.formats.opening.compression import compression_by_name
+from textcnn.formats.opening.inputs import Input, Partitions, opened
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.registry import format_by_name
+from textcnn.formats.rows.registry import format_by_name
+from textcnn.formats.surveying.detection import detect_format
 from textcnn.storage.output_file import file_identity
 from textcnn.storage.remote.path import Location, RemotePath, location_of, name_within
 from textcnn.storage.remote.urls import WEB
@@ -127,6 +127,7 @@ def _refuse_folder(error: OSError) -> None:
 
 
 def _folder_inputs(folder: Location, files: list[Location], options: ReadOptions) -> list[Input]:
+    _refuse_sidecars(folder, files)
     nested = [file for file in files if file.parent != folder]
     could_be_classes = options.format is None and (options.needs_labels or nested == files)
     if files and (options.format == "folders" or (could_be_classes and _are_documents(nested))):
@@ -147,6 +148,17 @@ def _folder_inputs(folder: Location, files: list[Location], options: ReadOptions
             )
     partitions = _partitions(list(shards.values()))
     return [Input.of_file(file, name, partitions[name]) for file, name in shards.items()]
+
+
+def _refuse_sidecars(folder: Location, files: list[Location]) -> None:
+    texts = {file.with_suffix("") for file in files if file.suffix == ".txt"}
+    beside = {file.with_suffix("") for file in files if file.suffix in (".tsv", ".key", ".ann")}
+    if texts and texts == beside:
+        raise InputError(
+            f"{folder}: has a .txt file for each text, and a sidecar file of the same name for its "
+            "labels. That layout is not read. Put the texts and labels in one CSV or JSON Lines "
+            "file."
+        )
 
 
 def _is_work(name: str) -> bool:

@@ -1,9 +1,11 @@
 """Saying how the data were read, and what becomes of bad rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from textcnn.formats.chunks import Chunk, Rejected
+from textcnn.data.labels import listed
+from textcnn.formats.opening.inputs import Input, files_of
+from textcnn.formats.rows.chunks import Chunk, Rejected
 
 
 @dataclass
@@ -15,6 +17,10 @@ class ReadingLog:
     rejects: list[Rejected] | None = None
     advice: str = ""  # after the message about a bad row
     _last_way: str = ""
+
+    def count_files(self, inputs: Sequence[Input]) -> None:
+        if len(names := list(map(str, files_of(inputs)))) > 1:
+            self.say(f"{len(names):,} files: {listed(names, most=3)}")
 
     def announce(self, chunk: Chunk, *details: str) -> None:
         """Say how an input is read, unless the one before it was read the same way."""

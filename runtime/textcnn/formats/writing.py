@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.errors import InputError
-from textcnn.formats.chunks import AddedColumn, Chunk, Origin, RowChunk
-from textcnn.formats.compression import compression_by_name
-from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns, FillIn, Layout
-from textcnn.formats.registry import FORMATS, format_by_name
+from textcnn.formats.opening.compression import compression_by_name
+from textcnn.formats.rows.chunks import AddedColumn, Chunk, Origin, RowChunk
+from textcnn.formats.rows.format import UNWRITABLE, BaseWriter, Columns, FillIn, Layout
+from textcnn.formats.rows.registry import FORMATS, format_by_name
 from textcnn.storage.remote.path import Location
 
 

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from textcnn.errors import InputError
-from textcnn.formats.arrow_chunks import ArrowChunk, with_columns
-from textcnn.formats.columns import take_texts, text_columns
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.rows.arrow_chunks import ArrowChunk, with_columns
+from textcnn.formats.surveying.columns import take_texts, text_columns
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import Engine, load_engine
 from textcnn.model import Model, engine_of
@@ -21,10 +21,6 @@ _MOST_MODELS_LOADED = 4
 
 class ArrowScorer:
     """Carries the model's bytes, so that workers need no shared file."""
-
-    # For a pickle of the first release, which has neither.
-    _backend: BackendChoice = "auto"
-    _threads = 1
 
     def __init__(
         self,
@@ -58,8 +54,7 @@ class ArrowScorer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_members" in state:  # as the first two releases pickled it
-            vars(self).update(state)
-            return
+            state = _in_todays_form(state)
         self._name, self._members, self._backend, self._threads = state["engine"]
         self._digest = state["digest"]
         self._describe(self._engine(), state["text_columns"], ScoreOptions(**state["options"]))
@@ -88,3 +83,9 @@ class ArrowScorer:
             raise chunk.rejected[0].error()
         values = ScoredTexts(self._engine(), texts, self._options).predictions().values
         return with_columns(arrow, self.added, values)
+
+
+def _in_todays_form(old: dict[str, Any]) -> dict[str, Any]:
+    engine = old["_name"], old["_members"], old.get("_backend", "auto"), old.get("_threads", 1)
+    described = {"text_columns": old["_read"].text_columns, "options": vars(old["_options"])}
+    return {"engine": engine, "digest": old["_digest"], **described}

@@ -8,10 +8,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from textcnn.errors import InputError
-from textcnn.formats.chunks import Rejected
-from textcnn.formats.inputs import Input, size_and_version
+from textcnn.formats.opening.inputs import Input, size_and_version
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
+from textcnn.formats.rows.chunks import Rejected
 from textcnn.storage.remote.path import Location, lies_in, location_of
 
 _DIGITS = re.compile(r"\d+")

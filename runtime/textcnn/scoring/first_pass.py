@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 
-from textcnn.formats.chunks import SET_ASIDE
+from textcnn.formats.rows.chunks import SET_ASIDE
 from textcnn.scoring.job import Job
 from textcnn.scoring.least_sure import choose_rows
 from textcnn.scoring.panel import Panel

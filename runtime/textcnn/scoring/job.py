@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textcnn.errors import InputError
-from textcnn.formats.compression import compression_by_name
-from textcnn.formats.inputs import Input, files_of, size_and_version
+from textcnn.formats.opening.compression import compression_by_name
+from textcnn.formats.opening.inputs import Input, files_of, size_and_version
 from textcnn.formats.options import ReadOptions
-from textcnn.formats.registry import FORMATS, format_by_name
+from textcnn.formats.rows.registry import FORMATS, format_by_name
 from textcnn.scoring.earlier_outputs import first_rejected_file
 from textcnn.scoring.selection import Ranking
 from textcnn.storage.output_file import (

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from textcnn.errors import InputError
-from textcnn.formats.format import BaseWriter
+from textcnn.formats.rows.format import BaseWriter
 from textcnn.reports.terminal import printable
 from textcnn.storage.output_file import (
     beside,

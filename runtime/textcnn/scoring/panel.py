@@ -5,7 +5,7 @@ from typing import Self
 
 from textcnn.data.labels import find_label
 from textcnn.errors import InputError
-from textcnn.formats.chunks import AddedColumn
+from textcnn.formats.rows.chunks import AddedColumn
 from textcnn.inference.engine import Engine
 from textcnn.scoring.predictions import ScoreOptions, added_columns
 

@@ -6,13 +6,13 @@ from itertools import chain
 from typing import Any
 
 from textcnn.data.labels import label_name
-from textcnn.formats.chunks import Chunk
-from textcnn.formats.columns import describe_columns, text_columns
-from textcnn.formats.format import BaseWriter, FillIn, Layout, layout_from_json
-from textcnn.formats.inputs import Input
+from textcnn.formats.opening.inputs import Input
 from textcnn.formats.reader import read_chunks
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.registry import FORMATS, format_by_name
+from textcnn.formats.rows.chunks import Chunk
+from textcnn.formats.rows.format import BaseWriter, FillIn, Layout, layout_from_json
+from textcnn.formats.rows.registry import FORMATS, format_by_name
+from textcnn.formats.surveying.columns import describe_columns, text_columns
 from textcnn.formats.writing import open_writer
 from textcnn.scoring.job import Job
 from textcnn.scoring.panel import Panel

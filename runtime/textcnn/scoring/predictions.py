@@ -17,7 +17,7 @@ from textcnn.deciding.decision import Decision
 from textcnn.deciding.ranking import best_first, check_top_k
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import attribute
-from textcnn.formats.chunks import AddedColumn, pick
+from textcnn.formats.rows.chunks import AddedColumn, pick
 from textcnn.inference.engine import Engine
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for

@@ -11,8 +11,8 @@ import numpy as np
 
 from textcnn import __version__
 from textcnn.errors import InputError, caution
-from textcnn.formats.format import layout_to_json
-from textcnn.formats.inputs import Input, size_and_version
+from textcnn.formats.opening.inputs import Input, size_and_version
+from textcnn.formats.rows.format import layout_to_json
 from textcnn.scoring.job import Job
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Step

@@ -8,9 +8,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from textcnn.errors import InputError
-from textcnn.formats.chunks import SET_ASIDE, rejects_lines
-from textcnn.formats.format import BaseWriter
 from textcnn.formats.reading_log import ReadingLog
+from textcnn.formats.rows.chunks import SET_ASIDE, rejects_lines
+from textcnn.formats.rows.format import BaseWriter
 from textcnn.scoring.first_pass import FirstPass
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import PartialFile, StandardOutput, publish
@@ -86,6 +86,7 @@ class _ScoringRun:
         self._saved_at = time.monotonic()
 
     def run(self) -> Progress:
+        self._options.log.count_files(self._job.inputs)
         try:
             with self._shard_lock, self._uploads or nullcontext():
                 self._read_all_first()

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
-from textcnn.formats.format import BaseWriter
+from textcnn.formats.rows.format import BaseWriter
 from textcnn.scoring.outputs import publish, whole_file
 from textcnn.storage.output_file import beside
 from textcnn.storage.remote.path import RemotePath, upload

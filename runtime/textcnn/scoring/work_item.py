@@ -8,9 +8,9 @@ import numpy as np
 
 from textcnn.data.sequences import Floats, row_slices
 from textcnn.data.texts import Texts, have_text
-from textcnn.formats.chunks import Chunk, Rejected, pick
-from textcnn.formats.columns import take_texts_of_each
-from textcnn.formats.format import UNWRITABLE, BaseWriter, Columns
+from textcnn.formats.rows.chunks import Chunk, Rejected, pick
+from textcnn.formats.rows.format import UNWRITABLE, BaseWriter, Columns
+from textcnn.formats.surveying.columns import take_texts_of_each
 from textcnn.scoring import least_sure
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import Predictions, ScoredTexts, refuse_clash

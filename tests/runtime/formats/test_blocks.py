@@ -9,7 +9,6 @@ from project import PRICES, TAGS, TICKETS, cli, rated_rows, tag_rows, vague_rows
 
 from textcnn.data.examples import Examples
 from textcnn.data.task import MULTI_LABEL
-from textcnn.errors import InputError
 from textcnn.evaluating import metrics, score_columns
 from textcnn.formats.examples_reader import read_examples
 from textcnn.formats.listing import find_inputs
@@ -53,16 +52,15 @@ class TestAcrossBlocks:
         rows = [{"text": "some text", "label": 2}] * 20_000 + [{"text": "sum", "label": 40_000}]
         write_jsonl("z.jsonl", rows)
         file, _ = read(numeric=True)
-        assert file.skipped == {"that hold the sum of the others": 1}
+        assert file.skipped == {"that hold the sum of the others (z.jsonl, line 20001)": 1}
 
     def test_blocks_without_labels_are_passed_over(self):
         file, examples = read([None] * 4, ["a"] * 4, [None] * 4, ["b"] * 4, ["b"] * 4)
         assert (len(examples), file.skipped.total()) == (12, 8)
 
     @pytest.mark.parametrize(("early", "late"), [("[a]", "[a, b]"), ("a", {"a": 1, "b": 0})])
-    def test_labels_that_turn_out_to_be_meant_otherwise_are_refused(self, early, late):
-        with pytest.raises(InputError, match=r"1\.jsonl, line 1: the rows from here on have"):
-            read([early] * 4, [late] * 4, [late] * 4)
+    def test_late_rows_show_how_the_early_ones_are_meant(self, early, late):
+        assert read([early] * 4, [late] * 4, [late] * 4)[1].labels[0] == ("a",)
 
     def test_the_working_file_is_never_seen(self):
         file, _ = read(["a"] * 4, ["b"] * 4, ["c"] * 4)

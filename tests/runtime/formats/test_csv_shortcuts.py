@@ -5,10 +5,10 @@ import math
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textcnn.formats.cells import cell_text, float_cells
-from textcnn.formats.chunks import Record
-from textcnn.formats.csv_records import RecordReader, plain_rows
-from textcnn.formats.text_lines import BadLine
+from textcnn.formats.rows.cells import cell_text, float_cells
+from textcnn.formats.rows.chunks import Record
+from textcnn.formats.rows.csv_records import RecordReader, plain_rows
+from textcnn.formats.rows.text_lines import BadLine
 
 PIECES = st.sampled_from(['"', '""', " ", "a", "é", "好", "\u3000", "\x1c", "\r", "\0", ",", "\t"])
 BARE = st.lists(PIECES, max_size=3).map("".join)

@@ -93,7 +93,8 @@ def test_a_path_enters_lists(here):
 def test_labels_that_were_turned_down_are_skipped_unless_the_answer_is_the_label(here):
     answers = ["accept", "reject", "ignore"]
     write_jsonl(
-        "in.jsonl", [{"text": answer, "label": "a", "answer": answer} for answer in answers]
+        "in.jsonl",
+        [{"text": answer, "label": "a", "answer": answer, "_task_hash": 7} for answer in answers],
     )
     read = examples_in("in.jsonl")
     assert (read.examples.texts, read.skipped.total()) == (["accept"], 2)

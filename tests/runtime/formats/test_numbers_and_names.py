@@ -1,6 +1,7 @@
 """Numbers, weights, soft labels, a file of labels' names, and sampling."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,17 +11,29 @@ from project import write_csv, write_jsonl
 
 from textcnn import TextCNNError
 from textcnn.formats.examples_reader import read_examples
-from textcnn.formats.label_list import read_label_list
+from textcnn.formats.labels.label_list import read_label_list
+from textcnn.formats.labels.numbers import read_number, survey_decimal_mark
+from textcnn.formats.labels.sampling import TextSample
 from textcnn.formats.listing import find_inputs
-from textcnn.formats.numbers import read_numbers
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.sampling import TextSample
 
 
 def examples_of(path, **options):
     options = ReadOptions(**options)
     return read_examples(find_inputs([path], options), options, ReadingLog()).examples
+
+
+def numbers_in(cells):
+    mark = survey_decimal_mark(cells)
+    return [read_number(cell, mark) for cell in cells]
+
+
+def is_refused(cell, mark):
+    with suppress(ValueError):
+        read_number(cell, mark)
+        return False
+    return True
 
 
 @pytest.mark.parametrize(
@@ -32,8 +45,7 @@ def examples_of(path, **options):
     ],
 )
 def test_numbers_are_read_as_people_write_them(cells, numbers):
-    column = read_numbers(cells)
-    assert (column.numbers, column.reasons) == (numbers, {})
+    assert numbers_in(cells) == numbers
 
 
 @pytest.mark.parametrize(
@@ -50,14 +62,15 @@ def test_numbers_are_read_as_people_write_them(cells, numbers):
     ],
 )
 def test_what_is_not_clearly_a_number_is_a_bad_row(cells):
-    assert list(read_numbers(cells).reasons) == [1]
+    mark = survey_decimal_mark(cells)
+    assert [at for at, cell in enumerate(cells) if is_refused(cell, mark)] == [1]
 
 
 @given(st.lists(st.floats(-1e15, 1e15)))
 def test_a_written_number_reads_back_with_either_decimal_mark(numbers):
     numbers = [0.5, *numbers]
     for mark in ".,":
-        assert read_numbers([repr(each).replace(".", mark) for each in numbers]).numbers == numbers
+        assert numbers_in([repr(each).replace(".", mark) for each in numbers]) == numbers
 
 
 def test_a_weight_of_zero_skips_its_row_and_a_blank_one_names_its_line(here):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from project import TICKETS, cli, read_jsonl, refusal, write_csv, write_jsonl
 from reading import examples_in, saved, workbook
 
-from textcnn.formats import json_array, text_lines
-from textcnn.formats.compression import compress
-from textcnn.formats.csv_records import RecordReader
+from textcnn.formats.opening.compression import compress
+from textcnn.formats.rows import json_array, text_lines
+from textcnn.formats.rows.csv_records import RecordReader
 
 ROWS = [
     ("hello, I was charged twice", "billing"),

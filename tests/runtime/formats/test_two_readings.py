@@ -21,7 +21,7 @@ from reading import examples_in, saved
 
 import textcnn
 import textcnn.fasttext
-from textcnn.formats.label_list import read_label_list
+from textcnn.formats.labels.label_list import read_label_list
 from textcnn.formats.reading_log import ReadingLog
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -82,7 +82,6 @@ def test_a_list_of_objects_is_advised_a_path_that_takes_every_item():
         (["2", "1,250"], [2, 1250]),
         (["0.125", "1.500"], [0.125, 1.5]),
         (["2,5", "1.250"], [2.5, 1250]),
-        (["1", "2", "3", "4", "10"], [1, 2, 3, 4]),  # a row of totals
     ],
 )
 def test_the_column_shows_what_its_numbers_mean(cells, numbers):

@@ -24,7 +24,7 @@ from project import (
 )
 from reading import records, saved
 
-from textcnn.formats.inputs import Input
+from textcnn.formats.opening.inputs import Input
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import read_chunks
 

@@ -12,7 +12,8 @@ import pytest
 from project import COMMAND, TAGS, TICKETS, cli, read_jsonl, refusal, ticket_rows, write_jsonl
 from reading import records
 
-from textcnn.formats import text_lines, xlsx
+from textcnn.formats.file_types import xlsx
+from textcnn.formats.rows import text_lines
 from textcnn.scoring import run
 
 SCORE = ["score", "-m", str(TICKETS)]

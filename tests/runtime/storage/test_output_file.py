@@ -8,7 +8,7 @@ from project import TICKETS, cli, read_jsonl, refusal, ticket_rows, write_jsonl
 from reading import saved
 
 from textcnn import TextCNNError
-from textcnn.formats import xlsx
+from textcnn.formats.file_types import xlsx
 from textcnn.scoring import run
 from textcnn.storage import output_file
 from textcnn.storage.output_file import write_file

@@ -11,7 +11,7 @@ from textcnn.data.labels import Label, label_finder, label_name, listed
 from textcnn.data.sequences import Flags, Sequences
 from textcnn.data.task import NUMERIC, SINGLE_LABEL, VALUE, Task
 from textcnn.errors import InputError
-from textcnn.formats.numbers import is_a_number
+from textcnn.formats.labels.numbers import is_a_number
 from textcnn_training.corpus.folds import FEW_ROWS, duplicate_groups
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS, SparseTargets
 

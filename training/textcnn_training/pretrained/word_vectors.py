@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from textcnn.errors import InputError
-from textcnn.formats.inputs import Input, opened
+from textcnn.formats.opening.inputs import Input, opened
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import WORD, Normalizer
 from textcnn_training.progress import phase

@@ -9,7 +9,7 @@ from textcnn.data.labels import label_name
 from textcnn.data.task import NUMERIC, VALUE
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import Attribution
-from textcnn.formats.xlsx import new_workbook, write_text
+from textcnn.formats.file_types.xlsx import new_workbook, write_text
 from textcnn.reports.workbook.branch import BranchSheet
 from textcnn.reports.workbook.sheets import Book, WeightsSheet, add_tokens
 

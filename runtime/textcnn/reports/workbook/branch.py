@@ -5,7 +5,7 @@ from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
 from textcnn.data.sequences import Doubles
 from textcnn.explaining.attribution import Attribution
-from textcnn.formats.xlsx import write_text
+from textcnn.formats.file_types.xlsx import write_text
 from textcnn.reports.workbook.sheets import Block, Book, Filter, FilterCells, WeightsSheet
 
 

@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_range, xl_range_abs
 
 from textcnn.data.sequences import Doubles, Floats
 from textcnn.explaining.attribution import Attribution
-from textcnn.formats.xlsx import write_text
+from textcnn.formats.file_types.xlsx import write_text
 
 _FIRST_WEIGHT = 4  # column in the Weights sheet, after name, bias, step and offset
 

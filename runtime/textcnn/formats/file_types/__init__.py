@@ -1,0 +1,1 @@
+"""Step 3: reading and writing each format's rows."""

@@ -1,0 +1,1 @@
+"""Step 4: from the whole column of labels to what each row says."""

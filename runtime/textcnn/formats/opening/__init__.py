@@ -1,0 +1,1 @@
+"""Step 1: an input, and its bytes."""

@@ -1,0 +1,1 @@
+"""Step 2: deciding once how an input is read."""
