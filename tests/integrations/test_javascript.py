@@ -267,7 +267,7 @@ def test_it_loads_on_cloudflare_workers(app, tmp_path, path):
 
 def test_the_best_k_are_pythons(app):
     code = """
-    import { bestFirst } from "./node_modules/textcnn/src/deciding.js";
+    import { bestFirst } from "./node_modules/textcnn/src/ranking.js";
     const model = await load(readFileSync(input.model));
     const ranked = [1, 3, 40, 300].map((k) => bestFirst(Float32Array.from(input.scores), k));
     print({ ranked, top: await model.topK(input.texts, 2) });
