@@ -3,25 +3,34 @@
     python artifacts/make_language_model.py DATA_FOLDER WORKING_FOLDER [model] [figures]
 
 `model` holds out FLORES for the languages with the most other rows, to calibrate on. `figures`
-trains a second model, with a source held out for every language that has two.
+trains a second model, with a source held out for every language that has two, and without a third
+of `other_languages`. `python benchmarks language` tests it on those.
 """
 
 import json
 import random
-import shutil
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from make_sentiment_model import TEXTCNN, read, write
-from web_noise import as_on_the_web
+from language_rows import a_third, training_rows
+from make_sentiment_model import TEXTCNN, write
+from other_scripts import in_both_scripts
 
 import textcnn
+from textcnn.inference.engine import load_engine
 
 MODEL = Path(__file__).with_name("language.textcnn")
-WEB_SHARE, MOST_HELD_OUT = 0.06, 200
+MOST_HELD_OUT = 200
+LICENCE = "CC BY-SA 4.0, https://creativecommons.org/licenses/by-sa/4.0/"
+CREDIT = (
+    "Learned from sentences by the contributors to Common Voice (CC0) and Tatoeba (CC BY 2.0 FR), "
+    "and by the translators of FLORES-200 (NLLB Team 2022, through SIB-200, Adelani et al. 2023; "
+    "CC BY-SA 4.0)."
+)
 
 
 def for_the_model(by_source):
@@ -62,23 +71,21 @@ def word_pairs(rows, chance):
             yield row | {"text": chance.choice(pairs)}
 
 
-def with_web_noise(rows, chance):
-    english = (row["text"].lower().split() for row in rows if row["label"] == "en")
-    words = sorted({word for text in english for word in text if word.isalpha()})
-    for row in rows:
-        is_noisy = chance.random() < WEB_SHARE
-        yield row | {"text": as_on_the_web(row["text"], words, chance)} if is_noisy else row
-
-
-def train(data, folder, source_to_hold_out):
+def train(rows, folder, source_to_hold_out):
     """Return the model's path, and the rows that it did not learn from."""
     chance, model = random.Random(0), folder / f"{source_to_hold_out.__name__}.textcnn"
-    kept, held_out = split(read(data, "langid/train"), source_to_hold_out, chance)
-    rows = write(folder / "train.jsonl", with_web_noise(kept, chance))
+    kept, held_out = split(rows, source_to_hold_out, chance)
+    rows = write(folder / "train.jsonl", in_both_scripts(kept))
     valid = write(folder / "valid.jsonl", [*held_out, *word_pairs(held_out[::3], chance)])
     options = ["--valid", valid, "--recipe", "languages", "--balanced", "--name", "language"]
-    subprocess.run([*TEXTCNN, "train", rows, *options, "-o", model, "--force"], check=True)
+    options += ["--weight-column", "weight", "-o", model, "--force"]
+    subprocess.run([*TEXTCNN, "train", rows, *options], check=True)
     return model, held_out
+
+
+def with_credit(path):
+    file = load_engine(path).file
+    return file.written(replace(file.manifest, credit=CREDIT, licence=LICENCE, weight_column=None))
 
 
 def print_figures(model, rows):
@@ -96,7 +103,8 @@ def print_figures(model, rows):
 
 if __name__ == "__main__":
     data, folder, *parts = sys.argv[1:]
+    data, folder = Path(data), Path(folder)
     if "model" in parts:
-        shutil.copyfile(train(Path(data), Path(folder), for_the_model)[0], MODEL)
+        MODEL.write_bytes(with_credit(train(training_rows(data), folder, for_the_model)[0]))
     if "figures" in parts:
-        print_figures(*train(Path(data), Path(folder), for_the_figures))
+        print_figures(*train(training_rows(data, a_third(data)), folder, for_the_figures))

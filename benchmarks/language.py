@@ -1,14 +1,19 @@
 """The shipped language model beside lid.176.ftz, Lingua, CLD2 and py3langid, on one thread.
 
-    python benchmarks language [accuracy speed memory corpus_texts coverage]
+    python benchmarks language [accuracy speed memory corpus_texts filtering coverage]
 
 Accuracy is the mean over the languages. No contender gets a list of candidates.
+`filtering` needs the second model of artifacts/make_language_model.py, in TEXTCNN_MODELS.
 """
 
+import ast
+import base64
 import json
 import random
+import string
 import subprocess
 import sys
+import sysconfig
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -17,11 +22,12 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+import numpy as np
 from support.data import SPEED_SETS, DataSet
-from support.measuring import TEXTCNN, process, run_parts
+from support.measuring import MODELS, TEXTCNN, process, run_parts
 
 LANGID, SPLITS, ROUNDS = DataSet("langid"), ("test", "test_pairs"), 5
-TAG = "__label__"
+TAG, CUT = "__label__", 0.65
 SAME_LANGUAGE = {"nb": "no", "iw": "he", "zh-Hant": "zh", "jw": "jv"}
 Identifier = Callable[[list[str]], Any]
 
@@ -161,6 +167,82 @@ def corpus_texts() -> dict[str, float]:
     }
 
 
+def best_of(name: str, model: object = "language") -> Callable[[list[str]], tuple[Any, Any]]:
+    """Return what gives each text's best label and its score."""
+    import textcnn
+
+    if name == "textcnn":
+        top_k = textcnn.load(model).top_k
+        return lambda texts: tuple(each[:, 0] for each in top_k(texts, 1))
+    predict = lid_176().predict
+
+    def best(texts: list[str]) -> tuple[Any, Any]:
+        tags, scores = predict(on_one_line(texts))
+        return np.array([each[0].removeprefix(TAG) for each in tags]), np.array(scores)[:, 0]
+
+    return best
+
+
+def junk_and_code(chance: random.Random) -> dict[str, list[str]]:
+    """Struck keys, base64 and hexadecimal; and four lines at a time of Python's own library."""
+    rows = chance.choices(["qwertyuiop", "asdfghjkl", "zxcvbnm", string.ascii_letters], k=1000)
+    struck = [
+        " ".join("".join(chance.choices(keys, k=chance.randint(3, 10))) for _ in range(12))
+        for keys in rows
+    ]
+    data = [chance.randbytes(chance.randint(20, 300)) for _ in range(250)]
+    encoded = [base64.b64encode(each).decode() for each in data] + [each.hex() for each in data]
+    code = []
+    for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")):
+        functions = [each for each in ast.walk(ast.parse(path.read_text())) if is_plain(each)]
+        code += ["\n".join(ast.unparse(each).splitlines()[:4]) for each in functions]
+    return {"junk": struck + encoded, "code": chance.sample(code, 1000)}
+
+
+def is_plain(node: ast.AST) -> bool:
+    """A function without strings, which would be English."""
+    constants = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    return isinstance(node, ast.FunctionDef) and not any(
+        isinstance(each, str) for each in constants
+    )
+
+
+def filtering() -> dict[str, Any]:
+    """Kept is the right label at CUT or more, and accepted is any label at CUT or more."""
+    sys.path.insert(0, str(Path(__file__).parents[1] / "artifacts"))
+    from language_rows import LEFT_OUT, a_third, other_languages
+
+    chance, data = random.Random(0), LANGID.path("test").parents[1]
+    texts, truth = map(np.array, LANGID.read("test"))
+    others, unseen = list(other_languages(data, "test")), a_third(data)
+    added = [row for row in others if row["label"] not in LEFT_OUT]
+    seconds = chance.choices(sorted(set(truth) - {"en"}), k=1000)
+    of = {language: texts[truth == language].tolist() for language in set(truth)}
+    pages = [" ".join(chance.sample(of["en"], 5) + chance.sample(of[each], 5)) for each in seconds]
+    no_answer = junk_and_code(chance) | {
+        "pages in two languages": pages,
+        "the languages left out": [row["text"] for row in others if row["label"] in LEFT_OUT],
+        "unseen languages": [row["text"] for row in others if row["label"] in unseen],
+    }
+    figures = defaultdict(dict)
+    for name in ("textcnn", "lid.176.ftz"):
+        best, own = best_of(name), figures[name]
+        labels, scores = best(texts.tolist())
+        is_kept = (labels == truth) & (scores >= CUT)
+        own["sentences, kept"] = is_kept.mean()
+        for language in ("id", "ms", "bs", "hr", "sr", "nn", "no"):
+            own[f"{language}, kept"] = is_kept[truth == language].mean()
+        labels, scores = best([row["text"] for row in added])
+        own["added, kept"] = ((labels == [row["label"] for row in added]) & (scores >= CUT)).mean()
+        for kind, some in no_answer.items():
+            model = MODELS / "for_the_figures.textcnn" if kind == "unseen languages" else "language"
+            own[f"{kind}, accepted"] = (best_of(name, model)(some)[1] >= CUT).mean()
+    return {
+        name: {figure: round(100 * float(share), 1) for figure, share in own.items()}
+        for name, own in figures.items()
+    }
+
+
 def coverage() -> dict[str, str]:
     import textcnn
 
@@ -170,5 +252,5 @@ def coverage() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    parts = (accuracy, speed, memory, corpus_texts, coverage)
+    parts = (accuracy, speed, memory, corpus_texts, filtering, coverage)
     run_parts("language", {part.__name__: part for part in parts})

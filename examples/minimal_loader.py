@@ -16,8 +16,8 @@ from tokenizers import Tokenizer
 def load(path):
     with zipfile.ZipFile(path) as file:
         manifest = json.loads(file.read("manifest.json"))
-        if manifest["format_version"] not in (1, 2, 3):
-            raise ValueError(f"{path} is not in format 1, 2 or 3")
+        if manifest["format_version"] not in (1, 2, 3, 4):
+            raise ValueError(f"{path} is not in a format from 1 to 4")
         tokenizer = Tokenizer.from_str(file.read("tokenizer.json").decode())
         session = InferenceSession(file.read("model.onnx"))
     if hasattr(tokenizer, "compile"):  # tokenizers 1.0

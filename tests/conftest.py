@@ -1,6 +1,7 @@
 import gc
 import os
 import tempfile
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pytest
@@ -18,10 +19,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 WITHOUT_TRAINING = ("runtime", "serving", "kernel", "integrations")
 ONE_FOLD = {
-    "_ROWS_FOR_FIGURES": 1,
-    "_ROWS_FOR_TAG_THRESHOLDS": 1,
-    "_ROWS_FOR_A_BLEND": 1,
-    "_LEAST_ROWS_AN_EPOCH": 300,
+    "holding_out._ROWS_FOR_FIGURES": 1,
+    "holding_out._ROWS_FOR_TAG_THRESHOLDS": 1,
+    "schedule._ROWS_FOR_A_BLEND": 1,
+    "stage_plans._LEAST_ROWS_AN_EPOCH": 300,
 }
 
 
@@ -48,5 +49,7 @@ def pytest_runtest_protocol(item):
     folder = item.path.relative_to(ROOT / "tests").parts[0]
     if folder in WITHOUT_TRAINING or item.get_closest_marker("all_folds"):
         return (yield)
-    with patch.multiple("textcnn_training.schedule", **ONE_FOLD):
+    with ExitStack() as patches:
+        for name, value in ONE_FOLD.items():
+            patches.enter_context(patch(f"textcnn_training.{name}", value))
         return (yield)

@@ -5,13 +5,25 @@ import math
 from dataclasses import astuple
 from pathlib import Path
 
-from project import COUNTS, FAST, FORMAT_3, LETTERS, PRICES, ROOT, STRICT, TAGS, TICKETS, TYPED
+from project import (
+    COUNTS,
+    FAST,
+    FORMAT_3,
+    LETTERS,
+    PRICES,
+    ROOT,
+    STRICT,
+    TAGS,
+    TICKETS,
+    TONGUES,
+    TYPED,
+)
 
 import textcnn
 
 PATH = Path(__file__).with_name("golden.json")
 MODELS = [FAST, TICKETS, TAGS, TYPED, STRICT, PRICES]
-MODELS += [LETTERS, COUNTS, FORMAT_3 / "tags.textcnn", FORMAT_3 / "prices.textcnn"]
+MODELS += [LETTERS, COUNTS, FORMAT_3 / "tags.textcnn", FORMAT_3 / "prices.textcnn", TONGUES]
 TEXTS = [
     "",
     "login",

@@ -32,6 +32,8 @@ FORMAT_3 = ROOT / "tests" / "format_3"
 LETTERS = FORMAT_3 / "letters.textcnn"  # tickets again; folds letters
 COUNTS = FORMAT_3 / "counts.textcnn"  # naive Bayes; marks words' ends; an own threshold
 SUBJECTS = FORMAT_3 / "subjects.textcnn"  # 2,100 labels, with shortlists
+FORMAT_4 = ROOT / "tests" / "format_4"
+TONGUES = FORMAT_4 / "tongues.textcnn"  # English and a made-up language; none of these; drops noise
 COMMAND = str(Path(sys.executable).with_name("textcnn"))
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "\x1b[31mred\x1b]0;title\x07", "<r><t>x</t></r>"]
 

@@ -19,6 +19,7 @@ from project import (
     SUBJECTS,
     TAGS,
     TICKETS,
+    TONGUES,
     TYPED,
     cli,
     example,
@@ -95,7 +96,7 @@ def test_models_give_the_golden_answers(backend):
     )
 
 
-@pytest.mark.parametrize("path", [TICKETS, TYPED, STRICT, PRICES, LETTERS])
+@pytest.mark.parametrize("path", [TICKETS, TYPED, STRICT, PRICES, LETTERS, TONGUES])
 def test_the_minimal_loader_reads_every_format(path):
     scores, text = example("minimal_loader")["load"](path), golden.TEXTS[3][:-1]
     expected = golden.answer(textcnn.load(path), text)["scores"]
@@ -133,6 +134,18 @@ def test_the_pickles_and_a_recipe_of_format_3():
         ["billing"]
     ]
     assert load_recipe(FORMAT_3 / "recipe.toml").many_labels["tokenizer"] == {"size": 40000}
+
+
+def test_a_checkpoint_of_format_4_and_the_format_that_is_written(here):
+    for released, version in ((TONGUES, 4), (LETTERS, 3)):
+        cli("export", released.with_suffix(".pt"), "-o", "m.textcnn", "--force")
+        old, new = (
+            textcnn.load(path).predict_proba(golden.TEXTS) for path in (released, "m.textcnn")
+        )
+        assert new == pytest.approx(old, abs=1e-6)
+        assert (
+            json.loads(cli("info", "-m", "m.textcnn", "--json").stdout)["format_version"] == version
+        )
 
 
 PUBLIC = {

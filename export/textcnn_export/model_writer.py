@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from textcnn.model_file.contents import ModelFile, check_table_size, manifest_json
-from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
+from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.probes import Probes
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_export.graphs.fold import fold, head_graph
@@ -13,7 +13,7 @@ from textcnn_export.parity_texts import OTHER_SCRIPTS, TextMaker
 from textcnn_export.shortlists import with_shortlists
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.network.quantization import head_in_bytes
-from textcnn_training.objective import objective_of
+from textcnn_training.objective import activated
 from textcnn_training.progress import phase
 
 
@@ -27,17 +27,19 @@ class Exported:
 def export_model(checkpoint: Checkpoint, *, check_on: list[str], folded: bool = True) -> Exported:
     """Raise ParityError if the file disagrees with PyTorch, on our texts or on `check_on`."""
     network = checkpoint.network
-    manifest = replace(checkpoint.manifest, folded=folded, format_version=FORMAT_VERSION)
+    manifest = replace(
+        checkpoint.manifest, folded=folded, format_version=checkpoint.manifest.written_format
+    )
     if folded:
         check_table_size("the model", len(network.embedding), manifest)
-    traced = trace(network, manifest.task)
-    graph = fold(network, manifest.task) if folded else plain_graph(traced)
+    traced = trace(network, manifest.activation)
+    graph = fold(network, manifest.activation) if folded else plain_graph(traced)
     reference = Reference(checkpoint)
     members = {
         "manifest.json": manifest_json(manifest),
         "tokenizer.json": checkpoint.tokenizer_json.encode(),
         "model.onnx": graph.SerializeToString(),
-        "head.onnx": head_graph(network, manifest.task).SerializeToString(),
+        "head.onnx": head_graph(network, manifest.activation).SerializeToString(),
         "explain.onnx": traced.SerializeToString(),
         "probes.json": _probes(checkpoint, reference).to_json(),
     }
@@ -53,6 +55,6 @@ def _probes(checkpoint: Checkpoint, reference: Reference) -> Probes:
     maker = TextMaker(Vocabulary.from_json(checkpoint.tokenizer_json))
     texts = [*map(maker.words, (0, 1, 2, 3, 5, 20, 100)), *OTHER_SCRIPTS, maker.several_pieces()]
     sequences = reference.encode(texts)
-    scores = objective_of(checkpoint.manifest.task).scores(reference.logits(sequences))
+    scores = activated(reference.logits(sequences), checkpoint.manifest.activation)
     ids = [sequences[row].tolist() for row in range(len(texts))]
     return Probes.of(texts, ids, scores.double().numpy())

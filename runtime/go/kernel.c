@@ -14,6 +14,7 @@
 #include "../kernel/library/predict.c"
 #include "../kernel/merges.c"
 #include "../kernel/network.c"
+#include "../kernel/noise.c"
 #include "../kernel/normal_form.c"
 #include "../kernel/tokenizer.c"
 #include "../kernel/workspace.c"

@@ -95,7 +95,7 @@ typedef struct {
     textcnn_int32s folds;         /* the three numbers of each, by rising letter */
     int32_t unknown;              /* for whole words; else -1 */
     int32_t start, end;           /* both -1 if texts get no markers */
-    bool lowercase, drops_invisible, marks_ends;
+    bool lowercase, drops_invisible, marks_ends, drops_noise;
 } Vocabulary;
 
 textcnn_status textcnn_tokenizer_new(const Vocabulary *vocabulary,
@@ -116,7 +116,7 @@ struct textcnn_tokenizer {
     int token_bits, merge_bits;
     int32_t *character_ids; /* id + 1 of each character below U+FFFD */
     int32_t byte_ids[256], unknown, start, end;
-    bool lowercase, drops_invisible, marks_ends;
+    bool lowercase, drops_invisible, marks_ends, drops_noise;
 };
 
 void textcnn_prefetch_token(const textcnn_tokenizer *tokenizer, const uint8_t *bytes, size_t size);
@@ -218,9 +218,20 @@ typedef struct {
     uint8_t combining;
 } Part;
 
+/* Bytes to leave out. A space takes their place, unless they only stretch a letter. */
+typedef struct {
+    const uint8_t *start, *end;
+    bool is_stretch;
+} Noise;
+
+/* Finds the first from `at` on. If there is none, it starts and ends where the text does. */
+Noise textcnn_find_noise(textcnn_text text, const uint8_t *at);
+
 /* Where a workspace is in its text. */
 typedef struct {
-    const uint8_t *at, *end;
+    textcnn_text text;
+    const uint8_t *at, *end; /* what is left before the noise, or else of the text */
+    Noise noise;
     size_t held;        /* bytes of an unfinished word, at the start of `normal` */
     size_t tokens_left; /* of max_tokens */
     int32_t characters; /* read so far, and the end of the last token: both for offsets */

@@ -52,7 +52,7 @@ typedef struct {
     textcnn_text index, graph; /* kernel.bin and model.onnx */
 } textcnn_members;
 
-/* Finds and checks them in a file of format 3. Returns NULL, or else what is wrong with it. */
+/* Finds and checks them in a file of format 3 or 4. Returns NULL, or else what is wrong with it. */
 const char *textcnn_find_members(textcnn_text zip, textcnn_members *members);
 
 /* ---- Tokenizing ---- */
@@ -82,7 +82,12 @@ void textcnn_next_block(textcnn_workspace *workspace, textcnn_block *block);
 
 #define TEXTCNN_MAX_WIDTH 8
 
-typedef enum { TEXTCNN_LOGITS, TEXTCNN_SOFTMAX, TEXTCNN_SIGMOID } textcnn_activation;
+typedef enum {
+    TEXTCNN_LOGITS,
+    TEXTCNN_SOFTMAX,
+    TEXTCNN_SIGMOID,
+    TEXTCNN_OPEN_SOFTMAX, /* with one more logit, 0, for "none of these" */
+} textcnn_activation;
 
 /* Folds the weights into look-up tables. The tokenizer must outlive the network. */
 textcnn_status textcnn_network_open(textcnn_members members, const textcnn_tokenizer *tokenizer,

@@ -92,6 +92,7 @@ static textcnn_status fill_tokenizer(textcnn_tokenizer *tokenizer, const Vocabul
     tokenizer->lowercase = vocabulary->lowercase;
     tokenizer->drops_invisible = vocabulary->drops_invisible;
     tokenizer->marks_ends = vocabulary->marks_ends;
+    tokenizer->drops_noise = vocabulary->drops_noise;
     tokenizer->fold_count = vocabulary->folds.count / 3;
     tokenizer->token_bits = bits_for(tokens);
     tokenizer->idle = textcnn_allocate(MOST_IDLE_WORKSPACES, sizeof *tokenizer->idle);

@@ -49,9 +49,14 @@ textcnn_status textcnn_begin_text(textcnn_workspace *workspace, textcnn_text tex
         if (!workspace->of_tokens) workspace->of_tokens = textcnn_allocate(1, sizeof(Offsets));
         if (!workspace->of_bytes || !workspace->of_tokens) return TEXTCNN_NO_MEMORY;
     }
+    const uint8_t *end = text.size ? text.bytes + text.size : text.bytes;
+    bool drops_noise = workspace->tokenizer->drops_noise && text.size;
+    Noise noise = drops_noise ? textcnn_find_noise(text, text.bytes) : (Noise){end, end, false};
     workspace->cursor = (Cursor){
+        .text = text,
         .at = text.bytes,
-        .end = text.size ? text.bytes + text.size : text.bytes,
+        .end = noise.start,
+        .noise = noise,
         .tokens_left = max_tokens,
         .with_offsets = with_offsets,
     };

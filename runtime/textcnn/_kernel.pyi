@@ -34,7 +34,7 @@ class Network:
     def classify(
         self,
         texts: list[str],
-        max_tokens: int,
+        activation: int,
         prediction_type: type[_Prediction],
         names: tuple[object, ...],
         thresholds: tuple[float, ...],

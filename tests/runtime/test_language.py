@@ -50,10 +50,66 @@ def test_two_words_are_often_enough(model):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "12:30 (+49) 1,250.00 !!!", "1 2 3. " * 500, "👍🎉", "ᏣᎳᎩ ᎦᏬᏂᎯᏍᏗ " * 30, "ⵜⴰⵎⴰⵣⵉⵖⵜ"],
+    ["", "12:30 (+49) 1,250.00 !!!", "1 2 3. " * 500, "👍🎉", "ᏣᎳᎩ ᎦᏬᏂᎯᏍᏗ " * 30, "ᐃᓄᒃᑎᑐᑦ"],
 )
 def test_no_letters_or_an_unseen_script_score_low(model, text):
     assert model.predict_proba(text).max() < 0.1
+    assert model.classify(text).label is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "jkhsdf kjhwer xcvkjh sdlkfj wqpoei zxmcnv",
+        "dGhpcyBpcyBub3QgYSBsYW5ndWFnZSBhdCBhbGw=",
+        "while (next < end) { total += weights[next++]; }",
+        "aap kaise hain, mujhe kal daftar jaana hai lekin gaadi kharab ho gayi",
+        "Yma an gath ow koska war an gador ryb an tan.",
+        f"{TEXTS['en']} {TEXTS['ru']}",
+        f"{TEXTS['pl']} {TEXTS['fr']} " * 20,
+    ],
+    ids=["junk", "base64", "code", "romanised", "Cornish", "two scripts", "a mixed page"],
+)
+def test_what_it_does_not_know_fails_the_usual_filter(model, text):
+    assert model.predict_proba(text).max() < 0.65
+
+
+def test_both_languages_of_a_page_are_its_best_two(model):
+    assert set(model.top_k(f"{TEXTS['en']} {TEXTS['de']}", 2)[0][0]) == {"en", "de"}
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "https://shop.example.org/kitchen/steel-water-bottle?sort=newest",
+        "3f8b2c1e-7a4d-4e9b 09:00-12:30 / 18.50 #### someone@example.org",
+        '<style>p{margin:0cm;color:black}</style><span class="first line">&nbsp;</span>',
+    ],
+)
+def test_noise_neither_decides_nor_dilutes(model, noise):
+    texts = list(TEXTS.values())
+    noisy = [f"{text} {noise}" for text in texts]
+    assert model.predict_proba(noisy).tolist() == model.predict_proba(texts).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Uvek sam želeo da vidim gde reka izvire, ali nisam imao vremena.", "sr"),
+        ("Биз учрашувни кейинги ҳафтага кўчирдик.", "uz"),
+        ("Kami sudah memesan tiket kereta untuk besok pagi.", "id"),
+        ("Mun dage taron zuwa mako mai zuwa saboda ruwan sama.", "ha"),
+        ("thaaaaanks for the loooovely present", "en"),
+    ],
+)
+def test_other_scripts_close_pairs_and_added_languages_pass_it(model, text, code):
+    assert model.classify(text, min_score=0.65).label == code
+
+
+def test_the_file_carries_its_credit_and_licence():
+    stored = json.loads(cli("info", "-m", "language", "--json").stdout)
+    assert stored["licence"].startswith("CC BY-SA 4.0")
+    assert all(name in stored["credit"] for name in ("Common Voice", "Tatoeba", "FLORES-200"))
 
 
 def test_a_fasttext_pipeline_gets_the_labels_of_lid_176():

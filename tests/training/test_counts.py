@@ -1,13 +1,18 @@
 """The start from naive Bayes, and what goes with it in the recipe for languages."""
 
+import json
 import random
 
+import numpy as np
 import pytest
 import toy
+from project import cli, ticket_rows, write_jsonl
 
+import textcnn
 from textcnn.errors import InputError
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.recipe import load_recipe
+from textcnn_training.starts.token_shares import label_shares
 
 ENDINGS = ["ung", "ions", "ski", "inen", "escu"]
 
@@ -37,6 +42,29 @@ def test_digits_and_signs_count_for_nothing(barely_trained):
     assert toy.scores(barely_trained, ["12, 34!"]).numpy() == pytest.approx(0.2, abs=0.03)
 
 
+def test_a_users_own_model_answers_none_of_these_and_keeps_that_when_continued(here):
+    english = [row | {"label": "en"} for row in ticket_rows(600)]
+    made_up = {row["text"]: row for row in made_up_languages(900)}.values()
+    ung, ions = ([row for row in made_up if row["label"] == each] for each in ("ung", "ions"))
+    write_jsonl("rows.jsonl", english + ung[1:])
+    cli("train", "rows.jsonl", "--recipe", "languages", "-o", "first.textcnn")
+    cli("train", "rows.jsonl", "--from", "first.pt", "-o", "second.textcnn")
+    known = ["hello, my parcel is late, thanks", ung[0]["text"]]
+    unknown = ["12, 34!", "Мы перенесли встречу.", "xkcd qwwx zzjq vvkx", ions[0]["text"]]
+    for name in ("first.textcnn", "second.textcnn"):
+        model = textcnn.load(name)
+        assert model.classes_.tolist() == ["en", "ung"]
+        assert model.predict(known, min_score=0.65).tolist() == ["en", "ung"]
+        assert model.predict(unknown).tolist() == [None] * 4
+        assert json.loads(cli("info", "-m", name, "--json").stdout)["format_version"] == 4
+
+
+def test_a_label_in_two_scripts_is_as_likely_in_each():
+    counts, scripts = np.array([[50.0, 100.0], [50.0, 0.0]]), np.array([0, 1])
+    shares = label_shares(counts, scripts, discount=0)
+    assert shares[0, 0] == pytest.approx(shares[0, 1])
+
+
 def test_a_words_last_token_is_marked(barely_trained):
     vocabulary = Vocabulary.from_json(barely_trained.tokenizer_json)
     spelled = [vocabulary.tokens[id_] for id_ in vocabulary.encode_word("skiski")]
@@ -53,6 +81,7 @@ def test_the_embedding_and_the_bag_grow_with_the_labels():
     ("changes", "message"),
     [
         ({"branches": [{"width": 2, "filters": 4, "counts": 1.0}]}, "linear mean"),
+        ({"branches": [{"width": 1, "filters": 4, "none_of_these": 0.3}]}, "needs counts"),
         ({"tokenizer": {"word_ends": True}, "embedding": {"start": "encoder"}}, "word_ends"),
     ],
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from textcnn.errors import ModelFileError
-from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
+from textcnn.model_file.manifest import Manifest
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.learned_rows import LearnedRows
 from textcnn_training.network.reference import TextCNN
@@ -23,7 +23,9 @@ class Checkpoint:
 
 
 def checkpoint_bytes(checkpoint: Checkpoint) -> memoryview:
-    manifest = replace(checkpoint.manifest, format_version=FORMAT_VERSION).to_dict()
+    manifest = replace(
+        checkpoint.manifest, format_version=checkpoint.manifest.written_format
+    ).to_dict()
     del manifest["parity"], manifest["folded"]
     contents = {
         "format_version": manifest["format_version"],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from textcnn.model_file.manifest import Manifest
+from textcnn.model_file.manifest import NEWEST_FORMAT, USUAL_FORMAT, Manifest
 from textcnn_training import preparing, record
 from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.checkpoint import Checkpoint
@@ -11,6 +11,7 @@ from textcnn_training.corpus.folds import Fold
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.folds_training import FoldNetworks
 from textcnn_training.judging import calibration_of, teacher_record, validation_of
+from textcnn_training.objective import OpenCrossEntropy
 from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun
 from textcnn_training.schedule import choose_recipe, choose_schedule
@@ -45,7 +46,7 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
             sources,
             labels,
             descriptions=options.descriptions,
-            objective=preparing.choose_objective(sources.examples, asked),
+            objective=preparing.choose_objective(sources.examples, asked, options, len(labels)),
             tokenizer_json=start.tokenizer_json,
             max_tokens=options.token_limit,
             balanced=options.balanced,
@@ -60,14 +61,13 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
                 corpus,
                 options.start_from,
                 labels=schedule.recalled_labels,
-                rows_a_label=schedule.teaching.recalled_a_label,
                 random=run.reseed("recall"),
             )
         roster = Roster(
             corpus,
             schedule.teaching,
             main_fold=schedule.folds[-1],
-            encoder=start.encoder,
+            encoders=start.encoders,
             classifier=ClassifierTeacher(asked, labels) if asked else None,
             by_names=bool(options.descriptions),
             run=run,
@@ -87,6 +87,8 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
     thresholds = calibration.thresholds
     if validation and (target := validation.target_precision) and target.threshold is not None:
         thresholds = (target.threshold,) * len(thresholds)
+    has_none = isinstance(objective, OpenCrossEntropy)
+    is_new_format = has_none or corpus.vocabulary.normalizer.drops_noise
     manifest = Manifest(
         labels,
         task=objective.task,
@@ -100,6 +102,8 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
         value_range=record.value_range(corpus, options, asked.values if asked else None),
         teacher=taught,
         name=options.name,
+        none_of_these=has_none,
+        format_version=NEWEST_FORMAT if is_new_format else USUAL_FORMAT,
     )
     learned = options.learned_before.together_with(sources.checksums)
     checkpoint = Checkpoint(network, start.tokenizer_json, manifest, learned)

@@ -9,10 +9,19 @@ from torch import Tensor
 from torch.nn import functional
 
 from textcnn.data.sequences import Doubles, Flags, Floats
-from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Task
+from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL, Activation, Task
 
 # A student learns best from logits of about this size, however sure or unsure its teacher is.
 _SOFT_SPREAD = 1.2
+
+
+def activated(logits: Tensor, activation: Activation) -> Tensor:
+    """Return a finished model's scores."""
+    if activation == "open softmax":
+        return functional.pad(logits, [0, 1]).softmax(dim=1)[:, :-1]
+    if activation == "softmax":
+        return logits.softmax(dim=1)
+    return logits.sigmoid() if activation == "sigmoid" else 0.0 + 1.0 * logits
 
 
 class Objective(ABC):
@@ -34,6 +43,10 @@ class Objective(ABC):
     @abstractmethod
     def undecided(self, labels: int) -> float:
         """Return the score of a guess: what a row that went wrong would have."""
+
+    def score_losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """Return the losses of the scores that users get, which a temperature is fitted to."""
+        return self.row_losses(logits, targets)
 
     def logits_of(self, outputs: Tensor) -> Tensor:
         """Bring a finished model's outputs to the units in which this one learns."""
@@ -80,6 +93,18 @@ class CrossEntropy(Objective):
 
     def gibberish_target(self, labels: int) -> float:
         return 1 / labels
+
+
+class OpenCrossEntropy(CrossEntropy):
+    """No row is "none of these", so training, which would only push it away, leaves it out."""
+
+    def score_losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """A row that it takes for none has no answer, and must not flatten the others' scores."""
+        none = torch.where(logits.amax(dim=1, keepdim=True) > 0, 0.0, -torch.inf)
+        return -(torch.cat([logits, none], dim=1).log_softmax(dim=1)[:, :-1] * targets).sum(dim=1)
+
+    def scores(self, logits: Tensor) -> Tensor:
+        return activated(logits, "open softmax")
 
 
 class BinaryCrossEntropy(Objective):

@@ -17,13 +17,13 @@ from textcnn_training.corpus.labels import (
 )
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.sparse_targets import MOST_DENSE_LABELS
-from textcnn_training.objective import Objective, objective_of
+from textcnn_training.objective import Objective, OpenCrossEntropy, objective_of
 from textcnn_training.options import TrainingOptions
 from textcnn_training.pretrained.own_classifier import OwnClassifier
 from textcnn_training.run import TrainingRun
 from textcnn_training.teachers.classifier_teacher import AskedClassifier
 from textcnn_training.teachers.made_up_texts import texts_for_rare_labels
-from textcnn_training.teachers.roster import FEWEST_TEXTS
+from textcnn_training.teachers.settings import FEWEST_TEXTS
 from textcnn_training.teachers.variations import texts_within
 
 
@@ -164,7 +164,15 @@ def _check_overlap(
         )
 
 
-def choose_objective(examples: Examples, asked: AskedClassifier | None) -> Objective:
+def choose_objective(
+    examples: Examples, asked: AskedClassifier | None, options: TrainingOptions, labels: int
+) -> Objective:
+    counted = [each for each in options.recipe.branches if each.starts_from_counts(labels)]
+    has_none = bool(len(examples) and counted and counted[0].none_of_these)
+    if options.start_from:
+        has_none = options.start_from.manifest.none_of_these
+    if has_none and examples.task == SINGLE_LABEL:
+        return OpenCrossEntropy()
     if examples.task != NUMERIC:
         return objective_of(examples.task)
     return objective_of(NUMERIC, asked.values if asked and len(examples) < 2 else examples.values())

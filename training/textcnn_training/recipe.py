@@ -32,6 +32,7 @@ class TokenizerSettings(_Section):
     fold_letters: bool = False
     markers: bool = False
     word_ends: bool = False
+    drop_noise: bool = False
     borrow_up_to: Annotated[int, Field(ge=0)] = 0
 
 
@@ -52,6 +53,7 @@ class BranchSettings(_Section):
     pooling: Literal["max", "mean"] = "max"
     smoothing: Annotated[float, Field(ge=0, le=100)] = 0.0
     counts: Amount = 0.0
+    none_of_these: Share = 0.0
 
     def starts_from_counts(self, labels: int) -> bool:
         """That takes a filter for each label: any mixing of them loses most of what counts gain."""
@@ -71,6 +73,8 @@ class BranchSettings(_Section):
     def _is_a_branch(self) -> Self:
         if not self.sized(2, 1).is_bag and self.counts:
             raise ValueError("counts are for a linear mean of width 1")
+        if self.none_of_these and not self.counts:
+            raise ValueError("none_of_these needs counts")
         return self
 
 
@@ -146,6 +150,8 @@ class Recipe(_Section):
         is_from_scratch = not self.needs_encoder and self.embedding.start != "vectors"
         if self.tokenizer.word_ends and not is_from_scratch:
             raise ValueError("pretrained vectors are of words without marks; turn word_ends off")
+        if self.one_logit and any(branch.none_of_these for branch in self.branches):
+            raise ValueError("none_of_these needs a logit for each label; turn one_logit off")
         for changes in filter(None, [self.many_rows, self.many_labels]):
             self.with_settings(changes)
         return self

@@ -40,7 +40,7 @@ def training_record(corpus: Corpus, options: TrainingOptions, start: Start, seed
         seed=seed,
         balanced=options.balanced,
         continued=options.start_from is not None,
-        encoder=start.encoder.name if start.encoder else None,
+        encoder=start.encoder_names,
     )
 
 

@@ -14,7 +14,7 @@ class Stage:
     labelled_passes: float = 1.0  # over the user's rows, in each epoch
     joining_passes: float = 0.0  # more, over those that earlier stages held out
     is_taught: bool = False
+    network_teaches: bool = False  # as an earlier stage left it
     splices: int = 0  # in each epoch
-    softens: bool = False  # the teachers' answers, so that their second thoughts show
     refits_teachers: bool = False  # on all rows; otherwise an ending goes on with the last lesson
     ending: "Stage | None" = None  # takes in the held-out rows, if this is the last stage kept

@@ -53,7 +53,8 @@ class NetworkInTraining:
     def _lesson(self, stage: Stage, fold: Fold) -> Lesson | None:
         if not stage.is_taught:
             return None
-        return self._teaching.lesson(stage, fold, self.learner, self._run)
+        trained = self.learner if stage.network_teaches else None
+        return self._teaching.lesson(stage, fold, trained, self._run)
 
     def _train(self, stage: Stage, fold: Fold, lesson: Lesson | None, watch: Watch) -> StageResult:
         sampler = epoch_sampler(

@@ -6,7 +6,7 @@ from onnx import TensorProto
 from torch import Tensor
 
 from textcnn.data.sequences import Floats
-from textcnn.data.task import Task
+from textcnn.data.task import Activation
 from textcnn_export.graphs.builder import GraphBuilder, Signature
 from textcnn_export.graphs.lookup_table import build_table, is_bag, masked_by_table
 from textcnn_export.graphs.trace import INPUTS
@@ -19,7 +19,7 @@ _POOL_WINDOW = 16
 _OPERATORS = {"softmax": "Softmax", "sigmoid": "Sigmoid", "identity": "Identity"}
 
 
-def fold(network: TextCNN, task: Task) -> onnx.ModelProto:
+def fold(network: TextCNN, activation: Activation) -> onnx.ModelProto:
     graph = GraphBuilder(network)
     table = build_table(graph, network)
     branches = [filters.branch for filters in network.branches]
@@ -39,26 +39,30 @@ def fold(network: TextCNN, task: Task) -> onnx.ModelProto:
         pooled.append(_pool(graph, filters, sums, zeros.sum(axis=0), lengths))
     graph("Concat", *pooled, axis=1, name="pooled")
     inputs: Signature = {name: (INT64, ["batch", "tokens"]) for name in INPUTS}
-    return graph.model(inputs, _linear_layer(graph, network, task) | _pooled(network))
+    return graph.model(inputs, _linear_layer(graph, network, activation) | _pooled(network))
 
 
-def head_graph(network: TextCNN, task: Task) -> onnx.ModelProto:
+def head_graph(network: TextCNN, activation: Activation) -> onnx.ModelProto:
     """Return `head.onnx`: from pooled values to the same outputs."""
     graph = GraphBuilder(network)
-    return graph.model(_pooled(network), _linear_layer(graph, network, task))
+    return graph.model(_pooled(network), _linear_layer(graph, network, activation))
 
 
 def _pooled(network: TextCNN) -> Signature:
     return {"pooled": (FLOAT, ["batch", network.head.in_features])}
 
 
-def _linear_layer(graph: GraphBuilder, network: TextCNN, task: Task) -> Signature:
+def _linear_layer(graph: GraphBuilder, network: TextCNN, activation: Activation) -> Signature:
     weight: Tensor | str = network.head.weight
     if in_bytes := head_in_bytes(network):
         whole = graph("Cast", graph.weight("head.bytes", in_bytes.weight), to=FLOAT)
         weight = graph("Mul", whole, graph.weight("head.step", in_bytes.step))
     graph("Gemm", "pooled", weight, network.head.bias, transB=1, name="logits")
-    graph(_OPERATORS[task.activation], "logits", name="probabilities")
+    if activation == "open softmax":
+        scores = graph("Softmax", graph("Pad", "logits", [0, 0, 0, 1]))
+        graph("Slice", scores, [0], [-1], [1], name="probabilities")
+    else:
+        graph(_OPERATORS[activation], "logits", name="probabilities")
     return {
         name: (FLOAT, ["batch", network.head.out_features]) for name in ("logits", "probabilities")
     }

@@ -14,12 +14,12 @@ import onnx.utils
 import torch
 from torch import Tensor, nn
 
-from textcnn.data.task import Task
+from textcnn.data.task import Activation
 from textcnn.model_file.manifest import Branch
 from textcnn.model_file.weights import EMBEDDING, STORED
 from textcnn_training.network.quantization import head_in_bytes
 from textcnn_training.network.reference import TextCNN
-from textcnn_training.objective import objective_of
+from textcnn_training.objective import activated
 
 OPSET = 18
 IR_VERSION = 9
@@ -37,7 +37,7 @@ class _Shape:
 
     branches: tuple[Branch, ...]
     is_int8: bool
-    task: Task
+    activation: Activation
 
     def stand_in(self) -> TextCNN:
         kind = torch.int8 if self.is_int8 else torch.float32
@@ -50,14 +50,14 @@ class _Shape:
 
 
 class _Outputs(nn.Module):
-    def __init__(self, network: TextCNN, task: Task) -> None:
+    def __init__(self, network: TextCNN, activation: Activation) -> None:
         super().__init__()
-        self.network, self.objective = network, objective_of(task)
+        self.network, self.activation = network, activation
 
     def forward(self, input_ids: Tensor, padding_mask: Tensor) -> tuple[Tensor, ...]:
         pooled, feature_maps = self.network.features(input_ids, padding_mask)
         logits = self.network.head(pooled)
-        return logits, self.objective.scores(logits), pooled, *feature_maps
+        return logits, activated(logits, self.activation), pooled, *feature_maps
 
 
 class _TakingWeights(nn.Module):
@@ -95,7 +95,7 @@ def _traced_graph(shape: _Shape) -> bytes:
     maps = [f"branch{position}.feature_map" for position in range(len(shape.branches))]
     with _quiet_exporter():
         program = torch.onnx.export(
-            _TakingWeights(_Outputs(network, shape.task), list(weights)).eval(),
+            _TakingWeights(_Outputs(network, shape.activation), list(weights)).eval(),
             (*example, list(weights.values())),
             input_names=[*INPUTS, *map(stored_name, weights)],
             output_names=OUTPUTS + maps,
@@ -112,12 +112,12 @@ def _traced_graph(shape: _Shape) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def trace(network: TextCNN, task: Task) -> onnx.ModelProto:
+def trace(network: TextCNN, activation: Activation) -> onnx.ModelProto:
     """Return `explain.onnx`: the traced graph, with its feature maps and weights as outputs too."""
     branches = [filters.branch for filters in network.branches]
     kinds = (replace(each, smoothing=min(each.smoothing, 1)) for each in branches)
     is_int8 = network.embedding.dtype == torch.int8
-    shape = _Shape(tuple(kinds), is_int8=is_int8, task=task)
+    shape = _Shape(tuple(kinds), is_int8=is_int8, activation=activation)
     model: onnx.ModelProto = onnx.ModelProto.FromString(_traced_graph(shape))
     for output in model.graph.output[:2]:
         output.type.tensor_type.shape.dim[1].dim_value = network.head.out_features

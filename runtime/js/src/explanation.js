@@ -15,7 +15,7 @@ import { inWholeWords, strongestPhrases } from "./phrases.js";
  * @param {number} label
  */
 async function linearLayer({ manifest, backend }, label) {
-  const isMargin = manifest.task === "single-label" && manifest.labels.length === 2;
+  const isMargin = manifest.task === "single-label" && manifest.labels.length === 2 && !manifest.none_of_these;
   const rival = isMargin ? await backend.headRow(1 - label) : [];
   const row = (await backend.headRow(label)).map((value, at) => value - (rival[at] ?? 0));
   return { weights: row.slice(0, -1), bias: row[manifest.filters] };

@@ -21,12 +21,13 @@ import { TextCNNError } from "./errors.js";
  * @property {(number | null)[] | null} [own_thresholds]
  * @property {Branch[]} branches
  * @property {boolean} [folded]
+ * @property {boolean} [none_of_these]
  * @property {number} filters Of all branches.
  * @property {number} scale The size of the outputs.
  */
 /** @typedef {(value: any) => boolean} Check The value is undefined for a field that is absent. */
 
-const FORMAT_VERSION = 3;
+const FORMAT_VERSION = 4;
 
 /** @type {(type: string) => Check} */
 const isA = (type) => (value) => typeof value === type;
@@ -78,6 +79,7 @@ const FIELDS = {
   value_range: maybe(listOf(number)),
   branches: listOf(record(BRANCH)),
   folded: optional(boolean),
+  none_of_these: optional(boolean),
   name: maybe(string),
   text_columns: optional(listOf(string)),
   label_column: maybe(string),
@@ -142,6 +144,7 @@ export function checkedManifest(stored) {
   need(thresholds.length === labels.length, "it needs a threshold for each label");
   need(new Set(labels.map(String)).size === labels.length, "a label is repeated");
   need(!own || (task === "single-label" && own.length === labels.length), "bad own_thresholds");
+  need(!stored.none_of_these || task === "single-label", "bad none_of_these");
   const isSoundNumeric =
     labels.length === 1 && range?.length === 2 && scale > 0 && scale < Infinity;
   need(task !== "numeric" || isSoundNumeric, "a numeric model needs one label, and a value_range");

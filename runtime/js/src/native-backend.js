@@ -8,6 +8,7 @@ import { windowsIn } from "./manifest.js";
 
 // As kernel.h has them.
 const ACTIVATIONS = { numeric: 0, "single-label": 1, "multi-label": 2 };
+const OPEN_SOFTMAX = 3;
 const WINDOWS_AT_ONCE = 4096;
 
 export class NativeBackend {
@@ -51,7 +52,7 @@ export class NativeBackend {
    */
   #answers(texts, maxTokens, width, isRanked) {
     const [kernel, size] = [this.#kernel, texts.length * width];
-    const activation = ACTIVATIONS[this.#manifest.task];
+    const activation = this.#manifest.none_of_these ? OPEN_SOFTMAX : ACTIVATIONS[this.#manifest.task];
     return kernel.scope(() => {
       const [scoresAt, labelsAt] = [kernel.reserve(4 * size), isRanked ? kernel.reserve(4 * size) : 0];
       const answers = kernel.words([scoresAt, labelsAt, width]);

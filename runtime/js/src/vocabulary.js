@@ -11,6 +11,18 @@ const LETTER =
 const INVISIBLE = "[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]";
 const DROP_INVISIBLE = { type: "Replace", pattern: { Regex: INVISIBLE }, content: "" };
 const MARK_ENDS = { type: "Replace", pattern: { Regex: `(?<=[${LETTER}])(?![${LETTER}])` }, content: " " };
+const RUN = "[!-;=?-~]";
+const NOISE = [
+  "<(?:style|script)[^<]*(?=<)",
+  "<[!/?A-Za-z][^<>]*>",
+  `(?<!${RUN})(?=${RUN}*?(?:[0-9@]|://|www\\.))${RUN}+`,
+  `(?<!${RUN})[!-/:=?\\[-\`|~]+(?!${RUN})`,
+  "&[A-Za-z]{2,8};",
+];
+const DROP_NOISE = [
+  { type: "Replace", pattern: { Regex: NOISE.join("|") }, content: " " },
+  { type: "Replace", pattern: { Regex: "([!-~])\\1+(?=\\1)" }, content: "" },
+];
 const LOWERCASE = { type: "Lowercase" };
 const ONE_SIGMA = { type: "Replace", pattern: { String: "ς" }, content: "σ" };
 
@@ -29,12 +41,13 @@ export function vocabularyArrays(file) {
   const lowercase = steps.some((step) => same(step, LOWERCASE));
   const dropsInvisible = steps.some((step) => same(step, DROP_INVISIBLE));
   const marksEnds = steps.some((step) => same(step, MARK_ENDS));
+  const dropsNoise = same(steps[0], DROP_NOISE[0]);
   /** @type {Fold[]} */
   const folds = steps
-    .filter((step) => step.content && step.pattern.Regex && !same(step, MARK_ENDS))
+    .filter((step) => step.content && step.pattern.Regex && !same(step, MARK_ENDS) && !same(step, DROP_NOISE[0]))
     .map((step) => [step.pattern.Regex.slice(1, -1), step.content]);
   const markers = post_processor ? [idOf("<s>"), idOf("</s>")] : null;
-  const settings = { lowercase, dropsInvisible, marksEnds, folds, markers };
+  const settings = { lowercase, dropsInvisible, dropsNoise, marksEnds, folds, markers };
   for (const [key, expected] of Object.entries(pipeline(settings))) {
     if (!same(file[key], expected)) fail(`unsupported "${key}"`);
   }
@@ -51,6 +64,7 @@ export function vocabularyArrays(file) {
     ["marks_ends", Int32Array.of(Number(marksEnds))],
     ["lowercase", Int32Array.of(Number(lowercase))],
     ["drops_invisible", Int32Array.of(Number(dropsInvisible))],
+    .../** @type {Named[]} */ (dropsNoise ? [["drops_noise", Int32Array.of(1)]] : []),
   ];
 }
 
@@ -102,9 +116,10 @@ function mergesOf(pairs, idOf) {
   return Int32Array.from([...merges.values()].flat());
 }
 
-/** @param {{lowercase: boolean, dropsInvisible: boolean, marksEnds: boolean, folds: Fold[], markers: number[] | null}} settings */
-function pipeline({ lowercase, dropsInvisible, marksEnds, folds, markers }) {
+/** @param {{lowercase: boolean, dropsInvisible: boolean, dropsNoise: boolean, marksEnds: boolean, folds: Fold[], markers: number[] | null}} settings */
+function pipeline({ lowercase, dropsInvisible, dropsNoise, marksEnds, folds, markers }) {
   const normalizers = [
+    ...(dropsNoise ? DROP_NOISE : []),
     ...(dropsInvisible ? [DROP_INVISIBLE] : []),
     { type: "NFKC" },
     ...folds.map(([old, content]) => ({ type: "Replace", pattern: { Regex: `[${old}]` }, content })),

@@ -18,18 +18,19 @@ INLINE void sigmoid(float *row, size_t labels) {
         store_floats(row + at, 1 / (1 + exponential(-load_floats(row + at))));
 }
 
-INLINE void softmax(float *row, size_t labels) {
+INLINE void softmax(float *row, size_t labels, bool is_open) {
     Floats tops = load_floats(row), sums = all_lanes(0);
     for (size_t at = FLOAT_LANES; at < labels; at += FLOAT_LANES)
         tops = floats_max(tops, load_floats(row + at));
-    float top = tops[0], total = 0;
-    for (int lane = 1; lane < FLOAT_LANES; lane++) top = tops[lane] > top ? tops[lane] : top;
+    float top = is_open ? 0 : tops[0];
+    for (int lane = 0; lane < FLOAT_LANES; lane++) top = tops[lane] > top ? tops[lane] : top;
     /* What underflows is raised a little, since denormal numbers are very slow to divide. */
     for (size_t at = 0; at < labels; at += FLOAT_LANES) {
         Floats powers = exponential(floats_max(all_lanes(-70), load_floats(row + at) - top));
         store_floats(row + at, powers);
         sums += powers;
     }
+    float total = is_open ? exponential(all_lanes(-top))[0] : 0;
     for (int lane = 0; lane < FLOAT_LANES; lane++) total += sums[lane];
     for (size_t at = 0; at < labels; at += FLOAT_LANES)
         store_floats(row + at, load_floats(row + at) / total);

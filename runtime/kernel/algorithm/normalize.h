@@ -88,11 +88,10 @@ FUNCTION void note_origin(textcnn_workspace *workspace, size_t from, size_t to, 
     }
 }
 
-/* Adds to the held bytes until there is a block, or the text ends; returns the size of all. */
-INLINE size_t normalize_block(textcnn_workspace *workspace) {
+/* Adds to so many bytes until there is a block, or the cursor ends; returns the size of all. */
+INLINE size_t normalize_to_noise(textcnn_workspace *workspace, size_t size) {
     const uint8_t *at = workspace->cursor.at, *const end = workspace->cursor.end;
     const bool with_offsets = workspace->cursor.with_offsets;
-    size_t size = workspace->cursor.held;
     while (at < end && size < BLOCK) {
         if (end - at >= 2 && (at[0] | at[1]) < 0x80 && !with_offsets) {
             size_t count = normalize_ascii(workspace, at, (size_t)(end - at), size);
@@ -119,4 +118,28 @@ INLINE size_t normalize_block(textcnn_workspace *workspace) {
     }
     workspace->cursor.at = at;
     return size;
+}
+
+FUNCTION size_t skip_noise(textcnn_workspace *workspace, size_t size) {
+    Cursor *cursor = &workspace->cursor;
+    for (; cursor->with_offsets && cursor->at < cursor->noise.end; cursor->characters++)
+        cursor->at += decode(cursor->at, cursor->noise.end).size;
+    if (!cursor->noise.is_stretch) {
+        workspace->normal[size] = ' ';
+        workspace->kinds[size++] = 0;
+    }
+    cursor->at = cursor->noise.end;
+    cursor->noise = textcnn_find_noise(cursor->text, cursor->at);
+    cursor->end = cursor->noise.start;
+    return size;
+}
+
+INLINE bool has_more(const Cursor *cursor) { return cursor->at < cursor->noise.end; }
+
+/* Adds to the held bytes until there is a block, or the text ends; returns the size of all. */
+INLINE size_t normalize_block(textcnn_workspace *workspace) {
+    for (size_t size = workspace->cursor.held;; size = skip_noise(workspace, size)) {
+        size = normalize_to_noise(workspace, size);
+        if (size >= BLOCK || !has_more(&workspace->cursor)) return size;
+    }
 }

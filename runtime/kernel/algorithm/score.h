@@ -51,8 +51,8 @@ INLINE textcnn_int32s pool_text(const textcnn_network *network, textcnn_workspac
 }
 
 INLINE void activate(float *logits, size_t count, textcnn_activation activation) {
-    if (activation == TEXTCNN_SOFTMAX) softmax(logits, count);
     if (activation == TEXTCNN_SIGMOID) sigmoid(logits, count);
+    else if (activation) softmax(logits, count, activation == TEXTCNN_OPEN_SOFTMAX);
 }
 
 /* The scores are those of the `candidates` or, without them, of all labels. */

@@ -243,13 +243,13 @@ FUNCTION void next_block(textcnn_workspace *workspace, textcnn_block *block) {
     ids[0] = tokenizer->start;
     do {
         size_t size = normalize_block(workspace);
-        size_t whole = cursor->at < cursor->end ? whole_words_end(workspace, size) : size;
+        size_t whole = has_more(cursor) ? whole_words_end(workspace, size) : size;
         tokens = encode_words(workspace, split_words(workspace, whole), opening) - opening;
         hold_unfinished_word(workspace, whole, size);
-    } while (!tokens && cursor->at < cursor->end);
+    } while (!tokens && has_more(cursor));
     tokens = least(tokens, cursor->tokens_left);
     cursor->tokens_left -= tokens;
-    bool is_last = cursor->at == cursor->end || !cursor->tokens_left;
+    bool is_last = !has_more(cursor) || !cursor->tokens_left;
     size_t closing = is_last && tokenizer->end >= 0;
     ids[opening + tokens] = tokenizer->end;
     *block = (textcnn_block){ids, NULL, NULL, opening + tokens + closing, is_last};

@@ -55,9 +55,10 @@ static PyObject *prediction_of(Answering answering, PyObject *text, const float 
 static PyObject *network_classify(PyObject *object, PyObject *arguments) {
     Network *self = (Network *)object;
     Texts texts;
-    Py_ssize_t max_tokens, labels = (Py_ssize_t)textcnn_network_labels(self->network);
+    int activation;
+    Py_ssize_t labels = (Py_ssize_t)textcnn_network_labels(self->network);
     Answering answering;
-    if (!PyArg_ParseTuple(arguments, "O!nO!O!O!", &PyList_Type, &texts.strings, &max_tokens,
+    if (!PyArg_ParseTuple(arguments, "O!iO!O!O!", &PyList_Type, &texts.strings, &activation,
                           &PyType_Type, &answering.type, &PyTuple_Type, &answering.names,
                           &PyTuple_Type, &answering.thresholds))
         return NULL;
@@ -66,7 +67,7 @@ static PyObject *network_classify(PyObject *object, PyObject *arguments) {
     float *scores = PyMem_Calloc(texts.count, (size_t)labels * sizeof *scores);
     if (!scores) return PyErr_NoMemory();
     textcnn_answers answers = {scores, NULL, (size_t)labels};
-    textcnn_status status = score_into(self, &texts, max_tokens, TEXTCNN_SOFTMAX, answers);
+    textcnn_status status = score_into(self, &texts, -1, activation, answers);
     PyObject *predictions = status ? raise_for(status) : PyList_New(count);
     for (Py_ssize_t at = 0; predictions && at < count; at++) {
         PyObject *prediction = prediction_of(answering, PyList_GetItem(texts.strings, at),

@@ -22,7 +22,8 @@ uint32_t textcnn_index_version(textcnn_text index) {
 
 Index textcnn_open_index(textcnn_members members) {
     Index index = {.members = members};
-    require(&index, textcnn_index_version(members.index) == FORMAT_VERSION);
+    uint32_t version = textcnn_index_version(members.index);
+    require(&index, version >= OLDEST_FORMAT && version <= NEWEST_FORMAT);
     if (index.status) return index;
     size_t room = (members.index.size - HEADER_BYTES) / sizeof(Entry);
     index.entries = uint32_at(members.index.bytes + 12);

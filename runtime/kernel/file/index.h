@@ -4,7 +4,7 @@
 
 #include "../internal.h"
 
-enum { FORMAT_VERSION = 3 };
+enum { OLDEST_FORMAT = 3, NEWEST_FORMAT = 4 };
 
 /* ONNX's numbers. */
 typedef enum { FLOAT32 = 1, UINT8 = 2, INT8 = 3, INT32 = 6, FLOAT64 = 11 } ElementType;

@@ -35,7 +35,7 @@ const char *textcnn_find_members(textcnn_text zip, textcnn_members *members) {
     if (index.method != STORED || graph.method != STORED)
         return "the model was unzipped and compressed again. " REWRITE_IT;
     if (textcnn_crc32(index.stored) != index.checksum) return BROKEN;
-    if (textcnn_index_version(index.stored) > FORMAT_VERSION)
+    if (textcnn_index_version(index.stored) > NEWEST_FORMAT)
         return "the model is of a newer format. Upgrade textcnn.";
     if (textcnn_crc32(graph.stored) != graph.checksum) return BROKEN;
     *members = (textcnn_members){index.stored, graph.stored};

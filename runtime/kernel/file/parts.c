@@ -16,6 +16,7 @@ textcnn_status textcnn_tokenizer_open(textcnn_text bytes, const textcnn_instruct
     vocabulary.lowercase = read_number(&index, "lowercase");
     vocabulary.drops_invisible = read_number(&index, "drops_invisible");
     vocabulary.marks_ends = read_number(&index, "marks_ends");
+    vocabulary.drops_noise = textcnn_has_array(&index, "drops_noise");
     if (!index.status) index.status = textcnn_tokenizer_new(&vocabulary, set, made);
     textcnn_close_index(&index);
     return index.status;

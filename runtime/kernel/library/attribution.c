@@ -135,7 +135,7 @@ int textcnn_explain(const textcnn_model *model, const char *bytes, size_t size, 
         if (label == TEXTCNN_NO_LABEL) label = answer_or_best(model, attribution.scores);
         add_weights(&attribution, label, sign);
         /* Of two rival labels, each one's logit is its margin over the other. */
-        if (model->task == TEXTCNN_SINGLE_LABEL && model->label_count == 2)
+        if (activation_of(model) == TEXTCNN_SOFTMAX && model->label_count == 2)
             add_weights(&attribution, 1 - label, -sign);
         list_windows(&attribution);
         status = textcnn_strongest_phrases(text, attribution.windows, &strongest);

@@ -14,6 +14,7 @@ struct textcnn_model {
     textcnn_tokenizer *tokenizer;
     textcnn_network *network;
     textcnn_task task;
+    bool has_none_of_these;
     Label *labels;
     size_t label_count;
     char *names;
@@ -22,6 +23,7 @@ struct textcnn_model {
 
 static inline textcnn_activation activation_of(const textcnn_model *model) {
     if (model->task == TEXTCNN_NUMERIC) return TEXTCNN_LOGITS;
+    if (model->has_none_of_these) return TEXTCNN_OPEN_SOFTMAX;
     return model->task == TEXTCNN_MULTI_LABEL ? TEXTCNN_SIGMOID : TEXTCNN_SOFTMAX;
 }
 

@@ -27,6 +27,7 @@ static textcnn_status read_labels(textcnn_model *model, Index *index) {
     if (index->status) return index->status;
 
     model->task = (textcnn_task)task;
+    model->has_none_of_these = textcnn_has_array(index, "none_of_these");
     model->labels = textcnn_allocate(count, sizeof(Label));
     model->thresholds = textcnn_allocate(count, 2 * sizeof(double));
     char *next_name = model->names = textcnn_allocate(names.size + count, 1);

@@ -57,6 +57,9 @@ def info(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
         "training": _listed(manifest.training),
         "teacher": _listed(manifest.teacher),
         "validation": _listed(manifest.validation),
+        "none of these": "takes a share of the scores" * manifest.none_of_these,
+        "credit": manifest.credit or "",
+        "licence": manifest.licence or "",
         "parity": _listed(manifest.parity),
         "search for the best k": _listed(manifest.search),
     }

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Named = tuple[str, Array]  # a name may occur several times
 
-_MAGIC, _VERSION = b"textcnn\0", 3
-_HEADER = struct.Struct("<8sII")  # those two, and the number of arrays
+_MAGIC, _VERSIONS = b"textcnn\0", (3, 4)
+_HEADER = struct.Struct("<8sII")  # the magic, the version, and the number of arrays
 _ENTRY = struct.Struct("<40s6I")  # name, type, member, offset, rows, columns, row stride
 _TYPES = {1: "<f4", 2: "u1", 3: "i1", 6: "<i4", 11: "<f8"}  # by ONNX's numbers
 _TYPE_NUMBERS = {np.dtype(name): number for number, name in _TYPES.items()}
@@ -37,7 +37,7 @@ def offset_within(view: Array, whole: bytes) -> int | None:
     return offset if 0 <= offset < len(whole) else None
 
 
-def pack(arrays: Sequence[Named], graph: bytes = b"") -> bytes:
+def pack(arrays: Sequence[Named], graph: bytes = b"", version: int = _VERSIONS[0]) -> bytes:
     """An array that is a view of `graph` stays there, and only its place is noted."""
     entries, data = [], bytearray()
     data_start = _HEADER.size + len(arrays) * _ENTRY.size
@@ -55,7 +55,7 @@ def pack(arrays: Sequence[Named], graph: bytes = b"") -> bytes:
         entries.append(
             _ENTRY.pack(name.encode(), kind, is_in_graph, offset, rows, columns, row_stride)
         )
-    return b"".join([_HEADER.pack(_MAGIC, _VERSION, len(arrays)), *entries, data])
+    return b"".join([_HEADER.pack(_MAGIC, version, len(arrays)), *entries, data])
 
 
 def unpack(index: bytes, name: str) -> Array | None:
@@ -64,7 +64,7 @@ def unpack(index: bytes, name: str) -> Array | None:
         magic, version, count = _HEADER.unpack_from(index)
         entries = index[_HEADER.size : _HEADER.size + count * _ENTRY.size]
         for found, kind, _, offset, rows, columns, _ in _ENTRY.iter_unpack(entries):
-            if (magic, version, found.rstrip(b"\0")) == (_MAGIC, _VERSION, name.encode()):
+            if magic == _MAGIC and version in _VERSIONS and found.rstrip(b"\0") == name.encode():
                 return np.frombuffer(index, _TYPES[kind], rows * columns, offset)
     except (struct.error, KeyError, OverflowError, ValueError):
         return None

@@ -5,11 +5,14 @@ from typing import ClassVar, Literal
 
 from textcnn.errors import InputError
 
+# An open softmax has one more logit, 0, which stands for "none of these".
+Activation = Literal["identity", "softmax", "sigmoid", "open softmax"]  # in kernel.h's order
+
 
 @dataclass(frozen=True)
 class Task:
     name: ClassVar[str]  # as the manifest spells it
-    activation: ClassVar[Literal["softmax", "sigmoid", "identity"]]
+    activation: ClassVar[Activation]
 
 
 class SingleLabel(Task):

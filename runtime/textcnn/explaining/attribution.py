@@ -122,7 +122,7 @@ def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
     """Return weights [labels, filters] and biases. Of two rival labels, each is a margin."""
     head = engine.file.weights.head
     weights, biases = head.weight.astype(np.float64), head.bias.astype(np.float64)
-    if len(biases) == 2 and engine.manifest.task.activation == "softmax":
+    if len(biases) == 2 and engine.manifest.activation == "softmax":
         return weights - weights[::-1], biases - biases[::-1]
     return weights, biases
 

@@ -15,7 +15,7 @@ from textcnn.model_file import kernel_index
 from textcnn.model_file.archive import FROM_BYTES, zip_members
 from textcnn.model_file.kernel_index import DEFINING_MEMBERS, INDEX
 from textcnn.model_file.kernel_network import NotCoveredError, network_arrays
-from textcnn.model_file.manifest import FORMAT_VERSION, Manifest
+from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.onnx_graph import LENDER, borrowing, graph_constants, self_contained
 from textcnn.model_file.probes import Probes
 from textcnn.model_file.weights import Weights
@@ -57,7 +57,7 @@ class ModelFile:
         arrays = [("checksums", kernel_index.checksums(self.members))]
         arrays += vocabulary_arrays(vocabulary) + kernel_index.label_arrays(manifest)
         arrays += self._network_arrays()
-        return pack(arrays, self.members[LENDER])
+        return pack(arrays, self.members[LENDER], manifest.written_format)
 
     def _network_arrays(self) -> list[Named]:
         in_graph = self._constants(LENDER)
@@ -139,7 +139,7 @@ class ModelFile:
 
 
 def manifest_json(manifest: Manifest) -> bytes:
-    current = replace(manifest, format_version=FORMAT_VERSION)
+    current = replace(manifest, format_version=manifest.written_format)
     return json.dumps(current.to_dict(), indent=1).encode()
 
 

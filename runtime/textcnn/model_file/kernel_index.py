@@ -61,6 +61,7 @@ def label_arrays(manifest: Manifest) -> list[Named]:
         ("label.types", int32s(list(map(_type_of, manifest.labels)))),
         ("thresholds", np.array(manifest.thresholds, np.float64)),
         ("own_thresholds", np.array(manifest.own_thresholds or (), np.float64)),  # None is NaN
+        *[("none_of_these", int32s(1))] * manifest.none_of_these,
     ]
 
 

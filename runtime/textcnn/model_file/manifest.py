@@ -8,12 +8,13 @@ from itertools import accumulate, pairwise
 from typing import Any, Literal, Self
 
 from textcnn.data.labels import Label, label_name
-from textcnn.data.task import NUMERIC, SINGLE_LABEL, TASKS, Task
+from textcnn.data.task import NUMERIC, SINGLE_LABEL, TASKS, Activation, Task
 from textcnn.deciding.decision import Thresholds
 from textcnn.errors import ModelFileError
 from textcnn.model_file.provenance import (
     Epoch,
     Parity,
+    Promise,
     Search,
     StageRecord,
     Taught,
@@ -22,7 +23,8 @@ from textcnn.model_file.provenance import (
 )
 from textcnn.model_file.records import record_from, to_json_value
 
-FORMAT_VERSION = 3
+NEWEST_FORMAT = 4
+USUAL_FORMAT = 3  # for a model that a reader of that format answers rightly for
 # The file has an empty object for each of these that is absent.
 _OPTIONAL_SECTIONS = ("training", "validation", "parity")
 # These it leaves out.
@@ -34,6 +36,11 @@ _OPTIONAL_FIELDS = (
     "weight_column",
     "stages",
     "search",
+    "credit",
+    "licence",
+    "promise",
+    "libraries",
+    "continues",
 )
 
 
@@ -76,7 +83,8 @@ class Branch:
 
 @dataclass(frozen=True)
 class Manifest:
-    """The fields of docs/format.md. The first four and `own_thresholds` decide the answers."""
+    """The fields of docs/format.md. The first four decide the answers, with `own_thresholds`
+    and `none_of_these`."""
 
     labels: tuple[Label, ...]
     task: Task
@@ -98,7 +106,13 @@ class Manifest:
     weight_column: str | None = None
     stages: tuple[StageRecord, ...] | None = None
     search: Search | None = None
-    format_version: int = FORMAT_VERSION
+    credit: str | None = None  # for its data
+    licence: str | None = None
+    promise: Promise | None = None
+    libraries: dict[str, str] | None = None  # the versions that trained it
+    continues: str | None = None  # the digest of the model that it was trained on from
+    none_of_these: bool = False  # the softmax has one more logit, 0, which is never an answer
+    format_version: int = USUAL_FORMAT
 
     def __post_init__(self) -> None:
         if not self.labels or not self.branches or len(self.thresholds) != len(self.labels):
@@ -115,6 +129,8 @@ class Manifest:
             )
         if not all(0 <= each <= 1 for each in (*self.thresholds, *filter(None, own or ()))):
             raise ValueError("a threshold must be between 0 and 1")
+        if self.none_of_these and self.task != SINGLE_LABEL:
+            raise ValueError("none_of_these needs a single-label task")
         if self.task == NUMERIC:
             bounds = self.value_range or ()
             if len(self.labels) != 1 or len(bounds) != 2 or not 0 < self.scale < math.inf:
@@ -123,6 +139,14 @@ class Manifest:
     @cached_property
     def stored_thresholds(self) -> Thresholds:
         return Thresholds(self.thresholds, self.own_thresholds)
+
+    @property
+    def activation(self) -> Activation:
+        return "open softmax" if self.none_of_these else self.task.activation
+
+    @property
+    def written_format(self) -> int:
+        return max(self.format_version, USUAL_FORMAT)
 
     @property
     def scale(self) -> float:
@@ -140,6 +164,7 @@ class Manifest:
         stored |= {name: stored[name] or {} for name in _OPTIONAL_SECTIONS}
         stored["task"] = self.task.name
         absent = [name for name in _OPTIONAL_FIELDS if stored[name] is None]
+        absent += [] if self.none_of_these else ["none_of_these"]
         stored = {name: value for name, value in stored.items() if name not in absent}
         return {"format": "textcnn", "format_version": self.format_version, **stored}
 
@@ -170,8 +195,8 @@ def _drop_empty_sections(stored: dict[str, Any]) -> None:
 def _check_format(stored: Any, file_name: str) -> None:
     if not isinstance(stored, dict) or stored.get("format") != "textcnn":
         raise ModelFileError(f"{file_name}: not a textcnn model; it has a foreign manifest.")
-    if stored["format_version"] > FORMAT_VERSION:
+    if stored["format_version"] > NEWEST_FORMAT:
         raise ModelFileError(
             f"{file_name}: written in format {stored['format_version']}, and this version "
-            f"reads up to format {FORMAT_VERSION}. Upgrade textcnn."
+            f"reads up to format {NEWEST_FORMAT}. Upgrade textcnn."
         )

@@ -1,7 +1,7 @@
 """The parts of a manifest that say how a model was made. None of them decides an answer."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 UNSURE_SHARE = 0.1
 
@@ -93,3 +93,19 @@ class Search:
     texts: int
     agreement: float  # the share of the best five that were found
     score_error: float  # the mean difference between the scores in the same place
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What `textcnn threshold` showed for the stored threshold, on a random sample of rows.
+
+    Agreement is the share of all texts that end with the file's answer, when those without a
+    label are handed on. Precision is that share among the texts that the model answers.
+    """
+
+    figure: Literal["agreement", "precision"]
+    share: float
+    confidence: float
+    rows: int
+    answered: float
+    bound: float  # the lowest share that those rows allow, at that confidence

@@ -39,6 +39,7 @@ def vocabulary_arrays(vocabulary: Vocabulary) -> list[Named]:
         ("marks_ends", int32s(vocabulary.marks_ends)),
         ("lowercase", int32s(normalizer.lowercase)),
         ("drops_invisible", int32s(normalizer.drops_invisible)),
+        *[("drops_noise", int32s(1))] * normalizer.drops_noise,
     ]
 
 

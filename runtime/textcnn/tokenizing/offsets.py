@@ -8,13 +8,17 @@ from itertools import islice
 import numpy as np
 
 from textcnn.data.sequences import Ids
+from textcnn.tokenizing.noise import origins_without_noise
 from textcnn.tokenizing.tokenizer import Located
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn.tokenizing.words import BLOCK, WORD
 
 
 def locate_tokens(vocabulary: Vocabulary, text: str, max_tokens: int | None) -> Located:
-    normal, starts, ends = _aligned(text, vocabulary)
+    normal, starts, ends = _aligned(vocabulary.normalizer.cleaned(text), vocabulary)
+    if vocabulary.normalizer.drops_noise:
+        origins = origins_without_noise(text)
+        starts, ends = origins[starts], origins[ends - 1] + 1
     found = array("i")
     for token in islice(_tokens(vocabulary, normal), max_tokens):
         found.extend(token)

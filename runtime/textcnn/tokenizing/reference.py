@@ -51,7 +51,9 @@ class ReferenceTokenizer(Tokenizer):
     def _encode_text(self, text: str, max_tokens: int | None) -> bytes:
         if len(text) > LONG_TEXT:
             return b"".join(block.tobytes() for block in self.stream(text, max_tokens))
-        ids = b"".join(map(self._runs.__getitem__, text.split()))
+        ids = b"".join(
+            map(self._runs.__getitem__, self.vocabulary.normalizer.cleaned(text).split())
+        )
         if max_tokens is not None and len(ids) > 4 * max_tokens:
             ids = ids[: 4 * max_tokens]
         return self._start + ids + self._end

@@ -6,18 +6,23 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
-from textcnn.tokenizing import words
+from textcnn.tokenizing import noise, words
 from textcnn.tokenizing.words import Normalizer
 
 PAD, START, END, UNKNOWN = "<pad>", "<s>", "</s>", "<unk>"
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 _DROP_INVISIBLE = {"type": "Replace", "pattern": {"Regex": words.INVISIBLE_PATTERN}, "content": ""}
+_DROP_NOISE = [
+    {"type": "Replace", "pattern": {"Regex": noise.NOISE_PATTERN}, "content": " "},
+    {"type": "Replace", "pattern": {"Regex": noise.STRETCH_PATTERN}, "content": ""},
+]
 _LOWERCASE = {"type": "Lowercase"}
 _MARK_ENDS = {"type": "Replace", "pattern": {"Regex": words.WORD_END_PATTERN}, "content": " "}
 
 
 def _steps(normalizer: Normalizer) -> list[dict[str, Any]]:
-    steps: list[dict[str, Any]] = [_DROP_INVISIBLE] if normalizer.drops_invisible else []
+    steps: list[dict[str, Any]] = _DROP_NOISE * normalizer.drops_noise
+    steps += [_DROP_INVISIBLE] * normalizer.drops_invisible
     steps.append({"type": "NFKC"})
     for letters, new in normalizer.folds:
         steps.append({"type": "Replace", "pattern": {"Regex": f"[{letters}]"}, "content": new})
@@ -31,7 +36,9 @@ def _normalizer_of(steps: list[dict[str, Any]]) -> Normalizer:
     folds = tuple(
         (step["pattern"]["Regex"][1:-1], step["content"])
         for step in steps
-        if step.get("content") and "Regex" in step["pattern"] and step != _MARK_ENDS
+        if step.get("content")
+        and "Regex" in step["pattern"]
+        and step not in (_MARK_ENDS, *_DROP_NOISE)
     )
     letters = "".join(letters for letters, _ in folds)
     replacements = "".join(new for _, new in folds)
@@ -40,7 +47,7 @@ def _normalizer_of(steps: list[dict[str, Any]]) -> Normalizer:
     are_plain = not any(map(str.isascii, letters)) and replacements.isprintable()
     if not (are_apart and are_plain) or any(not old or len(new) > 2 for old, new in folds):
         raise ValueError('unsupported "normalizer"')
-    return Normalizer(_LOWERCASE in steps, _DROP_INVISIBLE in steps, folds)
+    return Normalizer(_LOWERCASE in steps, _DROP_INVISIBLE in steps, folds, _DROP_NOISE[0] in steps)
 
 
 def pipeline(

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from textcnn.tokenizing.noise import without_noise
+
 MAX_WORD = 64
 BLOCK = 8192
 
@@ -44,6 +46,11 @@ class Normalizer:
     lowercase: bool = True
     drops_invisible: bool = True  # from format 2 on
     folds: tuple[tuple[str, str], ...] = ()  # some letters, and what stands for each of them
+    drops_noise: bool = False  # from format 4 on; see `cleaned`
+
+    def cleaned(self, text: str) -> str:
+        """This needs the whole text, so it comes first. Parts of the result can be normalised."""
+        return without_noise(text) if self.drops_noise else text
 
     @cached_property
     def folded_letters(self) -> dict[int, str]:
@@ -72,6 +79,7 @@ class Normalizer:
 
         NFKC can make a text 18 times longer, so the whole is never held at once.
         """
+        text = self.cleaned(text)
         text = without_invisible(text) if self.drops_invisible else text
         start, carried = 0, ""
         while start < len(text):

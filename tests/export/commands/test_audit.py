@@ -9,7 +9,7 @@ OTHER = {"billing": "login", "login": "billing", "delivery": "login"}
 
 @pytest.fixture(autouse=True)
 def briefly(here, monkeypatch):
-    monkeypatch.setattr("textcnn_training.schedule._ROWS_SEEN_IN_AN_AUDIT", 0)
+    monkeypatch.setattr("textcnn_training.stage_plans._ROWS_SEEN_IN_AN_AUDIT", 0)
 
 
 def test_wrong_labels_come_first_with_their_fields_and_places():

@@ -37,6 +37,12 @@ def test_our_tokenizer_agrees_with_the_library(engine, library, text):
     assert engine.tokenizer.encode(text).tolist() == list(library.encode(text).ids)
 
 
+@given(st.lists(st.sampled_from([*"<>/aaw.:;&=7 é", "<style", "www", "amp"]), max_size=40))
+def test_the_library_leaves_out_the_same_noise(parts):
+    (engine, library), text = PAIRS[-1], "".join(parts)
+    assert engine.tokenizer.encode(text).tolist() == list(library.encode(text).ids)
+
+
 @pytest.mark.parametrize("path", PATHS)
 def test_the_minimal_loader_agrees_with_the_runtime(path):
     scores, model = example("minimal_loader")["load"](path), textcnn.load(path)

@@ -47,6 +47,31 @@ def test_the_kernel_gives_the_references_ids_and_offsets(kernel, python, text, m
     assert (np.diff(expected.starts, prepend=0) >= 0).all()
 
 
+NOISY = ["<", ">", "<style", "<script>", "</p", "<!", "&amp;", "&", ";", "www.", "://", "@", "7"]
+NOISY += [*"aaawww===!{ \né\u0301\xad", "abcdefgh", "b" * 5000, "<a " + "é" * 3000]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(NOISY), max_size=12).map("".join), min_size=30, max_size=30)
+)
+def test_noise_is_left_out_as_the_reference_does(texts):
+    python = ReferenceTokenizer(VOCABULARIES[-1])
+    for text in texts:
+        assert np.array_equal(TOKENIZERS[-1].locate(text), python.locate(text))
+        assert TOKENIZERS[-1].encode(text).tolist() == python.encode(text).tolist()
+
+
+@pytest.mark.parametrize(
+    "part", ["<", "<a", "<style", "a", "ab", "&a", "ww.", "!?", "a&amp;", "aaab"]
+)
+def test_a_long_text_of_unfinished_noise_takes_no_more_than_its_length(part):
+    """Time that grew with the square would be hours."""
+    text = part * (1_000_000 // len(part))
+    assert np.array_equal(
+        TOKENIZERS[-1].encode(text), ReferenceTokenizer(VOCABULARIES[-1]).encode(text)
+    )
+
+
 # Bases, some with marks of their own; marks of several classes that compose, decompose or neither.
 MARKED = "aeéệกิุ่ำकािँ़्ေီ\u0301\u0323\u0334\u0316\u0340\u0344\u05b0\u0f73\u1161\xad ."
 

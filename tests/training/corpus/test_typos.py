@@ -74,4 +74,4 @@ def test_the_share_of_misspelt_rows_follows_the_task(rows, quality, share, tmp_p
     recipe = toy.shrunk(quality, epochs=1)
     encoder = toy.tiny_encoder(tmp_path) if recipe.needs_encoder else None
     toy.fitted(rows(1100), recipe, encoder=encoder)
-    assert list(shares) == pytest.approx([share])
+    assert max(shares) == pytest.approx(share)  # teachers' rows get fewer

@@ -41,13 +41,12 @@ def test_the_encoder_lends_words_and_text_that_it_covers_badly_is_noticed(tmp_pa
     texts = [row["text"] for row in ticket_rows(50)]
     options = TrainingOptions(recipe, encoder=toy.tiny_encoder(tmp_path))
     start = FreshStart(Sources(toy.examples(ticket_rows(50)), [], None), options, TrainingRun())
-    loaded, vocabulary = start.encoder, Vocabulary.from_json(start.tokenizer_json)
+    loaded, vocabulary = start.encoders[0], Vocabulary.from_json(start.tokenizer_json)
     assert "borrowed" in vocabulary.ids
     assert encoder._share_covered(loaded.tokenizer, texts) == 1
     assert encoder._share_covered(loaded.tokenizer, ["das Paket ist spät", "很好"]) == 0
     made = make_variations(
         texts,
-        reworded_share=0.5,
         budget=500,
         vocabulary=vocabulary,
         tokenizer=fastest_tokenizer(vocabulary),

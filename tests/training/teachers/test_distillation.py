@@ -43,8 +43,13 @@ class StandIn(Teacher):
 
 class Expert(StandIn):
     def logits(self, batch):
-        rows = [[self.known.get(text) == label for label in LABELS] for text in batch.texts]
-        return 5 * torch.tensor(rows).float()
+        return 5.0 * torch.tensor(
+            [[self.fits(text, each) for each in LABELS] for text in batch.texts]
+        )
+
+    def fits(self, text, label):
+        has_its_word = any(word in text for word, its in NEW_WORDS.items() if its == label)
+        return has_its_word or self.known.get(text) == label
 
 
 class Noise(StandIn):
@@ -130,7 +135,7 @@ def test_a_numeric_student_is_taught_for_a_set_time_and_gains():
     recipe = toy.but(toy.recipe(distillation={"spliced": 1.0}), epochs=7, learning_rate=1e-4)
     manifest = toy.fitted(examples, recipe).manifest
     losses = [epoch.valid_loss for epoch in manifest.history]
-    assert len(losses) == 7 + 6
+    assert len(losses) == 7 + 4
     assert losses[-1] < 0.5 * min(losses[:7])
 
 

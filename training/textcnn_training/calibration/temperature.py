@@ -30,7 +30,7 @@ def best_temperature(scored: Scored, objective: Objective) -> Temperature:
     weights = torch.from_numpy(scored.rows.weights)
 
     def loss(log_factor: float) -> float:
-        losses = objective.row_losses(logits * math.exp(log_factor), smoothed)
+        losses = objective.score_losses(logits * math.exp(log_factor), smoothed)
         return float(torch.dot(losses, weights) / weights.sum())
 
     best = minimize_scalar(loss, bounds=(-2.5, 1.5), method="bounded", options={"xatol": 1e-3})

@@ -21,6 +21,7 @@ from textcnn_training.corpus.stored_rows import StoredRows
 from textcnn_training.objective import Objective
 from textcnn_training.progress import phase
 
+MANY_ROWS = 200_000
 _HEAVIEST_ROW = 25
 
 
@@ -51,6 +52,10 @@ class Corpus:
     @property
     def rows_of_label(self) -> Doubles:
         return self.labelled.rows_of_label + (self.stored.rows_of_label if self.stored else 0)
+
+    @property
+    def is_large(self) -> bool:
+        return self.labelled_rows >= MANY_ROWS or self.stored is not None
 
     @property
     def has_many_labels(self) -> bool:

@@ -30,7 +30,8 @@ def is_a_word(word: str) -> bool:
 
 
 def normalizer_for(settings: TokenizerSettings) -> Normalizer:
-    return Normalizer(settings.lowercase, folds=LETTER_FOLDS if settings.fold_letters else ())
+    folds = LETTER_FOLDS if settings.fold_letters else ()
+    return Normalizer(settings.lowercase, folds=folds, drops_noise=settings.drop_noise)
 
 
 @phase("learning the vocabulary")

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from textcnn.data.sequences import batches_by_length
 from textcnn.storage.output_file import write_file
@@ -34,11 +36,13 @@ from textcnn_training.run import TrainingRun
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+FOR_OPINIONS = "intfloat/e5-small-v2"
 LARGER_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 # Known, which spares asking the Hub. A long review often ends with its verdict.
 _SETTINGS = {
     ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True),
     MULTILINGUAL: EncoderSettings(max_tokens=128, keeps_end=True),
+    FOR_OPINIONS: EncoderSettings(max_tokens=256, keeps_end=True),
     LARGER_ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True),
 }
 # A larger vocabulary is multilingual, and most of its words are of no use to any one task.
@@ -151,6 +155,20 @@ def relative_cost(config: Any) -> float:
 def larger_encoder(encoder: Encoder, run: TrainingRun) -> Encoder:
     """Only the English default has a larger sibling that we have measured."""
     return load_encoder(LARGER_ENGLISH, [], run) if encoder.name == ENGLISH else encoder
+
+
+def load_encoders(name: str | None, texts: list[str], run: TrainingRun) -> list[Encoder]:
+    """The English default knows topics and intents, and gets a partner that knows opinions."""
+    first = load_encoder(name, texts, run)
+    has_partner = name is None and first.name == ENGLISH
+    return [first, load_encoder(FOR_OPINIONS, [], run)] if has_partner else [first]
+
+
+def token_vectors(encoders: Sequence[Encoder], tokens: list[str]) -> Tensor:
+    """Put the encoders' vectors side by side, so that each counts alike."""
+    parts = [functional.normalize(each.token_vectors(tokens)) for each in encoders]
+    centred = [part - part.mean(dim=0) for part in parts]
+    return torch.cat([part / part.norm(dim=1).mean() for part in centred], dim=1)
 
 
 @phase("loading the encoder")

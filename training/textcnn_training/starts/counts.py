@@ -13,29 +13,35 @@ from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.vocabulary import is_a_word
 from textcnn_training.network.learner import Learner
 from textcnn_training.progress import phase
+from textcnn_training.recipe import BranchSettings
+from textcnn_training.starts.token_shares import (
+    label_shares,
+    none_logarithms,
+    scripts_of,
+    signs_of_none,
+)
 
-_DISCOUNT = 0.5  # of a row: a token that a label has had once may well be a stray
-_UNSEEN = 0.08  # what a token counts that an average label has never had
 _EMBEDDED_NAT = 0.05
+_MOST_NATS = 14  # against a label, from one token; more would coarsen the bytes of the rest
 
 
 @torch.no_grad()
 def start_from_counts(
-    learner: Learner, position: int, corpus: Corpus, *, rows: Dataset, strength: float
+    learner: Learner, position: int, corpus: Corpus, *, rows: Dataset, settings: BranchSettings
 ) -> None:
-    """`strength` is the share of naive Bayes's logits that a row of the usual length gets.
+    """`settings.counts` is the share of naive Bayes's logits that a row of the usual length gets.
 
     The evidence takes the embedding's last dimensions, one for each label, and the bag at this
     position passes it on to the logits.
     """
     labels, branches, head = len(corpus.labels), learner.network.branches, learner.network.head
-    learner.own[:, -labels:] = _EMBEDDED_NAT * _evidence(corpus, rows)
+    learner.own[:, -labels:] = _EMBEDDED_NAT * _evidence(corpus, rows, settings)
     if learner.projection is not None:
         learner.projection[:, -labels:] = 0
 
     bag, first = branches[position], sum(each.branch.filters for each in branches[:position])
     divisor = corpus.labelled_tokens / corpus.labelled_rows + bag.branch.smoothing
-    factor = strength * divisor / _EMBEDDED_NAT / float(learner.gains[first])
+    factor = settings.counts * divisor / _EMBEDDED_NAT / float(learner.gains[first])
     passing_on = factor**0.5 * torch.eye(labels)
     bag.layers[0].weight[:, :labels] = 0
     bag.layers[0].weight[-labels:, :labels] = passing_on
@@ -44,17 +50,21 @@ def start_from_counts(
 
 
 @phase("counting the tokens")
-def _evidence(corpus: Corpus, rows: Dataset) -> Tensor:
-    """Return [tokens, labels]: the logarithm of each label's share, less their mean."""
+def _evidence(corpus: Corpus, rows: Dataset, settings: BranchSettings) -> Tensor:
+    """Return [tokens, labels]: each label's log-share, less that of none or else their mean."""
     counts = np.zeros((len(corpus.vocabulary.tokens), len(corpus.labels)))
     for part in _parts(corpus, rows):
         counts += _rows_with_each_token(part, corpus)
     # Digits and signs say more of where the rows came from than of their labels.
-    counts[[not _has_letters(token) for token in corpus.vocabulary.tokens]] = 0
-    totals = counts.sum(axis=0).clip(min=1)
-    shares = (counts - _DISCOUNT).clip(min=0) / totals + _UNSEEN / np.median(totals)
-    logarithms = np.log(shares)
-    return torch.from_numpy(logarithms - logarithms.mean(axis=1, keepdims=True))
+    tokens = corpus.vocabulary.tokens
+    has_letters, scripts = np.array(list(map(_has_letters, tokens))), scripts_of(tokens)
+    counts[~has_letters] = 0
+    logarithms = np.log(label_shares(counts, scripts))
+    if not settings.none_of_these:
+        return torch.from_numpy(logarithms - logarithms.mean(axis=1, keepdims=True))
+    logarithms -= none_logarithms(counts, scripts, corpus, bar=settings.none_of_these)[:, None]
+    logarithms[~has_letters] = -signs_of_none(tokens)[~has_letters, None]
+    return torch.from_numpy(logarithms.clip(min=-_MOST_NATS))
 
 
 def _has_letters(token: str) -> bool:

@@ -13,7 +13,7 @@ from textcnn_training.corpus.sources import Sources
 from textcnn_training.corpus.vocabulary import learn_vocabulary, normalizer_for
 from textcnn_training.network.learner import Learner
 from textcnn_training.options import TrainingOptions
-from textcnn_training.pretrained.encoder import load_encoder
+from textcnn_training.pretrained.encoder import load_encoders, token_vectors
 from textcnn_training.pretrained.word_vectors import leading_words, vectors_for
 from textcnn_training.run import TrainingRun
 from textcnn_training.starts.averaging_network import averaging_embedding
@@ -29,8 +29,8 @@ class FreshStart(Start):
         self._recipe, self._run = options.recipe, run
         texts = sources.examples.texts + sources.unlabeled
         if options.needs_encoder:
-            self.encoder = load_encoder(options.encoder, texts, run)
-        lender = self.encoder if self._recipe.needs_encoder else None
+            self.encoders = load_encoders(options.encoder, texts, run)
+        lender = self.encoders[0] if self._recipe.needs_encoder else None
         settings, dimensions = self._recipe.tokenizer, self._recipe.embedding.dimensions
         borrowed = lender.whole_words() if lender else []
         if options.vectors:
@@ -47,8 +47,8 @@ class FreshStart(Start):
         vocabulary = Vocabulary.from_json(self.tokenizer_json)
         run.say(f"vocabulary: {len(vocabulary.ids):,} tokens")
         if lender:
-            run.say(f"encoder: {lender.name}")
-            self.encoder_vectors = lender.token_vectors(vocabulary.tokens)
+            run.say(f"encoder: {self.encoder_names}")
+            self.encoder_vectors = token_vectors(self.encoders, vocabulary.tokens)
         run.reseed("embedding")
         if options.vectors:
             self._vectors = vectors_for(options.vectors, vocabulary, dimensions, run)
@@ -81,7 +81,7 @@ class FreshStart(Start):
         counted = [each for each in recipe.branches if each.starts_from_counts(labels)]
         if counted and len(rows) and objective.task == SINGLE_LABEL and not has_one_logit:
             position = recipe.branches.index(counted[0])
-            start_from_counts(learner, position, corpus, rows=rows, strength=counted[0].counts)
+            start_from_counts(learner, position, corpus, rows=rows, settings=counted[0])
         return learner
 
     def _embedding(

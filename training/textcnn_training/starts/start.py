@@ -1,6 +1,7 @@
 """What a start is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from torch import Tensor
 
@@ -12,8 +13,12 @@ from textcnn_training.pretrained.encoder import Encoder
 
 class Start(ABC):
     tokenizer_json: str
-    encoder: Encoder | None = None
+    encoders: Sequence[Encoder] = ()
     encoder_vectors: Tensor | None = None  # [tokens, hidden]: each of our tokens, read alone
+
+    @property
+    def encoder_names(self) -> str | None:
+        return " and ".join(each.name for each in self.encoders) or None
 
     @abstractmethod
     def learner(self, corpus: Corpus, fold: Fold, tuned_vectors: Tensor | None = None) -> Learner:

@@ -1,6 +1,6 @@
 """Weighing teachers by how well they fit validation rows. One that does not help gets nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,8 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
-from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
 from textcnn_training.calibration.temperature import doubted
-from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
-from textcnn_training.corpus.folds import Fold
 from textcnn_training.objective import Objective
 from textcnn_training.teachers.teacher import Teacher
 
@@ -25,8 +22,10 @@ class Blend:
     loss: float  # on the validation rows
 
     def logits(self, teachers: Sequence[Teacher], rows: Dataset) -> Tensor:
-        stacked = torch.stack([teacher.logits(rows) for teacher in teachers], dim=-1)
-        return stacked @ torch.tensor([self.shares.get(each.name, 0.0) for each in teachers])
+        """A teacher without a share is not asked."""
+        asked = [each for each in teachers if self.shares.get(each.name)] or teachers[-1:]
+        stacked = torch.stack([teacher.logits(rows) for teacher in asked], dim=-1)
+        return stacked @ torch.tensor([self.shares.get(each.name, 0.0) for each in asked])
 
 
 def fit_blend(
@@ -52,22 +51,3 @@ def fit_blend(
     teachers = len(valid_logits)
     best = minimize(loss, np.full(teachers, 0.5), bounds=[(0, 3)] * teachers, tol=1e-5)
     return Blend(shares=dict(zip(valid_logits, best.x.tolist(), strict=True)), loss=float(best.fun))
-
-
-def weigh_out_of_fold(
-    teachers_of: Callable[[Fold], list[Teacher]],
-    folds: Sequence[Fold],
-    corpus: Corpus,
-    *,
-    prior: dict[str, float] | None = None,
-) -> Blend:
-    """Blend teachers by their answers for the rows that each fold kept from them."""
-
-    def answers(fold: Fold, rows: Dataset) -> Scored:
-        logits = [teacher.logits(rows) for teacher in teachers_of(fold)]
-        return Scored(rows, torch.stack(logits, dim=-1))
-
-    scored = out_of_fold(folds, corpus, answers)
-    names = [teacher.name for teacher in teachers_of(folds[0])]
-    logits = dict(zip(names, scored.logits.unbind(dim=-1), strict=True))
-    return fit_blend(logits, scored.rows, corpus.objective, prior=prior)

@@ -1,21 +1,20 @@
 """The encoder as it is, with a regression on top: the best teacher where rows are few."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from operator import add
 
 import torch
 from torch import Tensor
 
-from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
-from textcnn_training.calibration.temperature import best_temperature
-from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
-from textcnn_training.corpus.folds import Fold
 from textcnn_training.objective import Objective
 from textcnn_training.teachers.regression import Embedded, fit_regression
-from textcnn_training.teachers.remembered import RememberedAnswers
 from textcnn_training.teachers.teacher import Teacher
+from textcnn_training.teachers.text_vectors import TextVectors
 
 PENALTIES = (0.01, 0.06, 0.3, 2.0)  # L2, from the lightest
+_WORTH_ITS_TIME = 1.02  # the loss without a second encoder, against that with it
 
 
 class FrozenEncoder(Teacher):
@@ -23,7 +22,7 @@ class FrozenEncoder(Teacher):
     reads_text = True
 
     def __init__(
-        self, train: Dataset, objective: Objective, *, vectors: RememberedAnswers, penalty: float
+        self, train: Dataset, objective: Objective, *, vectors: TextVectors, penalty: float
     ) -> None:
         targets, weights = torch.tensor(train.targets), torch.tensor(train.weights)
         self.rows = Embedded(vectors(train), targets, weights)
@@ -34,20 +33,15 @@ class FrozenEncoder(Teacher):
         return self.regression.logits(self.vectors(rows))
 
 
-def best_penalty(
-    fitted: Callable[[Fold, float], FrozenEncoder], folds: Sequence[Fold], corpus: Corpus
-) -> float:
-    """Raise the penalty for as long as that lowers the loss out of fold."""
-
-    def loss_with(penalty: float) -> float:
-        scored = out_of_fold(
-            folds, corpus, lambda fold, rows: Scored(rows, fitted(fold, penalty).logits(rows))
-        )
-        return best_temperature(scored, corpus.objective).loss
-
-    best, lowest = PENALTIES[0], float("inf")
-    for penalty in PENALTIES if folds else ():
-        if (loss := loss_with(penalty)) >= lowest:
+def best_settings(
+    loss_with: Callable[[TextVectors, float], float], encoders: Sequence[TextVectors]
+) -> tuple[TextVectors, float]:
+    """Choose the penalty, and then one of the encoders, or all of them side by side."""
+    loss_with, together, penalty = cache(loss_with), reduce(add, encoders), PENALTIES[0]
+    for heavier in PENALTIES[1:]:
+        if loss_with(together, heavier) >= loss_with(together, penalty):
             break
-        best, lowest = penalty, loss
-    return best
+        penalty = heavier
+    alone = min(encoders, key=lambda each: loss_with(each, penalty))
+    is_enough = loss_with(alone, penalty) < _WORTH_ITS_TIME * loss_with(together, penalty)
+    return alone if is_enough else together, penalty

@@ -18,13 +18,12 @@ from textcnn_training.network.reference import network_logits
 from textcnn_training.objective import objective_of
 from textcnn_training.teachers.made_up_texts import made_up_texts
 
+RECALLED_A_LABEL = 60
 _PARTS, _MOST_HELD_OUT = 10, 2000
 _RENAMED = 0.8  # of a new label's rows, given to one old label
 
 
-def with_stand_in(
-    corpus: Corpus, logits: Tensor, *, rows_a_label: int, random: np.random.Generator
-) -> Corpus:
+def with_stand_in(corpus: Corpus, logits: Tensor, *, random: np.random.Generator) -> Corpus:
     """Hold out some unlabelled texts, and take the surest others for the labels without rows.
 
     `logits` are the stand-in's for the unlabelled texts.
@@ -33,7 +32,9 @@ def with_stand_in(
     pool = corpus.unlabeled.labelled_as(scores)
     held_out = hold_out_texts(pool.texts or [], _parts(len(pool)), random)
     others, recalled = pool.without(held_out), corpus.recalled
-    if corpus.objective.task != NUMERIC:
+    counts = corpus.labelled.rows_of_label
+    if corpus.objective.task != NUMERIC and counts.any():
+        rows_a_label = max(round(float(np.median(counts[counts > 0]))), 3)
         given = corpus.objective.truth(others.targets)
         for label in np.flatnonzero(corpus.rows_of_label == 0):
             candidates = np.flatnonzero(given[:, label])
@@ -48,7 +49,6 @@ def with_checkpoint(
     old: Checkpoint,
     *,
     labels: Indices,
-    rows_a_label: int,
     random: np.random.Generator,
 ) -> Corpus:
     """Add rows that keep the checkpoint from forgetting these labels."""
@@ -59,7 +59,7 @@ def with_checkpoint(
     wanted = np.array([0, 1]) if corpus.objective.task == NUMERIC else labels
     made_up = made_up_texts(
         model.leanings,
-        np.repeat(wanted, rows_a_label),
+        np.repeat(wanted, RECALLED_A_LABEL),
         vocabulary=corpus.vocabulary,
         real=corpus.labelled.sequences,
         random=random,

@@ -5,10 +5,8 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from textcnn_training.corpus.dataset import Dataset
-from textcnn_training.pretrained.encoder import Encoder
 from textcnn_training.run import TrainingRun
 
 
@@ -49,11 +47,3 @@ class RememberedAnswers:
 def _key(text: str) -> int:
     digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
-
-
-def unit_vectors(encoder: Encoder, run: TrainingRun) -> RememberedAnswers:
-    def embed(texts: list[str]) -> Tensor:
-        with encoder.fast_arithmetic():
-            return functional.normalize(encoder.embed(texts, "the encoder reads texts")).half()
-
-    return RememberedAnswers("vectors", embed, run)

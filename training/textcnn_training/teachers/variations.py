@@ -20,12 +20,14 @@ from textcnn_training.progress import phase
 
 _MOST_WORDS = 48
 _NEIGHBOURS = 100
-_CLOSE_NEIGHBOURS = 12
-_SWAPPED_SHARE = 0.3
+_CLOSE_NEIGHBOURS = 20
+_CROPPED_SHARE, _CROP_WORDS, _SWAPPED_SHARE = 0.7, range(4, 15), 0.4
+_LONGEST_WHOLE = 300  # characters
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+|<br ?/?>")
 _MOST_CHARACTERS = 4000  # of one text
 _COMMON = 0.03  # a word in this share of the texts is part of their frame, not of their content
 # A small file has only so many variations worth the teacher's time.
-_VARIATIONS_A_TEXT = 40
+_VARIATIONS_A_TEXT = 100
 _FEWEST_VARIATIONS = 4000
 # Thai, Lao, Burmese, Khmer and kana: what our tokenizer takes for a word is a whole phrase there.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff]")
@@ -49,7 +51,6 @@ def make_variations(
     vocabulary: Vocabulary,
     tokenizer: Tokenizer,
     vectors: Tensor | None,
-    reworded_share: float,
     random: np.random.Generator,
 ) -> Variations:
     """Return about `budget` words in all. None is a copy of one of the texts."""
@@ -64,8 +65,9 @@ def make_variations(
     for _ in range(max(_VARIATIONS_A_TEXT * len(rows), _FEWEST_VARIATIONS) if rows else 0):
         if spent >= budget:
             break
-        rewords = random.random() < reworded_share
-        words, made_from = varier.reworded() if rewords else varier.recombined()
+        words, made_from = (
+            varier.cropped() if random.random() < _CROPPED_SHARE else varier.reworded()
+        )
         origins.setdefault(_written(words).strip(), made_from)
         spent += len(words) + 2
     new = unseen_texts(list(origins), texts)
@@ -75,6 +77,17 @@ def make_variations(
 def _stretch_of(text: str, random: np.random.Generator) -> str:
     start = random.integers(max(len(text) - _MOST_CHARACTERS, 0) + 1)
     return text[start : start + _MOST_CHARACTERS]
+
+
+def by_sentences(texts: list[str], random: np.random.Generator) -> list[str]:
+    """Cut the long texts into sentences, and shuffle."""
+    parts = [
+        part
+        for text in texts
+        for part in (_SENTENCE_END.split(text) if len(text) > _LONGEST_WHOLE else [text])
+        if part.strip()
+    ]
+    return [parts[at] for at in random.permutation(len(parts))]
 
 
 def texts_within(texts: list[str], tokens: int) -> int:
@@ -143,22 +156,18 @@ class _Varier:
         words = {word for row in rows for word in row.words}
         self._similar = {} if vectors is None else _similar_words(words, vocabulary, vectors)
 
-    def recombined(self) -> _Variation:
-        """Take a text, a part of one, or parts of two, and swap some words for similar ones."""
+    def cropped(self) -> _Variation:
+        """Cut a few words from a text, at times add another's end, and swap many for near ones."""
         random = self._random
         first = second = self._some_row()
-        words, kind = first.words, random.random()
-        if kind < 0.4:
-            length = int(random.integers(min(2, len(words)), max(len(words) * 2 // 3, 2) + 1))
-            start = random.integers(max(len(words) - length, 0) + 1)
-            words = words[start : start + length]
-        elif kind < 0.7:
+        length = int(random.integers(_CROP_WORDS.start, _CROP_WORDS.stop))
+        start = random.integers(max(len(first.words) - length, 0) + 1)
+        words = first.words[start : start + length]
+        if random.random() < 0.25:
             second = self._some_row()
-            head = words[: random.integers(len(words)) + 1]
-            words = head + second.words[random.integers(len(second.words)) :]
-        draws = random.random(len(words))
-        swaps = draws < _SWAPPED_SHARE * (1.5 if kind >= 0.7 else random.random())
-        return self._swapped(words, swaps), (first.origin, second.origin)
+            words = words[: len(words) // 2 + 1] + second.words[-(length // 2) :]
+        chances = [0.0 if word in self._common else _SWAPPED_SHARE for word in words]
+        return self._swapped(words, chances, _CLOSE_NEIGHBOURS), (first.origin, second.origin)
 
     def reworded(self) -> _Variation:
         """Keep a text's frame, swap many of the words that carry its content, and drop a few."""
@@ -166,15 +175,16 @@ class _Varier:
         words = [word for word in row.words if random.random() > 0.1] or row.words
         chance = random.uniform(0.3, 0.9)
         chances = [0.05 if word in self._common else chance for word in words]
-        return self._swapped(words, random.random(len(words)) < chances), (row.origin, row.origin)
+        reach = random.choice([_CLOSE_NEIGHBOURS, _NEIGHBOURS])
+        return self._swapped(words, chances, reach), (row.origin, row.origin)
 
     def _some_row(self) -> _Row:
         row = self._rows[self._random.integers(len(self._rows))]
         start = self._random.integers(max(len(row.words) - _MOST_WORDS, 0) + 1)
         return _Row(row.words[start : start + _MOST_WORDS], row.origin)
 
-    def _swapped(self, words: list[str], swaps: Flags) -> list[str]:
-        reach = self._random.choice([_CLOSE_NEIGHBOURS, _NEIGHBOURS])
+    def _swapped(self, words: list[str], chances: list[float], reach: int) -> list[str]:
+        swaps = self._random.random(len(words)) < chances
         picks, similar = self._random.integers(reach, size=len(words)), self._similar
         return [
             similar[word][pick % len(similar[word])] if swap and word in similar else word

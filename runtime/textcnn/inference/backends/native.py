@@ -4,11 +4,12 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from typing import get_args
 
 import numpy as np
 
 from textcnn.data.sequences import Floats, Ids
-from textcnn.data.task import SINGLE_LABEL
+from textcnn.data.task import SINGLE_LABEL, Activation
 from textcnn.data.texts import TextColumn, Texts
 from textcnn.deciding.ranking import Ranked
 from textcnn.inference.backends.backend import Backend, Output, Pooling
@@ -19,8 +20,6 @@ from textcnn.model_file.kernel_network import NotCoveredError, embedding_among
 from textcnn.prediction import Prediction
 from textcnn.tokenizing.native import NativeTokenizer, token_limit
 from textcnn.tokenizing.tokenizer import Tokenizer
-
-_ACTIVATIONS = {"identity": 0, "softmax": 1, "sigmoid": 2}  # as kernel.h has them
 
 
 class NativeBackend(Backend):
@@ -37,8 +36,8 @@ class NativeBackend(Backend):
         self._branches, self.label_count = file.manifest.branches, len(file.manifest.labels)
         self._is_usual = file.manifest.task == SINGLE_LABEL and not file.manifest.own_thresholds
         self._activations = {
-            "logits": _ACTIVATIONS["identity"],
-            "probabilities": _ACTIVATIONS[file.manifest.task.activation],
+            "logits": get_args(Activation).index("identity"),
+            "probabilities": get_args(Activation).index(file.manifest.activation),
         }
         try:
             self._network = Network(tokenizer.kernel, file.index, file.members["model.onnx"])
@@ -69,8 +68,10 @@ class NativeBackend(Backend):
         """The kernel makes the usual ones in half the time."""
         if not self._is_usual:
             return None
-        manifest = self._file.manifest
-        return self._network.classify(texts, -1, Prediction, manifest.labels, manifest.thresholds)
+        manifest, activation = self._file.manifest, self._activations["probabilities"]
+        return self._network.classify(
+            texts, activation, Prediction, manifest.labels, manifest.thresholds
+        )
 
     def score_ids(self, ids: Ids, output: Output) -> Floats:
         scores = np.empty(self.label_count, np.float32)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from textcnn.data.labels import label_name
-from textcnn.data.task import NUMERIC, VALUE
+from textcnn.data.task import NUMERIC, SINGLE_LABEL, VALUE
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import Attribution
 from textcnn.formats.file_types.xlsx import new_workbook, write_text
@@ -76,7 +76,9 @@ def _add_probability(book: Book, sheet: Any, why: Attribution, row: int) -> None
 def _rival_logit(why: Attribution) -> float | None:
     """A softmax over more than two labels also needs the others; they are held fixed."""
     manifest = why.engine.manifest
-    if manifest.task.activation != "softmax" or len(manifest.labels) == 2:
+    is_margin = manifest.activation == "softmax" and len(manifest.labels) == 2
+    if manifest.task != SINGLE_LABEL or is_margin:
         return None
     logits = why.engine.backend.score_ids(why.ids, "logits")
+    logits = np.append(logits, [0.0] * manifest.none_of_these)
     return float(np.logaddexp.reduce(np.delete(logits, why.label)))
