@@ -40,7 +40,7 @@ test-kernel: $(VENV)/kernel-tools
 	.ci/system-packages
 	PATH="$(abspath $(BIN)):$$PATH" .ci/kernel-checks platforms sanitizers emulated
 
-wheel: $(VENV)/kernel-tools
+wheel: $(VENV)/wheel-tools
 	PATH="$(abspath $(BIN)):$$PATH" .ci/build-wheel dist
 
 test-integrations: $(VENV)/integrations $(VENV)/kernel-tools
@@ -64,8 +64,12 @@ $(VENV)/installed: $(SOURCES) constraints.txt | $(BIN)/python
 	$(INSTALL) '.[train,serve]' --group test --group lint
 	touch $@
 
-$(VENV)/kernel-tools: $(VENV)/installed
-	$(INSTALL) --group kernel
+# The wheel's check runs the command, which needs the last four.
+$(VENV)/wheel-tools: constraints.txt | $(BIN)/python
+	$(INSTALL) --group kernel click cwcwidth numpy orjson
+	touch $@
+
+$(VENV)/kernel-tools: $(VENV)/installed $(VENV)/wheel-tools
 	touch $@
 
 $(VENV)/integrations: $(VENV)/installed

@@ -77,7 +77,7 @@ def train(rows, folder, source_to_hold_out):
     kept, held_out = split(rows, source_to_hold_out, chance)
     rows = write(folder / "train.jsonl", in_both_scripts(kept))
     valid = write(folder / "valid.jsonl", [*held_out, *word_pairs(held_out[::3], chance)])
-    options = ["--valid", valid, "--recipe", "languages", "--balanced", "--name", "language"]
+    options = ["--valid", valid, "--recipe", "languages", "--name", "language"]
     options += ["--weight-column", "weight", "-o", model, "--force"]
     subprocess.run([*TEXTCNN, "train", rows, *options], check=True)
     return model, held_out

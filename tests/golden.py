@@ -37,7 +37,7 @@ TEXTS = [
 def answer(model, text):
     why = model.explain(text)
     result = {"explained": why.label, "score": why.score, "logit": why.logit, "bias": why.bias}
-    result["strongest"] = astuple(why.spans[0])[2:]
+    result["strongest"] = astuple(why.spans[0])[2:4]
     for side, against in (("for", False), ("against", True)):
         phrases = why.phrases(2, against=against)
         result[side] = [[text[each.start : each.end], each.contribution] for each in phrases]

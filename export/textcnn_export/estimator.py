@@ -12,15 +12,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from textcnn.data.labels import Label, label_name
+from textcnn.data.labels import label_name
 from textcnn.data.task import MULTI_LABEL, NUMERIC
-from textcnn.data.texts import checked_texts
+from textcnn.data.texts import checked_texts, is_table
 from textcnn.deciding.decision import decide
 from textcnn.errors import InputError
+from textcnn.formats.frames import all_texts_of
+from textcnn.formats.labels.in_memory import examples_in_memory, one_column, true_examples
 from textcnn.model import engine_of, load, scores_of
 from textcnn.storage.output_file import write_file
-from textcnn_export.estimator_inputs import one_column, training_sources, true_examples
-from textcnn_export.pipeline import train_and_export
+from textcnn_export.notebook import bar_in_a_notebook
+from textcnn_export.pipeline import FileLayout, train_and_export
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.options import TrainingOptions
 from textcnn_training.pretrained.classifier_choice import open_classifier
@@ -38,16 +40,28 @@ class _TextCNN(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _fit(self, sources: Sources, *, teacher_normalize: bool = False, **settings: Any) -> None:
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        *,
+        numeric: bool,
+        teacher_normalize: bool = False,
+        **settings: Any,
+    ) -> None:
+        texts, columns = all_texts_of(X) if is_table(X) else (checked_texts(one_column(X)), ())
+        examples, unlabeled = examples_in_memory(texts, y, sample_weight, numeric=numeric)
+        sources = Sources(examples, list(filter(str.strip, unlabeled)))
         cautions: list[str] = []
         run = TrainingRun(_seed_from(self.random_state), warn=cautions.append)
         teacher = self.teacher and open_classifier(
             os.fspath(self.teacher),
             normalizes=teacher_normalize,
-            numeric=sources.examples.task == NUMERIC,
+            numeric=numeric,
             run=run,
         )
-        if teacher and teacher.task == NUMERIC != sources.examples.task:
+        if teacher and teacher.task == NUMERIC and not numeric:
             raise InputError(f"{teacher.name}: gives a number, which is for TextCNNRegressor.")
         options = TrainingOptions(
             load_recipe(os.fspath(self.recipe or self.quality)),
@@ -56,7 +70,9 @@ class _TextCNN(BaseEstimator):  # type: ignore[misc]
             vectors=Path(self.vectors) if self.vectors else None,
             **settings,
         )
-        self.model_ = load(train_and_export(sources, options, run=run).file)
+        with bar_in_a_notebook("training"):
+            exported = train_and_export(sources, options, run=run, layout=FileLayout(columns))
+        self.model_ = load(exported.file)
         for caution in cautions:
             warnings.warn(caution, stacklevel=3)
 
@@ -109,14 +125,17 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Iterable[str], y: Any = None, sample_weight: Any = None) -> Self:
-        """Train. `y` holds a label for each text, a list of labels, a row of zeros and ones, or a
-        dictionary of labels and their probabilities. None or NaN marks an unlabelled text.
+        """Train. `X` holds texts, or is a table whose columns are joined. `y` holds a label for
+        each text, a list of labels, a row of zeros and ones, or a dictionary of labels and their
+        probabilities. None or NaN marks an unlabelled text.
 
         Raises TextCNNError for rows that cannot train, such as too few, or a single label.
         """
-        sources = training_sources(X, y, sample_weight, numeric=False)
         self._fit(
-            sources,
+            X,
+            y,
+            sample_weight,
+            numeric=False,
             teacher_normalize=self.teacher_normalize,
             descriptions=_descriptions(self.labels),
             balanced=self.balanced,
@@ -130,7 +149,7 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
-        scores = self.model_.predict_proba(one_column(X)).astype(np.float64)
+        scores = self.model_.predict_proba(_for_a_model(X)).astype(np.float64)
         if not self._multi_label():
             scores /= scores.sum(axis=1, keepdims=True)  # its metrics expect 1, to float64's digits
         return scores
@@ -139,7 +158,7 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
         check_is_fitted(self)
         if self._multi_label():
             manifest = engine_of(self.model_).manifest
-            of_tags = self.model_.predict_proba(one_column(X))
+            of_tags = self.model_.predict_proba(_for_a_model(X))
             return decide(MULTI_LABEL, of_tags, manifest.stored_thresholds).chosen.astype(np.int64)
         scores = self.predict_proba(X)
         predicted, is_null = (
@@ -153,28 +172,17 @@ class TextCNNClassifier(ClassifierMixin, _TextCNN):  # type: ignore[misc]
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy; with several labels a row, a row needs all of them right."""
-        texts, classes = checked_texts(one_column(X)), self.classes_.tolist()
-        predicted = self.predict(texts)
+        predicted, classes = self.predict(X), self.classes_.tolist()
+        truth = true_examples([""] * len(predicted), y, classes).labels
         if self._multi_label():
             given = [[classes[at] for at in np.flatnonzero(flags)] for flags in predicted]
         else:
             given = [[label] for label in predicted.tolist()]
         right = [
             set(map(label_name, row)) == set(map(label_name, true)) or set(row) == set(true)
-            for row, true in zip(given, self._true_labels(texts, y), strict=True)
+            for row, true in zip(given, truth, strict=True)
         ]
         return float(np.average(right, weights=sample_weight))
-
-    def _true_labels(self, texts: list[str], y: Any) -> list[tuple[Label, ...]]:
-        """A matrix of zeros and ones has a column for each of `classes_`."""
-        examples, classes = true_examples(texts, y), self.classes_.tolist()
-        if not examples.declared_labels or examples.soft_labels:
-            return examples.labels
-        if len(examples.declared_labels) != len(classes):
-            raise InputError(
-                f"y has {len(examples.declared_labels)} columns, for {len(classes)} labels."
-            )
-        return [tuple(classes[at] for at in row) for row in examples.labels]
 
     def _multi_label(self) -> bool:
         return engine_of(self.model_).manifest.task == MULTI_LABEL
@@ -207,16 +215,20 @@ class TextCNNRegressor(RegressorMixin, _TextCNN):  # type: ignore[misc]
 
     def fit(self, X: Iterable[str], y: Any = None, sample_weight: Any = None) -> Self:
         """Train. Raises TextCNNError for rows that cannot train, such as too few."""
-        self._fit(training_sources(X, y, sample_weight, numeric=True))
+        self._fit(X, y, sample_weight, numeric=True)
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return scores_of(self.model_, one_column(X))[:, 0].astype(np.float64)
+        return scores_of(self.model_, _for_a_model(X))[:, 0].astype(np.float64)
 
 
 # Pickles name them so, wherever their code may move.
 TextCNNClassifier.__module__ = TextCNNRegressor.__module__ = "textcnn"
+
+
+def _for_a_model(X: Any) -> Any:
+    return X if is_table(X) else one_column(X)
 
 
 def _descriptions(labels: Sequence[str] | Mapping[str, str] | None) -> dict[str, str]:

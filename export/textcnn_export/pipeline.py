@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from textcnn.model_file.archive import read_model
+from textcnn.model_file.contents import ModelFile
 from textcnn_export.model_writer import Exported, export_model
 from textcnn_training.checkpoint import Checkpoint
 from textcnn_training.corpus.sources import Sources
@@ -32,6 +34,11 @@ def train_and_export(
     result = fit(sources, options, run)
     manifest = replace(result.checkpoint.manifest, **vars(layout or FileLayout()))
     checkpoint = replace(result.checkpoint, manifest=manifest)
-    if keep:  # before the export, so that a failed one costs no training
-        keep(checkpoint)
-    return export_model(checkpoint, check_on=result.texts_to_check)
+    try:
+        exported = export_model(checkpoint, check_on=result.texts_to_check)
+        digest = ModelFile(*read_model(exported.file)).digest()
+        checkpoint = replace(checkpoint, model_digest=digest)
+    finally:
+        if keep:  # so that a failed export costs no training
+            keep(checkpoint)
+    return exported

@@ -180,9 +180,7 @@ def _serve(flags: _Flags, given: _Given) -> None:
             if sys.stdout.isatty():
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             with suppress(KeyboardInterrupt):
-                run_server(
-                    make_app(desk, port=listener.getsockname()[1], token=token), listener, tell
-                )
+                run_server(make_app(desk, port=listener.getsockname()[1], token=token), listener)
         finally:
             desk.close()
     tell(f"wrote {flags.output}: {len(book.answers.of_text):,} texts have an answer")

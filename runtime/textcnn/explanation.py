@@ -36,7 +36,7 @@ class Explanation:
 
         >>> import textcnn
         >>> why = textcnn.load().explain("We sat down at eight. It was superb.")
-        >>> "superb" in [why.text[span.start : span.end] for span in why.phrases(1)][0]
+        >>> "superb" in why.phrases(1)[0].text
         True
         """
         return self._attribution.phrases(count, against)
@@ -54,7 +54,7 @@ class Explanation:
             state["_attribution"] = state.pop("_trace")
         if isinstance(state["_attribution"], dict):
             state["_attribution"] = Attribution.from_plain_data(state["_attribution"])
-        vars(self).update(state)
+        vars(self).update(state, spans=[span.within(state["text"]) for span in state["spans"]])
 
 
 def explanation_of(attribution: Attribution) -> Explanation:

@@ -3,14 +3,23 @@
 import copyreg
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, overload
+from itertools import chain
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textcnn.data.labels import Label, fits_64_bits
 from textcnn.data.task import NUMERIC, has_no_labels
-from textcnn.data.texts import Texts, check_max_tokens, checked_texts, have_text, texts_in_parts
+from textcnn.data.texts import (
+    Texts,
+    blank_rows,
+    check_max_tokens,
+    checked_texts,
+    have_text,
+    is_table,
+    texts_in_parts,
+)
 from textcnn.deciding.decision import NO_LABEL, Decision, decide
 from textcnn.deciding.ranking import check_top_k
 from textcnn.explaining.attribution import attribute
@@ -20,14 +29,18 @@ from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.archive import ModelSource
 from textcnn.prediction import Prediction, predictions_from, thresholds_for
 
+if TYPE_CHECKING:
+    from textcnn.reports.in_memory import Report
+
 
 class Model:
     """A loaded classifier; `textcnn.load` makes one. It pickles, forks, and is safe across threads.
 
     Every method raises InputError for a value that is not text, or a text over 16 MiB. A blank
     text gets no label. Nor does a null in a pandas, Polars or Arrow column, whose scores are NaN.
+    Of a table, a model reads the columns that it was trained on, as `textcnn score` does.
     `max_tokens` scores only the beginning of each text, and `min_score` overrides the thresholds
-    that the model stores. A numeric model has `predict` and `explain`; the others raise InputError.
+    that the model stores. A numeric model has only `predict`, `explain` and `evaluate`.
     """
 
     def __init__(self, _engine: Engine, /) -> None:
@@ -112,7 +125,7 @@ class Model:
         if isinstance(texts, (list, str)):
             positions, scores = self._engine.top_k(checked_texts(texts), k, max_tokens)
             return self._classes.take(positions), scores
-        parts, nulls = texts_in_parts(texts)
+        parts, nulls = self._in_parts(texts)
         ranked = [self._engine.top_k(part, k, max_tokens) for part in parts]
         positions, scores = map(np.vstack, zip(*ranked, strict=True))
         labels = self._classes[positions]
@@ -129,7 +142,19 @@ class Model:
         check_max_tokens(max_tokens)
         if isinstance(texts, (list, str)):
             return self._engine.score(checked_texts(texts), max_tokens)
-        return self._score_parts(*texts_in_parts(texts), max_tokens)
+        return self._score_parts(*self._in_parts(texts), max_tokens)
+
+    def _in_parts(self, texts: Iterable[str]) -> tuple[Sequence[Texts], list[int]]:
+        """Also return the places of the nulls. A table's row without any text is one."""
+        if not is_table(texts):
+            return texts_in_parts(texts)
+        from textcnn.formats.frames import texts_of_table
+
+        joined = texts_of_table(texts, self._engine.manifest)
+        return [joined], blank_rows(joined)
+
+    def _listed(self, texts: Iterable[str]) -> list[str]:
+        return list(chain.from_iterable(self._in_parts(texts)[0]))
 
     def _score_parts(
         self, parts: Sequence[Texts], nulls: list[int], max_tokens: int | None
@@ -146,7 +171,7 @@ class Model:
         check_max_tokens(max_tokens)
         if isinstance(texts, (list, str)):
             return self._engine.decide(checked_texts(texts), max_tokens, thresholds)
-        parts, nulls = texts_in_parts(texts)
+        parts, nulls = self._in_parts(texts)
         blank = np.flatnonzero(~np.concatenate(list(map(have_text, parts)))).tolist()
         return decide(manifest.task, self._score_parts(parts, nulls, max_tokens), thresholds, blank)
 
@@ -172,17 +197,49 @@ class Model:
             labels[first == NO_LABEL] = None
         return labels
 
-    def explain(
+    @overload
+    def explain(  # type: ignore[overload-overlap]
         self, text: str, *, label: Label | None = None, max_tokens: int | None = None
-    ) -> Explanation:
-        """Split the logit of the best label, or of `label`, among the phrases of the text.
+    ) -> Explanation: ...
+    @overload
+    def explain(
+        self, text: Iterable[str], *, label: Label | None = None, max_tokens: int | None = None
+    ) -> list[Explanation]: ...
+    def explain(
+        self, text: Iterable[str], *, label: Label | None = None, max_tokens: int | None = None
+    ) -> Explanation | list[Explanation]:
+        """Split the logit of the best label, or of `label`, among the phrases of each text.
 
         >>> load().explain("The plot is a dull mess.").label
         'negative'
         """
         check_max_tokens(max_tokens)
-        [text] = checked_texts([text])
-        return explanation_of(attribute(self._engine, text, label=label, max_tokens=max_tokens))
+        explanations = [
+            explanation_of(attribute(self._engine, each, label=label, max_tokens=max_tokens))
+            for each in self._listed(text)
+        ]
+        return explanations[0] if isinstance(text, str) else explanations
+
+    def evaluate(
+        self,
+        texts: Iterable[str],
+        labels: Any,
+        *,
+        min_score: float | None = None,
+        max_tokens: int | None = None,
+    ) -> "Report":
+        """Measure the model, as `textcnn evaluate` does. `labels` are as an estimator's `y`.
+
+        >>> report = load().evaluate(["Great.", "Awful."], ["positive", "positive"])
+        >>> report.accuracy, report.mistakes[0].position
+        (0.5, 1)
+        """
+        from textcnn.reports.in_memory import Report
+
+        check_max_tokens(max_tokens)
+        thresholds_for(self._engine.manifest, min_score)
+        listed = self._listed(texts)
+        return Report(self._engine, listed, labels, min_score=min_score, max_tokens=max_tokens)
 
 
 # Whatever holds an engine pickles it as a model, whose name is public and so stays.

@@ -1,11 +1,13 @@
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas
 import pyarrow
 import pytest
 import toy
-from project import rated_rows, tag_rows, ticket_rows
+from project import cli, rated_rows, read_jsonl, tag_rows, ticket_rows, write_csv
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
@@ -135,3 +137,27 @@ def test_the_labels_names_stand_beside_the_rows_that_have_labels(classifier, tmp
     assert (
         classifier.score(*zip(*((row["text"], row["label"]) for row in unseen), strict=True)) > 0.9
     )
+
+
+def test_a_table_trains_and_its_model_remembers_the_columns(here):
+    rows = [
+        row | {"subject": row["text"][:20], "body": row["text"][20:] or None}
+        for row in ticket_rows(90)
+    ]
+    frame = pandas.DataFrame(rows)
+    Path("toy.toml").write_text(toy.TOML)
+    classifier = textcnn.TextCNNClassifier(recipe="toy.toml").fit(
+        frame[["subject", "body"]], frame["label"]
+    )
+    classifier.save("model.textcnn")
+    cli("score", write_csv("rows.csv", rows), "-m", "model.textcnn", "-o", "out.jsonl")
+    scored = [row["predicted_score"] for row in read_jsonl("out.jsonl")]
+    assert classifier.predict_proba(frame).max(axis=1) == pytest.approx(scored, abs=1e-5)
+    assert (
+        classifier.score(frame, frame["label"])
+        == classifier.model_.evaluate(frame, frame["label"]).accuracy
+    )
+    assert json.loads(cli("info", "-m", "model.textcnn", "--json").stdout)["text_columns"] == [
+        "subject",
+        "body",
+    ]

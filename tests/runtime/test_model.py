@@ -104,9 +104,7 @@ def test_a_value_that_is_not_text_is_named_by_position(tickets, value):
         tickets.classify(["a", "b", value])
 
 
-@pytest.mark.parametrize(
-    "texts", [None, b"bytes", {"text": "a"}, pandas.DataFrame({"text": ["a"]})]
-)
+@pytest.mark.parametrize("texts", [None, b"bytes", {"text": "a"}, np.array([["a", "b"]])])
 def test_what_is_not_a_sequence_of_texts_is_refused(tickets, texts):
     with pytest.raises(textcnn.TextCNNError, match="cannot read texts"):
         tickets.predict(texts)

@@ -2,16 +2,14 @@
 
 import json
 import re
-import signal
 import socket
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
-import httpx
 import pytest
-from project import COMMAND, PRICES, STRICT, cli, python, refusal, vague_rows
+from http_server import serving
+from project import PRICES, STRICT, cli, python, refusal, vague_rows
 
 import textcnn
 from textcnn.serving.connections import MAX_CONNECTIONS, MAX_HEAD_BYTES
@@ -19,19 +17,6 @@ from textcnn.serving.requests import MAX_BODY_BYTES, MAX_TEXTS
 
 MODEL = textcnn.load(STRICT)
 TEXT = "my card was charged twice"
-
-
-@contextmanager
-def serving(model):
-    command = [COMMAND, "serve", "-m", model, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        try:
-            announced = re.search(r"http://127\.0\.0\.1:(\d+)", process.stdout.readline().decode())
-            process.url, process.port = announced[0], int(announced[1])
-            with httpx.Client(base_url=process.url, trust_env=False, timeout=60) as process.client:
-                yield process
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -140,6 +125,8 @@ def test_health_answers_while_a_request_is_being_scored(monkeypatch):
 
     from textcnn.inference.engine import load_engine
     from textcnn.serving.app import make_app
+    from textcnn.serving.metrics import Metrics
+    from textcnn.serving.models import Served
 
     engine, scoring, may_end = load_engine(STRICT), Event(), Event()
 
@@ -149,7 +136,8 @@ def test_health_answers_while_a_request_is_being_scored(monkeypatch):
         return real(*arguments)
 
     monkeypatch.setattr(engine, "score", held_up)
-    with TestClient(make_app(engine)) as client, ThreadPoolExecutor() as pool:
+    served = {"strict": Served(engine)}
+    with TestClient(make_app(served, Metrics(served))) as client, ThreadPoolExecutor() as pool:
         long_request = pool.submit(client.post, "/", json={"inputs": "word " * 10_000})
         assert scoring.wait(30)
         assert client.get("/health").status_code == 200
@@ -226,13 +214,3 @@ def test_headers_have_a_limit_and_a_body_does_not_count_towards_it(server):
         padding = {"X-Padding": "x" * (MAX_HEAD_BYTES // 2)}
         text = "my bill " * MAX_HEAD_BYTES
         assert server.client.post("/", json={"inputs": text}, headers=padding).status_code == 200
-
-
-def test_a_hang_up_is_said_and_ends_it_in_good_order():
-    was = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, it would stay ignored
-    with serving(STRICT) as server:
-        signal.signal(signal.SIGHUP, was)
-        assert ask(server, TEXT).status_code == 200
-        server.send_signal(signal.SIGHUP)
-        assert server.wait(30) == 0
-        assert b"SIGHUP" in server.stdout.read()

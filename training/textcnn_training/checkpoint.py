@@ -20,6 +20,7 @@ class Checkpoint:
     tokenizer_json: str
     manifest: Manifest
     learned: LearnedRows = field(default_factory=LearnedRows)  # which no model file holds
+    model_digest: str | None = None  # of the model that was trained with it
 
 
 def checkpoint_bytes(checkpoint: Checkpoint) -> memoryview:
@@ -34,6 +35,7 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> memoryview:
         "weights": dict(checkpoint.network.state_dict()),
         "learned_rows": torch.from_numpy(checkpoint.learned.checksums),
         "knows_all_learned_rows": checkpoint.learned.are_all_known,
+        "model_digest": checkpoint.model_digest or "",
     }
     return tensor_bytes(contents)
 
@@ -55,4 +57,6 @@ def load_checkpoint(path: Path) -> Checkpoint:
         learned = LearnedRows(checksums, contents.get("knows_all_learned_rows") is True)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise ModelFileError(f"{path}: the checkpoint is damaged ({error}).") from error
-    return Checkpoint(network.requires_grad_(False), contents["tokenizer"], manifest, learned)
+    digest = str(contents.get("model_digest", "")) or None
+    network.requires_grad_(False)
+    return Checkpoint(network, contents["tokenizer"], manifest, learned, digest)

@@ -20,6 +20,8 @@ from textcnn_training.teachers.classifier_teacher import ClassifierTeacher
 from textcnn_training.teachers.recall import with_checkpoint
 from textcnn_training.teachers.roster import Roster
 
+_ABOVE_A_GUESS = 1.25
+
 
 @dataclass(frozen=True)
 class TrainingResult:
@@ -85,9 +87,12 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
     network.head.bias.mul_(calibration.factor * objective.spread).add_(objective.centre)
     network.head.bias.add_(calibration.offset)
     thresholds = calibration.thresholds
+    has_none = isinstance(objective, OpenCrossEntropy)
+    if has_none:  # a text without any evidence must get no answer
+        guess = float(objective.scores(network.head.bias[None]).max())
+        thresholds = (min(_ABOVE_A_GUESS * guess, 1.0),) * len(thresholds)
     if validation and (target := validation.target_precision) and target.threshold is not None:
         thresholds = (target.threshold,) * len(thresholds)
-    has_none = isinstance(objective, OpenCrossEntropy)
     is_new_format = has_none or corpus.vocabulary.normalizer.drops_noise
     manifest = Manifest(
         labels,
@@ -102,6 +107,8 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
         value_range=record.value_range(corpus, options, asked.values if asked else None),
         teacher=taught,
         name=options.name,
+        continues=options.start_from.model_digest if options.start_from else None,
+        libraries=record.library_versions(),
         none_of_these=has_none,
         format_version=NEWEST_FORMAT if is_new_format else USUAL_FORMAT,
     )

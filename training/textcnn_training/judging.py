@@ -16,13 +16,10 @@ from textcnn_training.calibration.figures import (
 from textcnn_training.calibration.out_of_fold import Scored
 from textcnn_training.calibration.temperature import best_temperature
 from textcnn_training.corpus.corpus import Corpus
-from textcnn_training.objective import OpenCrossEntropy
 from textcnn_training.options import TrainingOptions
 from textcnn_training.run import TrainingRun
 from textcnn_training.schedule import Schedule
 from textcnn_training.teachers.roster import Roster
-
-_ABOVE_A_GUESS = 0.8  # a power of a guess's score
 
 
 @dataclass(frozen=True)
@@ -39,10 +36,6 @@ def calibration_of(
     calibration = Calibration(1.0, (0.0,) * len(corpus.labels))
     if len(scored.rows):
         calibration = calibrate(scored, corpus)
-    if isinstance(corpus.objective, OpenCrossEntropy):
-        # Without evidence all are as likely as "none of these", and none may be the answer.
-        labels = len(corpus.labels)
-        return replace(calibration, thresholds=((labels + 1) ** -_ABOVE_A_GUESS,) * labels)
     if corpus.objective.task != MULTI_LABEL or not options.start_from:
         return calibration
     # A tag that is on no held-out row has nothing to move its threshold.

@@ -1,9 +1,10 @@
 """What a run is doing at the moment. Steps announce themselves, and a command may watch."""
 
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -33,7 +34,7 @@ _WATCHED: ContextVar[list[Phase]] = ContextVar("phases")
 @contextmanager
 def watched_phases() -> Iterator[list[Phase]]:
     """Give a list that holds the phases that are under way, the innermost last."""
-    phases: list[Phase] = []
+    phases = _WATCHED.get([])
     token = _WATCHED.set(phases)
     try:
         yield phases
@@ -57,3 +58,22 @@ def counted(items: Sequence[Item], title: str) -> Iterator[Item]:
         for item in items:
             yield item
             current.done += 1
+
+
+@contextmanager
+def watching(title: str, show: Callable[[Phase], None], *, seconds: float) -> Iterator[None]:
+    """A thread does the showing, so a single long call into a library shows signs of life too."""
+    finished = threading.Event()
+
+    def keep_showing() -> None:
+        while not finished.wait(seconds):
+            show(phases[-1])
+
+    with watched_phases() as phases, phase(title):
+        thread = threading.Thread(target=copy_context().run, args=[keep_showing], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join()

@@ -1,16 +1,20 @@
 """What a run is known by: its fingerprint before it, and its manifest after."""
 
 import hashlib
+from importlib.metadata import version
 from itertools import chain
 
 import numpy as np
 
+import textcnn
 from textcnn.data.task import NUMERIC
 from textcnn.model_file.provenance import Training
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.sources import Sources
 from textcnn_training.options import TrainingOptions
 from textcnn_training.starts.start import Start
+
+_LIBRARIES = ("numpy", "onnx", "onnxruntime", "scikit-learn", "tokenizers", "torch", "transformers")
 
 
 def fingerprint(sources: Sources, options: TrainingOptions, seed: int) -> str:
@@ -56,3 +60,7 @@ def value_range(
     if taught_values is not None and len(values) < 2:
         values += taught_values.tolist()
     return min(values), max(values)
+
+
+def library_versions() -> dict[str, str]:
+    return {"textcnn": textcnn.__version__} | {name: version(name) for name in _LIBRARIES}

@@ -1,34 +1,29 @@
 """Showing the phase that training is in: live on a terminal, and now and then in a log."""
 
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from textcnn.cli.options import tell
 from textcnn.cli.status_line import STATUS_LINE
 from textcnn.reports.terminal import printable
-from textcnn_training.progress import phase, watched_phases
+from textcnn_training.progress import Phase, watching
 
 SECONDS_BETWEEN_DRAWS, SECONDS_BETWEEN_LINES = 0.25, 15.0
 
 
 @contextmanager
 def progress_shown(title: str) -> Iterator[None]:
-    """A thread does the showing, so a single long call into a library shows signs of life too."""
-    on_terminal, finished = sys.stderr.isatty(), threading.Event()
-
-    def show() -> None:
-        while not finished.wait(SECONDS_BETWEEN_DRAWS if on_terminal else SECONDS_BETWEEN_LINES):
-            line = printable(str(phases[-1]))
-            STATUS_LINE.draw(line) if on_terminal else tell(line)
-
-    with watched_phases() as phases, phase(title):
-        thread = threading.Thread(target=show, daemon=True)
-        thread.start()
-        try:
+    if not sys.stderr.isatty():
+        with watching(title, lambda it: tell(str(it)), seconds=SECONDS_BETWEEN_LINES):
             yield
-        finally:
-            finished.set()
-            thread.join()
-            STATUS_LINE.draw("")
+        return
+    try:
+        with watching(title, _draw, seconds=SECONDS_BETWEEN_DRAWS):
+            yield
+    finally:
+        STATUS_LINE.draw("")
+
+
+def _draw(current: Phase) -> None:
+    STATUS_LINE.draw(printable(str(current)))

@@ -1,13 +1,9 @@
 """`textcnn evaluate`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import click
 
-from textcnn.cli.labelled_rows import in_slices, read_for_measuring
 from textcnn.cli.locations import LOCATION, MODEL
 from textcnn.cli.options import (
     backend_option,
@@ -23,29 +19,22 @@ from textcnn.cli.options import (
     warn,
 )
 from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
-from textcnn.data.examples import Examples
-from textcnn.data.labels import label_name, listed
 from textcnn.data.task import NUMERIC
 from textcnn.errors import InputError, TextCNNError
-from textcnn.evaluating.cautions import cautions, unmeasured
-from textcnn.evaluating.evaluation import Changes, Evaluation
-from textcnn.evaluating.figures import Figures, compute_figures
-from textcnn.evaluating.marking import Marker
-from textcnn.evaluating.numeric import NumericEvaluation, NumericFigures, compute_numeric_figures
+from textcnn.evaluating.drift import Drift
 from textcnn.evaluating.requirements import parse_requirement
-from textcnn.formats.examples_reader import LabelledFile
-from textcnn.formats.labels.blocks import LabelledBlock
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.opening.inputs import files_of
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.surveying.columns import NoLabelColumnError
 from textcnn.inference.backends.choice import BackendChoice
-from textcnn.inference.engine import Engine, load_engine
+from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import model_paths
 from textcnn.model_file.records import to_json_value
 from textcnn.prediction import thresholds_for
-from textcnn.reports.evaluation_page import evaluation_page
-from textcnn.reports.figure_tables import TableCells, headlines, tables
-from textcnn.reports.numeric_report import numeric_headlines, numeric_page, numeric_tables
+from textcnn.reports.drift_report import measure_drift
+from textcnn.reports.measuring import Measured, measure, read_for_measuring
+from textcnn.reports.rendering import render_page
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.storage.output_file import check_apart, check_writable, write_file
 from textcnn.storage.remote.path import Location, location_of
@@ -66,7 +55,8 @@ from textcnn.storage.remote.path import Location, location_of
     "--require",
     multiple=True,
     metavar="CONDITION",
-    help="Exit with 1 unless this holds, as 'accuracy>=0.9' or 'spam.recall>=0.8'.",
+    help="Exit with 1 unless this holds, as 'spam.recall>=0.8' or, with --against, "
+    "'accuracy>=old-0.01'.",
 )
 @click.option("-o", "--output", type=LOCATION, metavar="REPORT.html", help="Also write a report.")
 @min_score_option
@@ -90,7 +80,7 @@ def evaluate(
     force: bool,
     read: ReadOptions,
 ) -> None:
-    """Measure a model on labelled rows.
+    """Measure a model on labelled rows. With --against, texts without labels will do.
 
     \b
     Example:
@@ -102,7 +92,9 @@ def evaluate(
         check_writable(output, force)
     engine = load_engine(model, backend=backend)
     try:
-        requirements = [parse_requirement(each, engine.manifest) for each in require]
+        requirements = [
+            parse_requirement(each, engine.manifest, has_old=bool(against)) for each in require
+        ]
     except ValueError as error:
         raise click.BadParameter(printable(str(error)), param_hint="--require") from error
     old_engine = load_engine(against, backend=backend) if against else None
@@ -115,103 +107,45 @@ def evaluate(
     if old_engine and is_numeric != (old_engine.manifest.task == NUMERIC):
         raise InputError(f"{against}: one model predicts a number, and the other labels.")
     thresholds_for(engine.manifest, min_score)
-    with reading_with_rejects(rejects, force=force) as log:
-        rows = read_for_measuring(
-            inputs, read, log, engine=engine, old_engine=old_engine, group_by=by
-        )
     engines = [engine, old_engine] if old_engine else [engine]
-    if is_numeric:
-        report = _numeric_report(rows, engines, max_tokens=max_tokens)
-    else:
-        report = _report(rows, engines, max_tokens=max_tokens, min_score=min_score)
+    with reading_with_rejects(rejects, force=force) as log:
+        try:
+            rows = read_for_measuring(
+                inputs, read, log, engine=engine, old_engine=old_engine, group_by=by
+            )
+        except NoLabelColumnError:
+            if by or not (old_engine and all(each.rereadable for each in inputs)):
+                raise
+            tell("found no labels, so only the two models' answers are compared")
+            log.rejects = log.rejects and []  # the rows are read again
+            drift = Drift(engine, old_engine, min_score=min_score, max_tokens=max_tokens)
+            readings = [read.for_model(each.manifest) for each in engines]
+            report = measure_drift(drift, inputs, readings, log)
+        else:
+            report = measure(rows, engines, max_tokens=max_tokens, min_score=min_score)
+    for warning in report.warnings:
+        warn(warning)
+    for remark in report.remarks:
+        tell(remark)
     if output:
         data_names = ", ".join(location_of(name).name for name in data[:3])
-        write_file(
-            output,
-            report.page(f"{Path(engine.file.name).name} on {data_names}").encode(),
-            force=force,
-        )
+        title = f"{Path(engine.file.name).name} on {data_names}"
+        write_file(output, render_page(report.fragment(title), title=title).encode(), force=force)
         chat(f"wrote {output}")
     if as_json:
         print_json(to_json_value(report.figures))
     else:
         _print_report(report)
-    if failures := [failure for each in requirements if (failure := each.failure(report.figures))]:
+    outcomes = (each.failure(report.figures, report.old_figures) for each in requirements)
+    if failures := list(filter(None, outcomes)):
         raise TextCNNError("\n  ".join([f"{len(failures)} requirement(s) failed:", *failures]))
     if requirements:
         tell(f"all {len(requirements)} requirement(s) are met")
 
 
-def _print_report(report: "_Report") -> None:
+def _print_report(report: Measured) -> None:
     click.echo(aligned(report.headlines, left=(0, 2)))
     for title, table in report.tables.items():
         click.echo(f"\n{title}\n{aligned(table[: SCREENFUL + 1])}")
         if (more := len(table) - SCREENFUL - 1) > 0:
             click.echo(f"and {more:,} more, which --json and the report (-o) hold")
-
-
-@dataclass(frozen=True)
-class _Report:
-    figures: Figures | NumericFigures
-    headlines: list[tuple[str, str, str]]
-    tables: dict[str, TableCells]
-    page: Callable[[str], str]  # takes the title
-
-
-def _say_what_the_figures_hide(evaluation: Evaluation, given_names: list[str]) -> None:
-    file, tally = evaluation.engine.file, evaluation.tally
-    names = list(map(label_name, file.manifest.labels))
-    if not evaluation.marker.knows_a_label:
-        warn(
-            f"the rows' labels ({listed(given_names, most=5)}) are none of those of the model "
-            f'"{file.model_name}" ({listed(names, most=5)}). Give the right model with -m'
-        )
-        return
-    for caution in cautions(tally, names):
-        warn(caution)
-    for remark in unmeasured(tally, names):
-        tell(remark)
-
-
-def _as_the_old_model_reads(block: LabelledBlock) -> Examples:
-    return replace(block.examples, texts=block.other_texts)
-
-
-def _report(
-    rows: LabelledFile, engines: list[Engine], *, max_tokens: int | None, min_score: float | None
-) -> _Report:
-    """`engines` holds the model, and then any older one."""
-    markers = [
-        Marker(each, rows.label_counts, min_score=min_score, max_tokens=max_tokens)
-        for each in engines
-    ]
-    new, *older = (Evaluation(marker, rows.rows) for marker in markers)
-    changes = Changes()
-    for block in in_slices(rows, max(len(marker.names) for marker in markers)):
-        marked = new.marker.marked(block.examples)
-        new.add(marked, block.groups)
-        for old in older:
-            before = old.marker.marked(_as_the_old_model_reads(block))
-            old.add(before, groups=[])
-            changes.add(new=marked, old=before)
-    against = (older[0], changes) if older else None
-    figures = compute_figures(new, skipped_rows=rows.skipped.total(), against=against)
-    _say_what_the_figures_hide(new, list(rows.label_counts))
-    page = partial(evaluation_page, new, figures)
-    shown = tables(figures, weakest_first=len(figures.per_label) > SCREENFUL)
-    return _Report(figures, headlines(figures, new.marker.task), shown, page)
-
-
-def _numeric_report(
-    rows: LabelledFile, engines: list[Engine], *, max_tokens: int | None
-) -> _Report:
-    new, *older = (NumericEvaluation(engine, rows.rows, max_tokens) for engine in engines)
-    for block in rows:
-        new.add(block.examples, block.groups)
-        for old in older:
-            old.add(_as_the_old_model_reads(block), groups=[])
-    figures = compute_numeric_figures(
-        new, skipped_rows=rows.skipped.total(), old=older[0] if older else None
-    )
-    page = partial(numeric_page, new, figures)
-    return _Report(figures, numeric_headlines(figures), numeric_tables(figures), page)

@@ -17,7 +17,6 @@ from textcnn.cli.options import (
 )
 from textcnn.data.texts import checked_texts
 from textcnn.explaining.attribution import Attribution, attribute
-from textcnn.explaining.spans import Span
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import model_paths
@@ -84,14 +83,11 @@ def _document(why: Attribution, output: Location) -> bytes:
 
 
 def _as_json(why: Attribution) -> dict[str, object]:
-    def with_text(spans: list[Span]) -> list[dict[str, object]]:
-        return [asdict(span) | {"text": why.text[span.start : span.end]} for span in spans]
-
     return {
         "label": why.label_value,
         "score": why.score,
         "logit": why.logit,
         "bias": why.bias,
-        "phrases": with_text(why.phrases()),
-        "spans": with_text(why.spans),
+        "phrases": list(map(asdict, why.phrases())),
+        "spans": list(map(asdict, why.spans)),
     }

@@ -60,6 +60,8 @@ def info(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
         "none of these": "takes a share of the scores" * manifest.none_of_these,
         "credit": manifest.credit or "",
         "licence": manifest.licence or "",
+        "continues": manifest.continues or "",
+        "libraries": ", ".join(map(" ".join, (manifest.libraries or {}).items())),
         "parity": _listed(manifest.parity),
         "search for the best k": _listed(manifest.search),
     }

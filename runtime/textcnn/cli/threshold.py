@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import click
 
-from textcnn.cli.labelled_rows import in_slices, read_for_measuring
 from textcnn.cli.options import (
     force_option,
     max_tokens_option,
@@ -26,6 +25,7 @@ from textcnn.formats.opening.inputs import files_of
 from textcnn.formats.options import ReadOptions
 from textcnn.inference.engine import load_engine
 from textcnn.model_file.archive import check_model_output, model_paths
+from textcnn.reports.measuring import in_slices, read_for_measuring
 from textcnn.reports.terminal import aligned, printable
 from textcnn.storage.output_file import check_apart, write_file
 from textcnn.storage.remote.path import Location

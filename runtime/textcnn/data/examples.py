@@ -14,13 +14,13 @@ from textcnn.errors import InputError
 
 
 class Place(NamedTuple):
-    """Where a row stands."""
+    """Where a row stands. One that is in no file has its position for a line."""
 
     file: str
     line: int
 
     def __str__(self) -> str:
-        return f"{self.file}, line {self.line}"
+        return f"{self.file}, line {self.line}" if self.file else f"position {self.line}"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 from textcnn.data.sequences import Flags, Indices
 from textcnn.errors import InputError
 
+TEXT_JOINER = "\n"  # between a row's columns
 MAX_TEXT_BYTES = 16 << 20
 SURELY_SHORT = MAX_TEXT_BYTES // 4  # characters
 TOO_LONG = "is over the limit of 16 MiB. Split it, or cut it short"
@@ -70,10 +72,18 @@ def sizes_of(texts: Texts) -> Indices:
     return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
+def in_arrow(column: Any) -> Any:
+    """Return the Arrow array behind a column of pandas or Polars, or else the column itself."""
+    if getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow" and column.ndim == 1:
+        return getattr(column, "array", column).__arrow_array__()
+    return (
+        column.to_arrow() if hasattr(type(column), "to_arrow") and find_spec("pyarrow") else column
+    )
+
+
 def arrow_columns(values: Any) -> list[TextColumn] | None:
-    """View each chunk of an Arrow array or a pandas column in place, if all are plain texts."""
-    if getattr(getattr(values, "dtype", None), "storage", None) == "pyarrow" and values.ndim == 1:
-        values = getattr(values, "array", values).__arrow_array__()
+    """View each chunk of a column in place, if all are plain texts."""
+    values = in_arrow(values)
     bound_type = _BOUND_TYPES.get(str(getattr(values, "type", None)))
     if bound_type is None or getattr(values, "null_count", True) or not len(values):
         return None
@@ -94,6 +104,11 @@ def too_long(text: str) -> bool:
     return len(text) > MAX_TEXT_BYTES or len(text.encode(errors="surrogatepass")) > MAX_TEXT_BYTES
 
 
+def is_table(values: Any) -> bool:
+    """Tell whether it is a table of pandas, Polars or Arrow."""
+    return hasattr(type(values), "columns") and hasattr(type(values), "shape")
+
+
 def as_list(values: Any, what: str) -> list[Any]:
     """Turn a list, tuple, generator, numpy array, pandas Series or Arrow array into a list."""
     table = hasattr(values, "columns") or getattr(values, "ndim", 1) != 1
@@ -104,6 +119,14 @@ def as_list(values: Any, what: str) -> list[Any]:
         if hasattr(values, method):
             return list(getattr(values, method)())
     return list(values)
+
+
+def list_with_nulls(values: Any, what: str) -> list[Any]:
+    """Do as `as_list` does, with None for each of pandas' kinds of missing value."""
+    listed = as_list(values, what)
+    for at in np.flatnonzero(values.isna()).tolist() if hasattr(values, "isna") else ():
+        listed[at] = None
+    return listed
 
 
 def texts_in_parts(texts: Iterable[str]) -> tuple[Sequence[Texts], list[int]]:
@@ -119,11 +142,8 @@ def texts_and_nulls(texts: Iterable[str]) -> tuple[list[str], list[int]]:
     is_column = hasattr(texts, "null_count") or hasattr(texts, "isna")  # Arrow, Polars; pandas
     if not is_column:
         return checked_texts(texts), []
-    values = as_list(texts, "texts")
-    if hasattr(texts, "isna"):
-        nulls: list[int] = np.flatnonzero(texts.isna()).tolist()
-    else:
-        nulls = [at for at, value in enumerate(values) if value is None]
+    values = list_with_nulls(texts, "texts")
+    nulls = [at for at, value in enumerate(values) if value is None]
     for at in nulls:
         values[at] = ""
     return checked_texts(values), nulls

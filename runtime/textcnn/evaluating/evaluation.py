@@ -62,7 +62,7 @@ class Evaluation:
         self.best_scores.add(highest, hits[:, :1], np.ones(highest.shape, bool))
 
     def _add_mistakes(self, marked: MarkedRows) -> None:
-        wrong_scores = np.where(marked.chosen & ~marked.truth, marked.scores, 0)
+        wrong_scores = marked.wrong_scores
         confidence, examples = wrong_scores.max(axis=1), marked.examples
         count = min(MOST_MISTAKES, np.count_nonzero(confidence))
         for row in np.argsort(-confidence, kind="stable")[:count].tolist():

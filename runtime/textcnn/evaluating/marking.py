@@ -40,6 +40,11 @@ class MarkedRows:
         return np.asarray((self.chosen & ~self.truth).any(axis=1))
 
     @property
+    def wrong_scores(self) -> Floats:
+        """Those of the labels that are given wrongly, and 0 for all others."""
+        return np.where(self.chosen & ~self.truth, self.scores, np.float32(0))
+
+    @property
     def ranked_rightly(self) -> Flags:
         return metrics.ranked_rightly(self.scores, self.truth, self.known)
 

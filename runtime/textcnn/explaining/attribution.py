@@ -88,7 +88,7 @@ class Attribution:
 
     @cached_property
     def spans(self) -> list[Span]:
-        return self.stretches.strongest_first()
+        return self.stretches.strongest_first(self.text)
 
     @cached_property
     def _words(self) -> Stretches:
@@ -111,7 +111,7 @@ class Attribution:
         return shares
 
     def phrases(self, count: int = 3, against: bool = False) -> list[Span]:
-        return strongest_phrases(self._words, count, against)
+        return [each.within(self.text) for each in strongest_phrases(self._words, count, against)]
 
     def words_of(self, span: Span) -> str:
         """Return a span's text on one line."""

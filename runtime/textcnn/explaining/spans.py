@@ -1,7 +1,7 @@
 """Stretches of a text with their contributions, and the phrases that they add up to."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,13 +19,22 @@ class Span:
     """A stretch of the text, `text[start:end]`, and what it adds to the logit.
 
     `filter` numbers the filter that this window won; it is None for a share of a mean branch,
-    and for a phrase, which sums several filters.
+    and for a phrase, which sums several filters. `text` holds its words.
     """
 
     start: int
     end: int
     contribution: float
     filter: int | None
+    text: str = ""
+
+    def __setstate__(self, state: list[Any]) -> None:
+        """The first three releases pickled no text."""
+        for each, value in zip(fields(self), [*state, ""], strict=False):
+            object.__setattr__(self, each.name, value)
+
+    def within(self, text: str) -> Self:
+        return replace(self, text=text[self.start : self.end])
 
 
 @dataclass(frozen=True)
@@ -48,13 +57,14 @@ class Stretches:
         totals = np.bincount(group, contributions, len(first)).astype(np.float64)
         return cls(starts[first], ends[first], totals, np.full(len(first), NO_FILTER))
 
-    def strongest_first(self) -> list[Span]:
+    def strongest_first(self, text: str) -> list[Span]:
         order = np.argsort(-np.abs(self.contributions), kind="stable")
         starts, ends, contributions, filters = (
             each[order].tolist() for each in vars(self).values()
         )
         filters = [None if number == NO_FILTER else number for number in filters]
-        return list(map(Span, starts, ends, contributions, filters))
+        words = (text[start:end] for start, end in zip(starts, ends, strict=True))
+        return list(map(Span, starts, ends, contributions, filters, words))
 
 
 def in_whole_words(text: str, windows: Stretches) -> Stretches:

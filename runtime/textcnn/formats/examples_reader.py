@@ -13,7 +13,6 @@ import numpy as np
 from textcnn.data.examples import Examples
 from textcnn.data.labels import Label, listed
 from textcnn.data.task import MULTI_LABEL, NUMERIC, Task
-from textcnn.errors import InputError
 from textcnn.formats.labels.blocks import BlockReader, LabelledBlock, Remarks, joined_blocks
 from textcnn.formats.labels.gathering import Cells, LabelColumn
 from textcnn.formats.labels.label_list import MOST_NAMES
@@ -29,7 +28,7 @@ from textcnn.formats.opening.inputs import Input, names_of
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import chunks_with_rows
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.surveying.columns import take_texts
+from textcnn.formats.surveying.columns import NoLabelColumnError, take_texts
 from textcnn.formats.surveying.reading import survey
 from textcnn.storage.spool import Spool
 
@@ -48,12 +47,12 @@ class LabelledFile:
     task: Task
     label_counts: Counter[str]
     skipped: Counter[str]  # rows, by the reason
-    # As the first file's header names them, for a model to remember.
-    text_columns: tuple[str, ...]
-    label_column: str | None
-    weight_column: str | None
     stored: list[LabelledBlock] | Spool[LabelledBlock]
     new_names: dict[Label, Label]
+    # As the first file's header names them, for a model to remember.
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    weight_column: str | None = None
 
     def __iter__(self) -> Iterator[LabelledBlock]:
         for block in self.stored:
@@ -137,7 +136,7 @@ def read_examples(
                 continue
             reading = survey(first, options, group_by=group_by, other_columns=other_columns)
             if reading.why_no_labels and unlabelled is None:
-                raise InputError(reading.why_no_labels)
+                raise NoLabelColumnError(reading.why_no_labels)
             log.announce(first, *reading.details)
             if reading.labels:
                 columns.append(column := LabelColumn(reading, options, remarks.skipped))
@@ -157,7 +156,7 @@ def read_examples(
     if not census.rows and options.needs_labels:
         problem = f"{names_of(inputs)}: no rows with both a text and a label."
         advice = " To train without labelled rows, list the labels with --labels."
-        raise InputError(
+        raise NoLabelColumnError(
             (without_labels[0] if without_labels and not columns else problem)
             + advice * (unlabelled is not None)
         )

@@ -15,7 +15,7 @@ from textcnn.reports.charts import (
     training_chart,
 )
 from textcnn.reports.figure_tables import headlines, tables
-from textcnn.reports.rendering import render_fragment, render_page
+from textcnn.reports.rendering import render_fragment
 from textcnn.reports.shading import SHADES, shaded
 
 _MOST_CONFUSIONS = 12
@@ -41,10 +41,10 @@ class Mistake:
     because: str
 
 
-def evaluation_page(evaluation: Evaluation, figures: Figures, title: str) -> str:
+def evaluation_fragment(evaluation: Evaluation, figures: Figures, title: str) -> str:
     confusion = evaluation.confusion
     commonest = confusion.commonest(_MOST_CONFUSIONS)
-    content = render_fragment(
+    return render_fragment(
         "evaluation.html",
         title=title,
         headlines=headlines(figures, evaluation.marker.task),
@@ -55,7 +55,6 @@ def evaluation_page(evaluation: Evaluation, figures: Figures, title: str) -> str
         tables=tables(figures),
         mistakes=[_mistake(evaluation, each) for each in evaluation.surest_mistakes],
     )
-    return render_page(content, title=title)
 
 
 def _charts(evaluation: Evaluation) -> dict[str, LineChart]:

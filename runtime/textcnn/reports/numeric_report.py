@@ -7,7 +7,7 @@ from textcnn.explaining.attribution import attribute
 from textcnn.reports.charts import LineChart, training_chart
 from textcnn.reports.evaluation_page import Mistake, mistake_at
 from textcnn.reports.figure_tables import TableCells
-from textcnn.reports.rendering import render_fragment, render_page
+from textcnn.reports.rendering import render_fragment
 
 _BINS = 10
 
@@ -44,11 +44,11 @@ def _table(title: str, summaries: dict[str, NumericSummary]) -> TableCells:
     return rows
 
 
-def numeric_page(evaluation: NumericEvaluation, figures: NumericFigures, title: str) -> str:
+def numeric_fragment(evaluation: NumericEvaluation, figures: NumericFigures, title: str) -> str:
     charts = {"True against predicted": _agreement_chart(evaluation)}
     if history := evaluation.engine.manifest.history:
         charts["Training"] = training_chart(history)
-    content = render_fragment(
+    return render_fragment(
         "evaluation.html",
         title=title,
         headlines=numeric_headlines(figures),
@@ -57,7 +57,6 @@ def numeric_page(evaluation: NumericEvaluation, figures: NumericFigures, title: 
         tables=numeric_tables(figures),
         mistakes=_largest_errors(evaluation),
     )
-    return render_page(content, title=title)
 
 
 def _agreement_chart(evaluation: NumericEvaluation) -> LineChart:

@@ -1,5 +1,6 @@
 """The answer to a request."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,14 @@ from pydantic import BaseModel, Field
 
 from textcnn.data.labels import label_name
 from textcnn.data.sequences import Floats, row_slices
+from textcnn.data.task import NUMERIC
 from textcnn.deciding.ranking import best_first
 from textcnn.explaining.attribution import attribute
 from textcnn.inference.engine import Engine
 from textcnn.serving.requests import Activation, Query, check_score_count
 from textcnn.tokenizing.words import without_surrogates
+
+Count = Callable[[list[list[str]], list[float]], None]  # gets texts' labels, and best scores
 
 
 class Phrase(BaseModel):
@@ -33,16 +37,16 @@ class Answerer:
         self._engine = engine
         self._names = [without_surrogates(label_name(label)) for label in engine.manifest.labels]
 
-    def answer(self, query: Query) -> list[list[dict[str, Any]]]:
+    def answer(self, texts: list[str], query: Query, count: Count) -> list[list[dict[str, Any]]]:
         """Return each text's labels, best first, as `Ranked` describes them."""
         answers, scores_given = list[list[dict[str, Any]]](), 0
-        for rows in row_slices(len(query.texts), len(self._names)):
-            answers += self._answer(query.texts[rows], query, scores_before=scores_given)
+        for rows in row_slices(len(texts), len(self._names)):
+            answers += self._answer(texts[rows], query, count, scores_before=scores_given)
             scores_given = sum(map(len, answers))
         return answers
 
     def _answer(
-        self, texts: list[str], query: Query, *, scores_before: int
+        self, texts: list[str], query: Query, count: Count, *, scores_before: int
     ) -> list[list[dict[str, Any]]]:
         settings = query.settings
         decision = self._engine.decide(texts, settings.max_tokens)
@@ -53,6 +57,8 @@ class Answerer:
         best = best_first(scores, settings.most_labels or len(self._names)).tolist()
         orders = list(map(_with_the_chosen, best, chosen))
         check_score_count(scores_before + sum(map(len, orders)))
+        if self._engine.manifest.task != NUMERIC:
+            count(decision.named(self._names), decision.scores.max(axis=1).tolist())
         answers = [
             [
                 {

@@ -7,15 +7,19 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from textcnn.errors import InputError
+from textcnn.formats.frames import texts_of_inputs
+from textcnn.model_file.manifest import Manifest
 from textcnn.tokenizing.words import without_surrogates
 
 MAX_BODY_BYTES = 4 << 20
 MAX_TEXTS = 10_000
 MAX_SCORES = 500_000  # in one answer
 MAX_EXPLAINED_TEXTS, MAX_EXPLAINED_CHARACTERS = 100, 200_000
-_MOST_VALUES = MAX_TEXTS + 100
+_MOST_VALUES = 10 * MAX_TEXTS  # which leaves room for objects' fields
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_TYPE = re.compile(r"str$|list\[|dict\[")  # in the place of a validation's error
 _EXAMPLE = 'Send JSON such as {"inputs": ["one text", "another"]}'
+_Input = str | dict[str, Any]
 Activation = Literal["softmax", "sigmoid", "none"]
 
 
@@ -61,8 +65,9 @@ class Options(_Object):
 
 
 class Query(_Object):
-    inputs: str | Annotated[list[str], Field(fail_fast=True)] = Field(
-        description="One text, or several.", examples=["Not bad."]
+    inputs: _Input | Annotated[list[_Input], Field(fail_fast=True)] = Field(
+        description="One text or several, or objects with the model's columns.",
+        examples=["Not bad."],
     )
     parameters: Parameters | None = None
     options: Options | None = None
@@ -74,10 +79,6 @@ class Query(_Object):
         if self.raw_scores and self.settings.function_to_apply not in (None, "none"):
             raise ValueError("give only one of raw_scores and function_to_apply")
         return self
-
-    @property
-    def texts(self) -> list[str]:
-        return [self.inputs] if isinstance(self.inputs, str) else self.inputs
 
     @property
     def settings(self) -> Parameters:
@@ -99,19 +100,22 @@ def query_schema() -> dict[str, Any]:
     return schema
 
 
-def parse_query(body: bytes, labels: int) -> Query:
+def parse_query(body: bytes, manifest: Manifest) -> tuple[Query, list[str]]:
+    """Also return its texts."""
     _check_value_count(body)
     try:
         query = Query.model_validate(json.loads(body))
     except ValidationError as error:
-        problem = max(error.errors()[:2], key=lambda each: len(each["loc"]))
-        path = [str(part) for part in problem["loc"] if part not in ("str", "list[str]")]
+        problem = max(error.errors()[:3], key=lambda each: len(each["loc"]))
+        path = [str(part) for part in problem["loc"] if not _TYPE.match(str(part))]
         where = without_surrogates(".".join(path))[:100] or "the body"
         raise InputError(f"{where}: {problem['msg']}. {_EXAMPLE}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"the body: Invalid JSON ({error}). {_EXAMPLE}.") from None
-    _check_size(query, labels)
-    return query
+    inputs: list[Any] = query.inputs if isinstance(query.inputs, list) else [query.inputs]
+    texts = texts_of_inputs(inputs, manifest) if dict in map(type, inputs) else inputs
+    _check_size(texts, query.settings, len(manifest.labels))
+    return query, texts
 
 
 def _check_value_count(body: bytes) -> None:
@@ -119,11 +123,12 @@ def _check_value_count(body: bytes) -> None:
     if len(body) > 2 * _MOST_VALUES:
         structure = _STRING.sub(b"", body, _MOST_VALUES)
         if sum(map(structure.count, (b",", b"[", b"{"))) > _MOST_VALUES:
-            raise TooLargeError(f"too many values; the limit is {MAX_TEXTS:,} texts. Send fewer.")
+            raise TooLargeError(
+                f"too many values; the limit is {MAX_TEXTS:,} texts of ten fields. Send fewer."
+            )
 
 
-def _check_size(query: Query, labels: int) -> None:
-    texts, settings = query.texts, query.settings
+def _check_size(texts: list[str], settings: Parameters, labels: int) -> None:
     if len(texts) > MAX_TEXTS:
         raise TooLargeError(f"{len(texts):,} texts; the limit is {MAX_TEXTS:,}. Send fewer.")
     check_score_count(len(texts) * min(settings.most_labels or labels, labels))

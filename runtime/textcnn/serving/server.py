@@ -2,9 +2,6 @@
 
 import signal
 import socket
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
 
 import uvicorn
 from fastapi import FastAPI
@@ -32,7 +29,7 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run_server(app: FastAPI, listener: socket.socket, say: Callable[[str], None]) -> None:
+def run_server(app: FastAPI, listener: socket.socket) -> None:
     """Serve until a signal stops it. There is no access log, since a URL can hold a text."""
     config = uvicorn.Config(
         app,
@@ -45,12 +42,6 @@ def run_server(app: FastAPI, listener: socket.socket, say: Callable[[str], None]
     server = uvicorn.Server(config)
     # Once it has finished, uvicorn passes the signal on to this handler, and the exit status is 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, partial(_hang_up, server, say))
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, server.handle_exit)
     server.run([listener])
-
-
-def _hang_up(server: uvicorn.Server, say: Callable[[str], None], *_: object) -> None:
-    server.should_exit = True
-    with suppress(OSError):  # the terminal may be gone
-        say("SIGHUP: finishing the open requests, and stopping")

@@ -1,11 +1,13 @@
 """A model says when it is stale, and teaches the next one."""
 
+import json
 import random
 from pathlib import Path
 
 import pytest
+import torch
 import toy
-from project import cli, ticket_rows, vague_rows, write_csv
+from project import cli, ticket_rows, vague_rows, write_csv, write_jsonl
 
 import textcnn
 from textcnn_export.model_writer import export_model
@@ -40,3 +42,28 @@ def test_it_teaches_its_labels_even_where_the_new_texts_lack_one(here, router):
     for label in ("billing", "delivery", "login", "sales"):
         answers = model.predict([row["text"] for row in rows if row["label"] == label])
         assert (answers == label).mean() > 0.7, label
+
+
+def test_a_model_names_its_libraries_and_the_model_that_it_continues(here):
+    Path("toy.toml").write_text(toy.TOML)
+    cli(
+        "train",
+        write_jsonl("old.jsonl", ticket_rows(90)),
+        "--recipe",
+        "toy.toml",
+        "-o",
+        "old.textcnn",
+    )
+    cli(
+        "train",
+        write_jsonl("new.jsonl", ticket_rows(90, 1)),
+        "--from",
+        "old.pt",
+        "-o",
+        "new.textcnn",
+    )
+    old, new = (
+        json.loads(cli("info", "-m", f"{it}.textcnn", "--json").stdout) for it in ("old", "new")
+    )
+    assert ("continues" in old, new["continues"]) == (False, old["digest"])
+    assert torch.__version__.startswith(new["libraries"]["torch"])

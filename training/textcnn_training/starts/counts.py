@@ -47,6 +47,9 @@ def start_from_counts(
     bag.layers[0].weight[-labels:, :labels] = passing_on
     head.weight[:, first : first + labels] = passing_on
     head.bias.zero_()
+    if settings.none_of_these:  # which is not trained, and so must know which labels are common
+        sizes = torch.from_numpy(rows.weights @ rows.targets + 1)
+        head.bias.copy_(settings.counts * (sizes / sizes.max()).log())
 
 
 @phase("counting the tokens")

@@ -12,7 +12,7 @@ from textcnn_training.corpus.corpus import Corpus
 _DISCOUNT = 0.5  # of a row: a token that a label has had once may well be a stray
 _UNSEEN = 0.08  # what a token counts that an average label has never had
 _USUAL_SCRIPT = 0.2  # of a label's tokens
-_EVEN_SHARE = 0.5
+_EVEN_SHARE = 0.25
 _JUNK_TEXTS = 10_000
 # How much a token tells of source code, or of a letter that no row has, in nats.
 _SIGNS_OF_CODE = {"{}": 12.0, "_=\\": 8.0, "[];<>": 5.0, "*|": 4.5, "()+#$": 3.0}

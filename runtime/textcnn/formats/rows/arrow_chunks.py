@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from textcnn.data.texts import TextColumn, arrow_columns
+from textcnn.data.texts import TextColumn
+from textcnn.formats.rows.arrow_texts import joined_in_place
 from textcnn.formats.rows.cells import json_text
 from textcnn.formats.rows.chunks import AddedColumn, Chunk, pick
 from textcnn.formats.rows.format import Columns
@@ -58,10 +59,10 @@ class ArrowChunk(Chunk):
         at = self._positions.get(name)
         return [None] * len(self) if at is None else list(self.arrow.column(at).to_pylist())
 
-    def texts_in_place(self, name: str) -> TextColumn | None:
-        at = self._positions.get(name)
-        parts = None if at is None else arrow_columns(self.arrow.column(at))
-        return parts[0] if parts and len(parts) == 1 else None
+    def texts_in_place(self, names: Sequence[str]) -> TextColumn | None:
+        if not self._positions.keys() >= set(names):
+            return None
+        return joined_in_place([self.arrow.column(self._positions[name]) for name in names])
 
     def has_path(self, path: list[str]) -> bool:
         return _leads_somewhere(pyarrow.struct(self.arrow.schema), path)

@@ -88,8 +88,8 @@ class Chunk(ABC):
             if name not in self.columns:
                 self._add_constant(name, value)
 
-    def texts_in_place(self, name: str) -> TextColumn | None:
-        """Return a column of plain texts without making strings of it, if that can be."""
+    def texts_in_place(self, names: Sequence[str]) -> TextColumn | None:
+        """Join columns of plain texts without making strings of them, if that can be."""
         return None
 
     def has_path(self, path: list[str]) -> bool:

@@ -7,7 +7,7 @@ from types import NoneType
 from typing import Any
 
 from textcnn.data.labels import label_name
-from textcnn.data.texts import SURELY_SHORT, TOO_LONG, Texts, too_long
+from textcnn.data.texts import SURELY_SHORT, TEXT_JOINER, TOO_LONG, Texts, too_long
 from textcnn.errors import InputError
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.rows.chunks import Chunk, RowChunk
@@ -22,14 +22,13 @@ from textcnn.formats.rows.paths import EVERY, first_step, followed, matching, pa
 from textcnn.formats.rows.tagged_lines import PREFIX, without_labels
 from textcnn.formats.surveying.tools import tool_of
 
-TEXT_JOINER = "\n"
 _CLEARLY_LONGER = 1.5
 # An id, a number, a date, an address or a path: no words, or one word with a digit or such a sign.
 _CODE = re.compile(r"[\d\s:./+TZ-]*|[!-~]*[\d/@_][!-~]*", re.ASCII)
 
 
 class NoLabelColumnError(InputError):
-    """No column was named for the labels, and none has a usual name."""
+    """No column was named for the labels, and none has a usual name; or it holds none."""
 
 
 def find_column(chunk: Chunk, name: str) -> str | None:
@@ -257,7 +256,7 @@ def take_texts(chunk: Chunk, columns: tuple[str, ...]) -> Texts:
     """Return each row's text, "" where it is missing; rows with an unusable one are rejected."""
     if not len(chunk):
         return []
-    in_place = chunk.texts_in_place(columns[0]) if len(columns) == 1 else None
+    in_place = chunk.texts_in_place(columns)
     if in_place and not in_place.mentions(PREFIX):
         return in_place
     values = [values_of(chunk, name) for name in columns]

@@ -29,7 +29,10 @@ def open_backend(file: ModelFile, tokenizer: Tokenizer, choice: BackendChoice) -
                 f"{file.name}: the native back end cannot run it: {reason}. "
                 'Use the back end "auto" or "onnx".'
             ) from reason
-    return OnnxBackend(file, tokenizer)
+        try:
+            return OnnxBackend(file, tokenizer)
+        except MissingExtraError as error:
+            raise MissingExtraError(f"The kernel cannot run it: {reason}. So {error}") from error
 
 
 def _proven_native(file: ModelFile, tokenizer: Tokenizer) -> NativeBackend:

@@ -1,5 +1,6 @@
-"""An estimator's `X`, `y` and `sample_weight`, as examples."""
+"""A program's labels, numbers and weights, as examples."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
@@ -7,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from textcnn.data.examples import Examples
+from textcnn.data.examples import Examples, Place
 from textcnn.data.labels import Label, are_by_position
 from textcnn.data.sequences import Doubles
 from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
-from textcnn.data.texts import as_list, checked_texts
+from textcnn.data.texts import as_list, list_with_nulls
 from textcnn.errors import InputError
 from textcnn.formats.labels.numbers import LARGEST
 from textcnn.formats.labels.shapes import survey_labels
 from textcnn.formats.options import ReadOptions
-from textcnn_training.corpus.sources import Sources
 
 
 def one_column(values: Any) -> Any:
@@ -24,23 +24,35 @@ def one_column(values: Any) -> Any:
     return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
 
 
-def training_sources(X: Any, y: Any, sample_weight: Any, *, numeric: bool) -> Sources:
-    """A text whose label is None or NaN is unlabelled, as all are without `y`."""
-    texts = checked_texts(one_column(X))
+def examples_in_memory(
+    texts: list[str], y: Any, sample_weight: Any = None, *, numeric: bool
+) -> tuple[Examples, list[str]]:
+    """Also return the unlabelled texts: those whose label is None or NaN, and all without `y`."""
     values = [None] * len(texts) if y is None else _label_values(y, rows=len(texts))
     labelled = [at for at, value in enumerate(values) if not _is_missing(value)]
     unlabeled = [text for text, value in zip(texts, values, strict=True) if _is_missing(value)]
     read = _numeric_examples if numeric else _labelled_examples
     examples = read([texts[at] for at in labelled], [values[at] for at in labelled])
+    examples = replace(examples, places=[Place("", at) for at in labelled])
     if sample_weight is not None:
         weights = _weights(sample_weight, rows=len(texts))[labelled]
         # A row whose weight is 0 is as good as absent.
         examples = replace(examples, weights=weights.tolist()).take(np.flatnonzero(weights))
-    return Sources(examples, list(filter(str.strip, unlabeled)))
+    return examples, unlabeled
 
 
-def true_examples(texts: list[str], y: Any) -> Examples:
-    return _labelled_examples(texts, _label_values(y, rows=len(texts)))
+def true_examples(texts: list[str], y: Any, classes: Sequence[Label]) -> Examples:
+    return with_classes(_labelled_examples(texts, _label_values(y, rows=len(texts))), classes)
+
+
+def with_classes(examples: Examples, classes: Sequence[Label]) -> Examples:
+    """A matrix of zeros and ones has a column for each of a model's classes."""
+    columns = examples.declared_labels
+    if not columns or columns != tuple(range(len(columns))) or examples.soft_labels:
+        return examples
+    if len(columns) != len(classes):
+        raise InputError(f"y has {len(columns)} columns, for {len(classes)} labels.")
+    return examples.renamed(dict(zip(columns, classes, strict=True)))
 
 
 def _label_values(y: Any, *, rows: int) -> list[Any]:
@@ -50,11 +62,10 @@ def _label_values(y: Any, *, rows: int) -> list[Any]:
         if not np.isin(values, [0, 1]).all():
             raise InputError("a two-dimensional y must hold only 0 and 1, a column for each label.")
     else:
-        values = as_list(y, "labels")
+        values = list_with_nulls(y, "labels")
     if len(values) != rows:
         raise InputError(f"{rows:,} texts, but {len(values):,} labels.")
-    is_null = y.isna() if hasattr(y, "isna") and y.ndim == 1 else [False] * rows
-    return [None if null else value for value, null in zip(values, is_null, strict=True)]
+    return list(values)
 
 
 def _is_missing(value: Any) -> bool:
