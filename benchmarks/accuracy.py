@@ -9,19 +9,14 @@ Each cell is a line of results/accuracy.jsonl; delete the line to measure it aga
 import argparse
 import json
 import math
-import operator
-import os
 import subprocess
-import time
 from collections import defaultdict
-from contextlib import AbstractContextManager
-from pathlib import Path
 from statistics import mean
 from typing import Any
-from unittest import mock
 
 from support.data import SETS, DataSet
-from support.measuring import MODELS, RESULTS, TEXTCNN, commit, forked, trained
+from support.measuring import MODELS, RESULTS, TEXTCNN, commit, trained
+from support.training import measured_training
 
 CELLS = RESULTS / "accuracy.jsonl"
 QUALITIES = ["fast", "good", "best"]
@@ -33,54 +28,21 @@ def finished() -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
-def teacher_judged(data: DataSet, result: Path) -> AbstractContextManager[Any]:
-    """Have the fine-tuned teacher of `best` take the test too, and write down its accuracy."""
-    from textcnn_training.teachers.roster import Roster
-
-    tuned_vectors, (texts, truth) = Roster.tuned_vectors, data.read("test")
-
-    def judge_too(roster: Any, fold: Any) -> Any:
-        vectors, corpus = tuned_vectors(roster, fold), roster.corpus
-        if vectors is not None and data.figure == "accuracy":
-            [teacher] = [each for each in roster.teachers(fold) if "fine-tuned" in each.name]
-            best = teacher.logits(corpus.encode(texts)).argmax(dim=1)
-            result.write_text(
-                str(mean(map(operator.eq, [corpus.labels[at] for at in best], truth)))
-            )
-        return vectors
-
-    return mock.patch.object(Roster, "tuned_vectors", judge_too)
-
-
 def our_cell(name: str, data: DataSet, recipe: str, seed: int, vectors: str) -> dict[str, Any]:
     MODELS.mkdir(parents=True, exist_ok=True)
     model = trained(name, recipe, seed)
-    train = ["train", str(data.path("train")), "-o", str(model), "--seed", str(seed)]
-    train += ["--quality" if recipe in QUALITIES else "--recipe", recipe, "--force", "--resume"]
+    train = [str(data.path("train")), "--seed", str(seed)]
+    train += ["--quality" if recipe in QUALITIES else "--recipe", recipe, "--resume"]
     if data.path("dev").exists():
         train += ["--valid", str(data.path("dev"))]
     if recipe.startswith("kim-") and recipe != "kim-rand":
         train += ["--vectors", vectors]
-    started, teacher_file = time.perf_counter(), model.with_suffix(".teacher")
-    with teacher_judged(data, teacher_file):
-        _, status, usage = os.wait4(forked(train), 0)
-    seconds = time.perf_counter() - started
-    if status:
-        raise SystemExit(f"training failed: {name}, {recipe}")
+    cost = measured_training(train, model, data.read("test"))
     evaluate = [TEXTCNN, "evaluate", str(data.path("test")), "-m", str(model), "--json"]
     if recipe == "zero-to-hero":
         evaluate += ["--max-tokens", "128"]
     figures = json.loads(subprocess.check_output(evaluate))
-    return {
-        "score": figures[data.figure],
-        "teacher": float(teacher_file.read_text()) if teacher_file.exists() else None,
-        "calibration_error": figures["calibration_error"],
-        "seconds": round(seconds),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
-        "threads": int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1)),
-        "peak_mb": usage.ru_maxrss // 1024,
-        "file_mb": round(model.stat().st_size / 1e6, 1),
-    }
+    return {"score": figures[data.figure], "calibration_error": figures["calibration_error"]} | cost
 
 
 def peer_cell(name: str, peer: str) -> dict[str, Any]:
@@ -132,8 +94,8 @@ def table() -> None:
         "`good`",
         "`best`",
     ]
-    print(f"| trained on | {' | '.join(columns)} | standard error |")
-    print("|---" * 8 + "|")
+    print(f"| trained on | {' | '.join(columns)} | `good`'s teachers | standard error |")
+    print("|---" * 9 + "|")
     for name in SETS:
         row = [cells[name, contender] for contender in PEERS + QUALITIES]
         if not any(row):
@@ -142,7 +104,9 @@ def table() -> None:
         last = next(each for each in reversed(row) if each)[0]
         error = 100 * math.sqrt(last["score"] * (1 - last["score"]) / last["test_rows"])
         spread = f"{error:.1f}" if SETS[name].figure == "accuracy" else ""
-        print(f"| `{name}` | {' | '.join(means)} | {spread} |")
+        taught = [cell["teacher"] for cell in cells[name, "good"] if cell.get("teacher")]
+        teachers = f"{100 * mean(taught):.1f}" if taught else ""
+        print(f"| `{name}` | {' | '.join(means)} | {teachers} | {spread} |")
 
 
 if __name__ == "__main__":

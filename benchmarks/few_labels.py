@@ -9,7 +9,6 @@ stands its peer: a frozen encoder with a regression, the nearest label name, or 
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import tempfile
@@ -22,7 +21,8 @@ from typing import Any
 
 import numpy as np
 from support.data import DataSet, Rows
-from support.measuring import MODELS, RESULTS, TEXTCNN, commit, forked, write_rows
+from support.measuring import MODELS, RESULTS, TEXTCNN, commit, write_rows
+from support.training import measured_training
 
 RUNS = RESULTS / "few_labels.jsonl"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -33,7 +33,7 @@ class Case:
     data: DataSet
     start: str = "rows"  # or "numbers", "names", "distilbert", "fasttext"
     sample: int | None = None
-    pool: bool = False
+    pool: str | None = None  # the set whose training texts are --unlabeled
     quality: str = "good"
 
 
@@ -42,11 +42,14 @@ for intents in ("banking77_few", "clinc150_few"):
     CASES |= {
         f"{intents}/5": Case(DataSet(intents, "train_5")),
         f"{intents}/10": Case(DataSet(intents, "train_10")),
-        f"{intents}/10+pool": Case(DataSet(intents, "train_10"), pool=True),
-        f"{intents}/10+pool/best": Case(DataSet(intents, "train_10"), pool=True, quality="best"),
+        f"{intents}/10+pool": Case(DataSet(intents, "train_10"), pool=intents),
+        f"{intents}/10+pool/best": Case(DataSet(intents, "train_10"), pool=intents, quality="best"),
         f"{intents}/names": Case(DataSet(intents), start="names"),
     }
 CASES |= {
+    "sst2/300": Case(DataSet("sst2"), sample=300),
+    "trec/300": Case(DataSet("trec"), sample=300),
+    "sst2/imdb/best": Case(DataSet("sst2"), pool="imdb", quality="best"),
     "waimai/700": Case(DataSet("waimai"), sample=700),
     "wisesight/700": Case(DataSet("wisesight"), sample=700),
     "edu": Case(DataSet("edu"), start="numbers"),
@@ -74,7 +77,7 @@ def train_arguments(case: Case, seed: int, folder: Path) -> list[str]:
         rows = [row | {"label": label} for row, label in zip(rows, labels, strict=True)]
     arguments = [write_rows(folder / "train.jsonl", rows), "--quality", case.quality]
     if case.pool:
-        pool = [{"text": text} for text in DataSet(case.data.folder).read("train")[0]]
+        pool = [{"text": text} for text in DataSet(case.pool).read("train")[0]]
         arguments += ["--unlabeled", write_rows(folder / "pool.jsonl", pool)]
     if case.start == "names":
         (folder / "labels.txt").write_text("\n".join(label_names(case)))
@@ -100,10 +103,8 @@ def fasttext_teacher(case: Case) -> Path:
 def our_run(name: str, seed: int) -> dict[str, Any]:
     case, model = CASES[name], MODELS / f"{name.replace('/', '-')}-{seed}.textcnn"
     with tempfile.TemporaryDirectory() as folder:
-        train = ["train", *train_arguments(case, seed, Path(folder)), "--seed", str(seed)]
-        _, status, usage = os.wait4(forked([*train, "-o", str(model), "--force"]), 0)
-    if status:
-        raise SystemExit(f"training failed: {name}")
+        train = [*train_arguments(case, seed, Path(folder)), "--seed", str(seed)]
+        cost = measured_training(train, model, case.data.read("test"))
     test = case.data.path("test")
     figures = json.loads(
         subprocess.check_output([TEXTCNN, "evaluate", test, "-m", model, "--json"])
@@ -111,9 +112,7 @@ def our_run(name: str, seed: int) -> dict[str, Any]:
     return {
         "score": figures["spearman" if case.start == "numbers" else "accuracy"],
         "calibration_error": figures.get("calibration_error"),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
-        "threads": int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1)),
-    }
+    } | cost
 
 
 @cache
@@ -197,17 +196,16 @@ def table() -> None:
     runs = defaultdict(list)
     for each in finished():
         runs[each["case"], each["contender"]].append(each)
-    print(
-        "| case | seeds | textcnn | peer | calibration error | CPU seconds |\n" + "|---" * 6 + "|"
-    )
+    print("| case | seeds | textcnn | its teachers | peer | calibration error | CPU seconds |")
+    print("|---" * 7 + "|")
     for name, case in CASES.items():
         if not (ours := runs[name, "textcnn"]):
             continue
         is_numeric = case.start == "numbers"
-        scores = [
-            mean(each["score"] for each in side) for side in (ours, runs[name, "peer"]) if side
-        ]
-        cells = [f"{score:.3f}" if is_numeric else f"{100 * score:.1f}" for score in scores]
+        sides = (ours, "score"), (ours, "teacher"), (runs[name, "peer"], "score")
+        scores = [[each[key] for each in side if each.get(key)] for side, key in sides]
+        spelling = "{:.3f}" if is_numeric else "{:.1%}"
+        cells = [spelling.format(mean(each)).rstrip("%") if each else "" for each in scores]
         error = "" if is_numeric else f"{mean(each['calibration_error'] for each in ours):.3f}"
         seconds = mean(each["cpu_seconds"] for each in ours)
         print(f"| {name} | {len(ours)} | {' | '.join(cells)} | {error} | {seconds:.0f} |")

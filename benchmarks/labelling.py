@@ -26,7 +26,7 @@ from support.data import SETS, DataSet
 from support.measuring import MODELS, TEXTCNN, run_parts, write_rows
 
 import textcnn
-from textcnn_labelling.book import Book
+from textcnn_labelling.answer_log import AnswerLog
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from labelling_page import Page, running
@@ -54,13 +54,15 @@ def new_folder() -> Path:
     return Path(tempfile.mkdtemp(dir=SCRATCH.name))
 
 
-def answer(page: Page, truth: dict[str, str], count: int, *, blind: bool = False) -> None:
+def answer(page: Page, truth: dict[str, str], count: int, *, blind: bool = False) -> list[int]:
     """A person takes longer over a row than the suggestions take to learn."""
+    changes = []
     for _ in range(count):
         row = page.call(f"next?blind={blind}")
-        page.answer([row], truth[row["text"]], blind=blind)
+        changes.append(page.answer([row], truth[row["text"]], blind=blind)["change"])
         if not blind:
             page.settled()
+    return changes
 
 
 def accuracy_of(model: Path, name: str) -> float:
@@ -69,12 +71,7 @@ def accuracy_of(model: Path, name: str) -> float:
 
 
 def trained_on_the_page(page: Page, folder: Path) -> Path:
-    page.call("training", "POST")
-    while (training := page.call("training"))["run"]["state"] == "running":
-        time.sleep(1)
-    if training["run"]["state"] != "done":
-        raise SystemExit("\n".join(training["run"]["lines"]))
-    return folder / training["model"]["path"]
+    return folder / page.trained()["path"]
 
 
 def on_random_rows(truth: dict[str, str], count: int) -> Path:
@@ -103,26 +100,38 @@ def chosen_rows(name: str, counts: tuple[int, ...]) -> dict[str, Any]:
 
 
 def interval() -> dict[str, Any]:
-    """After 200 chosen rows, twenty different draws of the rows that measure.
+    """One model learns 200 chosen rows. Twenty different draws of rows then measure it.
 
-    The truth is one model's, trained on the first draw. Skipping a draw's rows gives the next.
+    Skipping a draw's rows gives the next.
     """
-    truth, folder, shown, true = pile_of("banking77", 0), new_folder(), [], None
+    truth, folder, shown = pile_of("banking77", 0), new_folder(), []
     with page_for(list(truth), folder) as (_, page):
         answer(page, truth, 200 - page.settled()["answered"])
+        model = trained_on_the_page(page, folder)
+        learned = {
+            row["text"]
+            for at in page.label_numbers().values()
+            for row in page.rows(f"labels/{at}/rows")
+        }
+        left = [text for text in truth if text not in learned]
+        true = round(
+            100 * float(np.mean(textcnn.load(model).predict(left) == list(map(truth.get, left)))), 1
+        )
         for _ in range(20):
-            answer(page, truth, MEASURING_ROWS, blind=True)
+            changes = answer(page, truth, MEASURING_ROWS, blind=True)
             shown.append(page.call("accuracy")["accuracy"])
-            true = true or accuracy_of(trained_on_the_page(page, folder), "banking77")
-            for _ in range(MEASURING_ROWS):
-                page.call("undo", "POST", change=page.call("state")["undo"])
+            for change in reversed(changes):
+                page.call("undo", "POST", change=change)
             for _ in range(MEASURING_ROWS):
                 page.call("skips", "POST", key=page.call("next?blind=true")["key"])
     return {
         "true": true,
+        "on_the_test_rows": accuracy_of(model, "banking77"),
         "shown": round(100 * mean(each["share"] for each in shown), 1),
-        "held_of_20": sum(each["low"] <= true / 100 <= each["high"] for each in shown),
-        "widest": round(50 * max(each["high"] - each["low"] for each in shown), 1),
+        "held_of_20": sum(
+            each["interval"][0] <= true / 100 <= each["interval"][1] for each in shown
+        ),
+        "widest": round(50 * max(np.ptp(each["interval"]) for each in shown), 1),
     }
 
 
@@ -156,7 +165,7 @@ def kills() -> dict[str, int]:
             while row := page.call("next"):
                 page.answer([row], truth[row["text"]])
                 saved.add(row["key"])
-    kept = Book(folder / "labelled.jsonl.labelling" / "answers.jsonl").answers.of_text
+    kept = AnswerLog(folder / "labelled.jsonl.labelling" / "answers.jsonl").answers.entries
     return {"kills": 20, "saved": len(saved), "lost": len(saved - kept.keys())}
 
 

@@ -3,9 +3,9 @@
 python benchmarks ways_to_train [PART...]
 """
 
-import os
 import random
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,15 +52,12 @@ def names_and_rows() -> dict[str, Any]:
     names = FOLDER / "labels.txt"
     names.write_text("\n".join(sorted(set(label_of.values()))))
     train(saved("part.jsonl", (texts, list(map(label_of.get, texts)))), "--labels", names)
-    now = accuracy(few.read("test"))
-    unlabeled = write_rows(FOLDER / "pool.jsonl", [{"text": text} for text in pool])
-    train(few.path("train"), "--unlabeled", unlabeled, command=os.environ["SECOND_RELEASE"])
-    return {"accuracy": now, "the_second_release_with_unlabeled": accuracy(few.read("test"))}
+    return {"accuracy": accuracy(few.read("test"))}
 
 
-def retraining() -> dict[str, Any]:
-    rows, test = (DataSet("banking77").read(split) for split in ("train", "test"))
-    new = set(random.Random(0).sample(sorted(set(rows[1])), 7))
+def retraining(name: str, added: int) -> dict[str, Any]:
+    rows, test = (DataSet(name).read(split) for split in ("train", "test"))
+    new = set(random.Random(0).sample(sorted(set(rows[1])), added))
     old = set(rows[1]) - new
     train(saved("old.jsonl", among(rows, old)))
     before = accuracy(among(test, old))
@@ -98,5 +95,10 @@ def long_texts() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    parts = [names_and_rows, retraining, long_texts]
-    run_parts("ways_to_train", {part.__name__: part for part in parts})
+    parts = {
+        "names_and_rows": names_and_rows,
+        "retraining": partial(retraining, "banking77", 7),
+        "retraining_clinc150": partial(retraining, "clinc150", 15),
+        "long_texts": long_texts,
+    }
+    run_parts("ways_to_train", parts)

@@ -13,6 +13,8 @@ import textcnn
 gc.set_threshold(100_000)  # as the command does: PyTorch makes each collection slow
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["HF_HUB_OFFLINE"] = "1"
+for _name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    del os.environ[_name]  # no test may reach a real account
 _cache = tempfile.TemporaryDirectory()
 os.environ["HF_ASSETS_CACHE"] = _cache.name
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -13,8 +13,8 @@ class RefusedError(Exception):
 
 
 class Page:
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, folder=None):
+        self.client, self.folder = client, folder
 
     def call(self, route, method="GET", **body):
         response = self.client.request(method, f"/api/{route}", json=body or None)
@@ -23,9 +23,17 @@ class Page:
         return response.json()
 
     def answer(self, rows, *names, blind=False):
-        return self.call(
-            "answers", "POST", keys=[row["key"] for row in rows], names=names, blind=blind
-        )
+        seen = {row["key"]: row.get("labels") for row in rows}
+        return self.call("answers", "POST", seen=seen, names=names, blind=blind)
+
+    def rows(self, route):
+        return self.call("rows", "POST", keys=self.call(route)["keys"])
+
+    def trained(self):
+        self.call("training", "POST")
+        training = self.until(lambda it: it["run"]["state"] != "running", "training")
+        assert training["run"]["state"] == "done", training["run"]["sentence"]
+        return training["model"]
 
     def until(self, condition, route="state"):
         for _ in range(30_000):
@@ -55,6 +63,6 @@ def running(*arguments, **options):
             with httpx.Client(
                 base_url=origin, headers=headers, timeout=120, trust_env=False
             ) as client:
-                yield process, address, Page(client)
+                yield process, address, Page(client, options.get("cwd"))
         finally:
             process.terminate()

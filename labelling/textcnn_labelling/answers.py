@@ -1,14 +1,15 @@
-"""The labels, and the answers so far: what a list of changes adds up to."""
+"""The labels and the answers so far, and a change to them."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from textcnn.data.labels import loose_name
 from textcnn.errors import InputError
 from textcnn.formats.labels.cells import read_cell
 from textcnn.formats.labels.label_list import LONGEST_NAME, MOST_LABELS
 from textcnn.formats.rows.tagged_lines import PREFIX
-from textcnn_labelling.journal import Change
+from textcnn.model_file.records import record_from
+from textcnn.storage.journal import Line
 
 Answer = tuple[int, ...]  # labels, by their numbers
 
@@ -19,88 +20,132 @@ class Label:
     description: str = ""
 
 
+@dataclass(frozen=True)
+class Entry:
+    """What is known of one text."""
+
+    labels: Answer | None = None
+    is_given: bool = False  # by the input
+    chat_model: str | None = None  # that gave the answer, or was asked in vain
+    measures: bool = False  # chance drew it, and a person answered without a suggestion
+    drawn_rows: int = 0  # that are in the random sample of --ask
+    skipped: int = 0  # the higher, the later
+
+    def answered(self, labels: Answer | None, chat_model: str | None = None) -> Self:
+        return replace(self, labels=labels, is_given=False, chat_model=chat_model, skipped=0)
+
+
+BLANK = Entry()
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values for some of the labels and the entries. None removes a label."""
+
+    labels: dict[int, Label | None] = field(default_factory=dict)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    several: bool | None = None
+
+    def to_json(self) -> Line:
+        labels = {at: it and [it.name, it.description] for at, it in self.labels.items()}
+        entries = {
+            key: {
+                name: value for name, value in vars(entry).items() if value != getattr(BLANK, name)
+            }
+            for key, entry in self.entries.items()
+        }
+        stored = {"several": self.several, "labels": labels or None, "texts": entries or None}
+        return {name: value for name, value in stored.items() if value is not None}
+
+    @classmethod
+    def from_json(cls, line: Line) -> Self:
+        if unknown := line.keys() - {"several", "labels", "texts"}:
+            raise ValueError(unknown)
+        return cls(
+            {int(at): it and Label(*map(str, it)) for at, it in line.get("labels", {}).items()},
+            {key: record_from(Entry, it, key) for key, it in line.get("texts", {}).items()},
+            line.get("several"),
+        )
+
+
 @dataclass
 class Answers:
     """Texts go by their keys, and labels by numbers that no rename changes."""
 
     labels: dict[int, Label] = field(default_factory=dict)
-    of_text: dict[str, Answer] = field(default_factory=dict)
-    # First answers for rows that chance drew. A correction may follow the model, and would flatter.
-    blind: dict[str, Answer] = field(default_factory=dict)
-    skipped: dict[str, None] = field(default_factory=dict)  # the earliest first
+    entries: dict[str, Entry] = field(default_factory=dict)  # the latest last
     several: bool = False  # labels a row
 
-    def copy(self) -> "Answers":
-        return Answers(
-            dict(self.labels),
-            dict(self.of_text),
-            dict(self.blind),
-            dict(self.skipped),
-            self.several,
-        )
+    def __getitem__(self, key: str) -> Entry:
+        return self.entries.get(key, BLANK)
 
-    @property
-    def texts_of_label(self) -> Counter[int]:
-        return Counter(label for answer in self.of_text.values() for label in answer)
+    def copy(self) -> "Answers":
+        return Answers(dict(self.labels), dict(self.entries), self.several)
 
     def find(self, name: str) -> int | None:
         same = (at for at, each in self.labels.items() if loose_name(each.name) == loose_name(name))
         return next(same, None)
-
-    def apply(self, change: Change) -> None:
-        """Raise InputError for a change that cannot be made, and may leave it half made."""
-        if "several" in change:
-            self._set_several(change["several"])
-        for number, (name, description) in change.get("labels", {}).items():
-            self._name(int(number), Label(name, description))
-        for key, labels in change.get("answers", {}).items():
-            self._answer(key, tuple(dict.fromkeys(labels)), is_blind=change.get("blind", False))
-        if key := change.get("skip"):
-            self.skipped.pop(key, None)
-            self.skipped[key] = None
-        if "remove" in change:
-            self._remove(change["remove"], change.get("into"))
 
     def require(self, label: int) -> Label:
         if label not in self.labels:
             raise InputError("that label was merged or deleted, perhaps in another tab.")
         return self.labels[label]
 
-    def _set_several(self, several: bool) -> None:
-        answers = (*self.of_text.values(), *self.blind.values())
-        if not several and any(len(answer) != 1 for answer in answers):
-            raise InputError("some rows have several labels, or none. Correct those first.")
-        self.several = several
+    def names(self, answer: Answer) -> list[str]:
+        return [self.labels[label].name for label in answer if label in self.labels]
 
-    def _name(self, number: int, label: Label) -> None:
-        if self.find(label.name) not in (None, number):
+    def keys_with(self, label: int) -> list[str]:
+        return [key for key, entry in self.entries.items() if label in (entry.labels or ())]
+
+    def before(self, change: Change) -> Change:
+        """Return the present values of all that a change sets. That would undo it."""
+        return Change(
+            {at: self.labels.get(at) for at in change.labels},
+            {key: self[key] for key in change.entries},
+            None if change.several is None else self.several,
+        )
+
+    def apply(self, change: Change) -> None:
+        """Raise InputError for a change that cannot be made, and may leave it half made."""
+        self.several = self.several if change.several is None else change.several
+        for number, label in change.labels.items():
+            self._set_label(number, label)
+        for key, entry in change.entries.items():
+            self.entries.pop(key, None)
+            if entry != BLANK:
+                self.entries[key] = entry
+        reaches_all = change.several is False or None in change.labels.values()
+        for entry in (self.entries if reaches_all else change.entries).values():
+            self._check(entry.labels)
+
+    def _set_label(self, number: int, label: Label | None) -> None:
+        if label is None:
+            self.labels.pop(number, None)
+        elif self.find(label.name) not in (None, number):
             raise InputError(f'there is a label "{label.name}" already. Merge the two instead.')
-        if number not in self.labels and len(self.labels) >= MOST_LABELS:
+        elif number not in self.labels and len(self.labels) >= MOST_LABELS:
             raise InputError(f"there are {MOST_LABELS:,} labels, the limit.")
-        self.labels[number] = replace(label, description=" ".join(label.description.split()))
+        else:
+            self.labels[number] = label
 
-    def _answer(self, key: str, answer: Answer, *, is_blind: bool) -> None:
-        for label in answer:
+    def _check(self, answer: Answer | None) -> None:
+        for label in answer or ():
             self.require(label)
-        if len(answer) != 1 and not self.several:
-            raise InputError("a row gets one label here. Allow several under Labels.")
-        self.of_text[key] = answer
-        self.skipped.pop(key, None)
-        if is_blind:
-            self.blind[key] = answer
+        if answer is not None and len(answer) != 1 and not self.several:
+            raise InputError("some rows would have several labels, or none, where a row gets one.")
 
-    def _remove(self, label: int, into: int | None) -> None:
+    def removal(self, label: int, into: int | None) -> Change:
         """A row that loses its only label is open again."""
-        self.require(label)
-        del self.labels[label]
-        heirs = () if into is None else (into,)
-        for heir in heirs:
-            self.require(heir)
-        for table in (self.of_text, self.blind):
-            for key in [key for key, answer in table.items() if label in answer]:
-                others = tuple(each for each in table.pop(key) if each != label)
-                if others or heirs:
-                    table[key] = tuple(dict.fromkeys(others + heirs))
+        heirs, entries = () if into is None else (into,), {}
+        for each in (label, *heirs):
+            self.require(each)
+        for key in self.keys_with(label):
+            others = (each for each in self[key].labels or () if each != label)
+            left = tuple(dict.fromkeys((*others, *heirs)))
+            entries[key] = replace(
+                self[key], labels=left or None, measures=self[key].measures and bool(left)
+            )
+        return Change({label: None}, entries)
 
 
 def checked_name(typed: str) -> str:

@@ -3,22 +3,18 @@
 All of it is worked out in the background, so a request only looks things up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
 
 from textcnn.data.sequences import Indices
-from textcnn_labelling.answers import Answers
-from textcnn_labelling.book import Book
-from textcnn_labelling.chore import Chore
+from textcnn_labelling.adviser import Adviser
+from textcnn_labelling.answer_log import AnswerLog
+from textcnn_labelling.background import BackgroundJob
 from textcnn_labelling.groups import Group, find_groups
-from textcnn_labelling.old_model import OldModel
-from textcnn_labelling.picking import FIRST_ROWS, MOST_CONSIDERED, ROWS_A_ROUND, rows_to_label
-from textcnn_labelling.pile import Pile
-from textcnn_labelling.suggestions import Suggester, Taught, fit_suggester
-from textcnn_labelling.vectors import Vectors
-from textcnn_training.teachers.self_training import Neighbourhood
+from textcnn_labelling.picking import MOST_CONSIDERED
+from textcnn_labelling.suggestions import Suggester
 
 _CHARACTERS_A_STEP, _TEXTS_A_STEP = 20_000, 256  # the encoder is busy for so long at a time
 _CHARACTERS_FOR_FIRST_GROUPS, _TEXTS_FOR_FIRST_GROUPS = 100_000, 1500
@@ -27,13 +23,18 @@ _LEFT_FOR_A_NEW_ROUND = 3
 
 
 class Guide:
-    def __init__(self, pile: Pile, book: Book, vectors: Vectors, model: OldModel | None) -> None:
-        self.pile, self.book, self.vectors, self.model = pile, book, vectors, model
+    def __init__(self, adviser: Adviser, log: AnswerLog) -> None:
+        self.adviser, self.pile, self.vectors, self._log = (
+            adviser,
+            adviser.pile,
+            adviser.vectors,
+            log,
+        )
         self.groups: list[Group] = []
         self.suggester: Suggester | None = None
         self._queue: list[int] = []
         self._grouped = self._picked_among = 0
-        self.reading, self.learning = Chore(self._read_more), Chore(self._learn)
+        self.reading, self.learning = BackgroundJob(self._read_more), BackgroundJob(self._learn)
         self.reading.ask()
 
     def stop(self) -> None:
@@ -42,44 +43,24 @@ class Guide:
 
     def next_row(self) -> int | None:
         """Skipped rows come again when no other is left."""
-        answers = self.book.answers
-        ready = (int(at) for at in self.pile.random_order if self.vectors.is_ready[at])
-        rows = chain(self._queue, ready, map(int, self.pile.random_order))
-        skipped = (self.pile.place_of.get(key) for key in answers.skipped)
-        return next(chain(self._open(rows, answers), skipped), None)
+        answers, pile = self._log.answers, self.pile
+        ready = (int(at) for at in pile.random_order if self.vectors.is_ready[at])
+        rows = self._unseen(chain(self._queue, ready, map(int, pile.random_order)))
+        if (place := next(rows, None)) is not None:
+            return place
+        skipped = (pile.place_of[key] for key, it in answers.entries.items() if it.skipped)
+        return next((at for at in skipped if pile.is_open(answers, at)), None)
 
     def next_blind_row(self) -> int | None:
-        return next(self._open(map(int, self.pile.random_order), self.book.answers), None)
+        return next(self._unseen(map(int, self.pile.random_order)), None)
 
     def ask_first(self, places: list[int]) -> None:
         self._queue = places + self._queue
 
-    def open_places(self) -> Indices:
-        """The texts with a vector and without an answer, in random order."""
-        answers = self.book.answers
-        is_open = np.ones(len(self.pile), bool)
-        is_open[list(self.by_person(answers))] = False
-        ready = self.vectors.ready
-        return ready[is_open[ready]]
-
-    def by_person(self, answers: Answers) -> Taught:
-        return {self.pile.place_of[key]: answer for key, answer in answers.of_text.items()}
-
-    def fitted(
-        self, answers: Answers, by_person: Taught, pool: Neighbourhood | None = None
-    ) -> Suggester | None:
-        model, texts = self.model, self.pile.texts
-        by_model = model.sure_answers(texts, self.vectors.ready, answers) if model else {}
-        return fit_suggester(
-            answers, self.vectors, by_person=by_person, by_model=by_model, pool=pool
-        )
-
-    def _open(self, places: Iterator[int], answers: Answers) -> Iterator[int]:
-        keys = self.pile.keys
+    def _unseen(self, places: Iterable[int]) -> Iterator[int]:
+        answers, pile = self._log.answers, self.pile
         return (
-            at
-            for at in places
-            if keys[at] not in answers.of_text and keys[at] not in answers.skipped
+            at for at in places if pile.is_open(answers, at) and not answers[pile.keys[at]].skipped
         )
 
     def _read_more(self) -> None:
@@ -96,23 +77,34 @@ class Guide:
             self.groups = find_groups(self.pile.texts, vectors.of_texts, sample)
             self._grouped = len(sample)
             self.learning.ask()
-        if not vectors.is_ready.all():
+        if not vectors.is_ready.all() or self._read_for_another_encoder():
             self.reading.ask()
+
+    def _read_for_another_encoder(self) -> bool:
+        """Tell whether there is more to read. It takes over once it knows enough texts."""
+        adviser, order = self.adviser, self.pile.random_order
+        wanted = adviser.wanted
+        unread = order[~wanted.is_ready[order]]
+        wanted.of_texts(self._within(unread[:_TEXTS_A_STEP], _CHARACTERS_A_STEP))
+        if adviser.features is not wanted and wanted.is_ready[order[:MOST_CONSIDERED]].all():
+            adviser.features = wanted
+            self.learning.ask()
+        return len(unread) > 0
 
     def _within(self, places: Indices, characters: int) -> Indices:
         sizes = np.minimum([len(self.pile.texts[at]) for at in places], _CHARACTERS_THAT_COUNT)
         return places[: np.searchsorted(np.cumsum(sizes), characters) + 1]
 
     def _learn(self) -> None:
-        answers, grouped = self.book.answers, self._grouped
-        self.suggester = self.fitted(answers, self.by_person(answers))
-        left = list(self._open(iter(self._queue), self.book.answers))
+        adviser, answers, grouped = self.adviser, self._log.answers, self._grouped
+        self.suggester = suggester = adviser.suggester(answers)
+        left = list(self._unseen(self._queue))
         if len(left) > _LEFT_FOR_A_NEW_ROUND and self._picked_among == grouped:
             return
-        open_places = np.fromiter(self._open(map(int, self.open_places()), answers), np.int64)
-        chosen = len(answers.of_text) - len(answers.blind)
-        is_exploring = not self.model and chosen < FIRST_ROWS - 2 * _LEFT_FOR_A_NEW_ROUND
-        count, suggester = (FIRST_ROWS, None) if is_exploring else (ROWS_A_ROUND, self.suggester)
-        picked = rows_to_label(self.vectors.of_texts, open_places, count, suggester)
+        ready = self.vectors.ready
+        ready = ready[suggester.features.is_ready[ready]] if suggester else ready
+        picked = adviser.rows_to_label(answers, suggester, adviser.open_places(answers, ready))
         self._queue = left[:_LEFT_FOR_A_NEW_ROUND] + picked
         self._picked_among = grouped
+        adviser.choose_encoder(answers)
+        self.reading.ask()

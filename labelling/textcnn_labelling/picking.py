@@ -17,7 +17,7 @@ def rows_to_label(
     """`open_places` are in random order. Without a suggester, the rows are just the most varied."""
     candidates = open_places[: max(MOST_CONSIDERED, 4 * count)]
     if suggester and len(candidates):
-        least_sure = np.argsort(suggester.margins(vectors[candidates]), kind="stable")
+        least_sure = np.argsort(suggester.margins(candidates), kind="stable")
         candidates = candidates[least_sure[: _CANDIDATES_A_ROW * count]]
     centres = [int(members[0]) for members in clusters(vectors, candidates, count)]
     return list(dict.fromkeys([*centres, *candidates[: 2 * count].tolist()]))[:count]

@@ -9,11 +9,10 @@ import torch
 from textcnn.data.sequences import Floats, Indices
 from textcnn.data.task import MULTI_LABEL, SINGLE_LABEL
 from textcnn_labelling.answers import Answer, Answers
-from textcnn_labelling.vectors import Vectors
+from textcnn_labelling.vectors import Features
 from textcnn_training.corpus.label_names import as_words
 from textcnn_training.objective import Objective, objective_of
 from textcnn_training.teachers.regression import Embedded, Regression, fit_regression
-from textcnn_training.teachers.self_training import Neighbourhood, self_trained
 
 Taught = Mapping[int, Answer]  # by each text's place in the pile
 _PENALTY = 0.02
@@ -26,17 +25,23 @@ class Suggester:
     labels: list[int]
     regression: Regression
     objective: Objective
+    features: Features
 
-    def scores(self, vectors: Floats) -> Floats:
-        return self.objective.scores(self.regression.logits(torch.from_numpy(vectors))).numpy()
+    def scores(self, places: Indices) -> Floats:
+        vectors = torch.from_numpy(self.features.of_texts(places))
+        return self.objective.scores(self.regression.logits(vectors)).numpy()
 
-    def answers(self, vectors: Floats) -> list[Answer]:
-        chosen = self.objective.truth(self.scores(vectors))
-        return [tuple(self.labels[at] for at in np.flatnonzero(row)) for row in chosen]
+    def answers(self, places: Indices) -> dict[int, Answer]:
+        suggested = dict[int, Answer]()
+        for start in range(0, len(places), _MOST_ROWS):
+            some = places[start : start + _MOST_ROWS]
+            for at, row in zip(some.tolist(), self.objective.truth(self.scores(some)), strict=True):
+                suggested[at] = tuple(self.labels[column] for column in np.flatnonzero(row))
+        return suggested
 
-    def margins(self, vectors: Floats) -> Floats:
+    def margins(self, places: Indices) -> Floats:
         """Tell how far each text is from getting another answer."""
-        scores = self.scores(vectors)
+        scores = self.scores(places)
         if self.objective.task == MULTI_LABEL or len(self.labels) < 2:
             return np.asarray(np.abs(scores - 0.5).min(axis=1))
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
@@ -45,16 +50,12 @@ class Suggester:
 
 def fit_suggester(
     answers: Answers,
-    vectors: Vectors,
+    features: Features,
     *,
-    by_person: Taught,
+    taught: Taught,
     by_model: Taught,
-    pool: Neighbourhood | None = None,
 ) -> Suggester | None:
-    """Each label's name and description count as rows of it, so a new label is found at once.
-
-    With a `pool`, it also learns from its own guesses there, as `train` does. That is slower.
-    """
+    """Each label's name and description count as rows of it, so a new label is found at once."""
     labels = list(answers.labels)
     if not labels:
         return None
@@ -66,10 +67,9 @@ def fit_suggester(
             targets[row, [column[label] for label in answer if label in column]] = 1
         return Embedded(torch.from_numpy(rows), targets, torch.full([len(given)], weight))
 
-    def of_texts(taught: Taught, weight: float) -> Embedded:
-        places: Indices = np.fromiter(taught, np.int64)[-_MOST_ROWS:]
-        vectors.encode(places)
-        return embedded(vectors.of_texts[places], [taught[at] for at in places], weight)
+    def of_texts(given: Taught, weight: float) -> Embedded:
+        places: Indices = np.fromiter(given, np.int64)[-_MOST_ROWS:]
+        return embedded(features.of_texts(places), [given[at] for at in places], weight)
 
     phrases = [
         (phrase, (number,))
@@ -77,12 +77,11 @@ def fit_suggester(
         for phrase in filter(None, (as_words(label.name) or label.name, label.description))
     ]
     rows = embedded(
-        vectors.of_phrases([text for text, _ in phrases]), [it for _, it in phrases], 1.0
+        features.of_phrases([text for text, _ in phrases]), [it for _, it in phrases], 1.0
     )
-    unanswered = {at: answer for at, answer in by_model.items() if at not in by_person}
-    rows += of_texts(by_person, 1.0) + of_texts(unanswered, _WEIGHT_OF_A_MODELS_ANSWER)
-    objective = objective_of(MULTI_LABEL if answers.several else SINGLE_LABEL)
+    unanswered = {at: answer for at, answer in by_model.items() if at not in taught}
+    rows += of_texts(taught, 1.0) + of_texts(unanswered, _WEIGHT_OF_A_MODELS_ANSWER)
+    has_several = any(len(answer) != 1 for answer in (*taught.values(), *by_model.values()))
+    objective = objective_of(MULTI_LABEL if has_several else SINGLE_LABEL)
     regression = fit_regression(rows, objective, penalty=_PENALTY)
-    if pool:
-        regression = self_trained(regression, rows, pool, penalty=_PENALTY)
-    return Suggester(labels, regression, objective)
+    return Suggester(labels, regression, objective, features)

@@ -1,18 +1,26 @@
-"""Running `textcnn train` on the labelled file, in a process that can be cancelled."""
+"""Running `textcnn train`, in a process that can be cancelled, and the models that it has made."""
 
+import json
+import re
 import shlex
 import subprocess
 import sys
 import threading
-from collections import deque
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
+import textcnn
+from textcnn.storage.output_file import write_file
 from textcnn.storage.remote.path import Location
+from textcnn_labelling.answers import Answers
+from textcnn_labelling.background import message_of
 
-_LINES_KEPT = 200
+_PROGRESS = '{"phase": '
 
 
 @dataclass
@@ -20,42 +28,53 @@ class Training:
     model: Path
     arguments: list[str]
     state: Literal["running", "done", "failed", "cancelled"] = "running"
-    lines: deque[str] = field(default_factory=lambda: deque(maxlen=_LINES_KEPT))
+    phase: str = "starting"
+    share: float | None = None  # of that phase
+    error: str = ""
 
     @property
     def command(self) -> str:
         return shlex.join(["textcnn", *self.arguments])
 
+    @property
+    def sentence(self) -> str:
+        if epoch := re.search(r"epoch (\d+)", self.phase):
+            return f"The model is learning, in round {epoch[1]}."
+        return f"{self.phase[0].upper()}{self.phase[1:]}."
+
+
+@dataclass(frozen=True)
+class Trained:
+    path: Path
+    learned_keys: Collection[str] | None  # None if that is not known
+    label_names: dict[int, str] = field(default_factory=dict)  # as they were then
+
+    @cached_property
+    def model(self) -> textcnn.Model:
+        return textcnn.load(self.path.absolute())
+
 
 class Trainer:
     """Models are numbered, so none replaces an earlier one."""
 
-    def __init__(self, labelled: Path, folder: Path, *, text_columns: list[str]) -> None:
+    def __init__(self, labelled: Path, folder: Path) -> None:
         self._labelled, self._folder, self._lock = labelled, folder, threading.Lock()
-        self.reading_flags = [f"--text-column={name}" for name in text_columns]
         self._process: subprocess.Popen[str] | None = None
         self._watcher: threading.Thread | None = None
         self.latest: Training | None = None
+        self.last_model = self._find_last_model()
 
     @property
     def is_running(self) -> bool:
         return bool(self.latest and self.latest.state == "running")
 
-    @property
-    def last_model(self) -> Path | None:
-        reports = sorted(self._folder.glob("*.html"), key=lambda path: path.stat().st_mtime_ns)
-        models = [self._labelled.with_name(f"{each.stem}.textcnn") for each in reports]
-        return next(filter(Path.exists, reversed(models)), None)
-
-    def report_of(self, model: Path) -> Path:
-        return self._folder / f"{model.stem}.html"
-
-    def start(self, flags: list[str]) -> None:
+    def start(self, rows: Path, flags: list[str], answers: Answers) -> None:
         with self._lock:
             model = self._free_name()
-            arguments = ["train", as_argument(self._labelled), "-o", as_argument(model)]
-            self.latest = Training(model, [*arguments, *self.reading_flags, *flags])
-            self._watcher = threading.Thread(target=self._run, args=[self.latest])
+            self.latest = Training(
+                model, ["train", as_argument(rows), "-o", as_argument(model), *flags]
+            )
+            self._watcher = threading.Thread(target=self._run, args=[self.latest, answers])
             self._watcher.start()
 
     def cancel(self) -> None:
@@ -73,25 +92,52 @@ class Trainer:
         endings = (".textcnn", ".pt", ".resume")
         return next(it for it in names if not any(it.with_suffix(end).exists() for end in endings))
 
-    def _run(self, training: Training) -> None:
-        model, report = as_argument(training.model), as_argument(self.report_of(training.model))
-        evaluate = ["evaluate", as_argument(self._labelled), "-m", model, "-o", report, "--force"]
-        is_done = self._succeeds(training.arguments, training, training.lines)
-        said = deque[str](maxlen=1)
-        if is_done and not self._succeeds([*evaluate, *self.reading_flags], training, said):
-            training.lines += said
-            is_done = False
-        training.model.with_suffix(".resume").unlink(missing_ok=True)
+    def _find_last_model(self) -> Trained | None:
+        """A model of format 1's labelling has a page for its record."""
+        records = [*self._folder.glob("*.learned"), *self._folder.glob("*.html")]
+        for record in sorted(records, key=lambda path: -path.stat().st_mtime_ns):
+            if not (path := self._labelled.with_name(f"{record.stem}.textcnn")).exists():
+                continue
+            if record.suffix == ".html":
+                return Trained(path, learned_keys=None)
+            stored = json.loads(record.read_bytes())
+            return Trained(
+                path, set(stored["keys"]), {int(at): it for at, it in stored["labels"].items()}
+            )
+        return None
+
+    def _run(self, training: Training, answers: Answers) -> None:
+        try:
+            if is_done := self._succeeds(training):
+                self._record(training.model, answers)
+            training.model.with_suffix(".resume").unlink(missing_ok=True)
+        except OSError as error:
+            is_done, training.error = False, message_of(error)
         with self._lock:
             if training.state == "running":
                 training.state = "done" if is_done else "failed"
 
-    def _succeeds(self, arguments: list[str], training: Training, lines: deque[str]) -> bool:
+    def _record(self, model: Path, answers: Answers) -> None:
+        keys = [
+            key for key, it in answers.entries.items() if it.labels is not None and not it.measures
+        ]
+        names = {at: label.name for at, label in answers.labels.items()}
+        record = json.dumps({"keys": keys, "labels": names}).encode()
+        write_file(self._folder / f"{model.stem}.learned", record, force=True)
+        self.last_model = Trained(model, set(keys), names)
+
+    def _succeeds(self, training: Training) -> bool:
         with self._lock:
             if training.state != "running":
                 return False
             self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "textcnn", *arguments],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "textcnn_labelling.training_process",
+                    *training.arguments,
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -100,7 +146,11 @@ class Trainer:
             )
         with process:
             for line in process.stdout or ():
-                lines.append(line.rstrip())
+                if not line.startswith(_PROGRESS):
+                    training.error = line.strip().removeprefix("error: ") or training.error
+                    continue
+                with suppress(ValueError):  # two threads may have written at once
+                    training.phase, training.share = json.loads(line).values()
         return not process.returncode
 
 

@@ -3,12 +3,15 @@
 import hashlib
 import threading
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+import torch
 from torch.nn import functional
 
-from textcnn.data.sequences import Floats, Indices
+from textcnn.data.sequences import Flags, Floats, Indices
 from textcnn.tokenizing.words import without_surrogates
 from textcnn_labelling.pile import KEY_BYTES, Pile
 from textcnn_training.pretrained.encoder import Encoder
@@ -65,3 +68,39 @@ class Vectors:
         )
         self.of_texts[places[places >= 0]] = records["vector"][places >= 0]
         self.is_ready[places[places >= 0]] = True
+
+
+@dataclass(frozen=True)
+class Features:
+    """The vectors of one encoder, or of two side by side."""
+
+    parts: tuple[Vectors, ...]
+    centres: tuple[Floats, ...] | None = None  # some encoders put all texts close together
+
+    @classmethod
+    def centred(cls, vectors: Vectors, places: Indices) -> Self:
+        vectors.encode(places)
+        return cls((vectors,), (vectors.of_texts[places].mean(axis=0),))
+
+    def __add__(self, other: "Features") -> "Features":
+        return Features(self.parts + other.parts, (*(self.centres or ()), *(other.centres or ())))
+
+    @property
+    def is_ready(self) -> Flags:
+        return np.asarray(np.all([part.is_ready for part in self.parts], axis=0))
+
+    def of_texts(self, places: Indices) -> Floats:
+        for part in self.parts:
+            part.encode(places)
+        return self._joined([part.of_texts[places] for part in self.parts])
+
+    def of_phrases(self, phrases: list[str]) -> Floats:
+        return self._joined([part.of_phrases(phrases) for part in self.parts])
+
+    def _joined(self, vectors: list[Floats]) -> Floats:
+        if self.centres is None:
+            return vectors[0]
+        parts = (
+            torch.from_numpy(it - centre) for it, centre in zip(vectors, self.centres, strict=True)
+        )
+        return functional.normalize(torch.cat(list(map(functional.normalize, parts)), 1)).numpy()

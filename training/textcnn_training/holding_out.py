@@ -22,16 +22,16 @@ def deal(
     sources: Sources,
     corpus: Corpus,
     options: TrainingOptions,
-    learned: Flags,
+    barred: Flags,
     *,
     has_few_rows: bool,
     random: np.random.Generator,
 ) -> list[Fold]:
-    """`learned` marks the rows that an ancestor has learned. If that is all, none is held out."""
+    """`barred` marks the rows that no figure may rest on. If that is all, none is held out."""
     examples, rows = sources.examples, len(sources.examples)
-    if learned.any():
-        count = max(round((~learned).sum() / _ROWS_TO_VALIDATE), _FOLDS)
-        return deal_folds(examples, count, random, too_few=1, barred=learned)
+    if barred.any():
+        count = max(round((~barred).sum() / _ROWS_TO_VALIDATE), _FOLDS)
+        return deal_folds(examples, count, random, too_few=1, barred=barred)
     if has_few_rows or options.is_audit:
         dealt = deal_folds(examples, _FOLDS, random, too_few=1)
         problem = (

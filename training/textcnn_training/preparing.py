@@ -139,7 +139,11 @@ def choose_labels(
         labels = with_those_of_the_rows(examples.declared_labels)
         check_rows_suffice(examples, labels)
         return labels
-    if len(examples) and examples.task != NUMERIC:
+    # Rows may bring only new labels to our own model. Just as many are likely its own, respelt.
+    may_all_be_new = isinstance(options.teacher, OwnClassifier) and len(
+        sources.label_counts
+    ) != len(offered)
+    if len(examples) and examples.task != NUMERIC and not may_all_be_new:
         in_rows = tuple(sources.label_counts)
         _check_overlap(
             in_rows, offered, "the rows", "--labels" if options.descriptions else "the teacher"

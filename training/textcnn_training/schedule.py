@@ -23,6 +23,11 @@ from textcnn_training.teachers.recall import RECALLED_A_LABEL
 from textcnn_training.teachers.settings import TeachingSettings, choose_teachers
 
 _ROWS_FOR_A_BLEND = 450
+_ROWS_BESIDE_HARD_ONES = 100
+_ONLY_HARD_ROWS = (
+    "these rows were handed off as hard, so the figures are too low and no target precision is "
+    "stored. Add the earlier rows, or give the same file with --valid, for its random rows"
+)
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,16 @@ def choose_schedule(
     has_few_rows = rows < min(max(20 * labels, 1000), 3000) and not corpus.has_many_labels
     learned = options.learned_before.among(sources.examples.texts)
     can_judge_few = has_few_rows or bool(learned.any())
-    dealt = deal(sources, corpus, options, learned, has_few_rows=has_few_rows, random=random)
+    # Rows that were handed off are harder than most, so the figures come from the others.
+    is_hard = np.array([text in sources.handed_off for text in sources.examples.texts], bool)
+    has_others = (~is_hard).sum() >= _ROWS_BESIDE_HARD_ONES
+    barred = learned | (is_hard & has_others)
+    dealt = deal(sources, corpus, options, barred, has_few_rows=has_few_rows, random=random)
     judged = partial(judged_folds, dealt, corpus, has_few_rows=can_judge_few)
     folds, precision_folds = judged(options)
     cautions, can_promise = judge_lineage(corpus, options, (*folds, *precision_folds), learned)
+    if is_hard.any() and not (has_others or len(corpus.valid)):
+        cautions, can_promise = (*cautions, _ONLY_HARD_ROWS), False
     if not can_promise:
         options = replace(options, target_precision=None)
         folds, precision_folds = judged(options)

@@ -43,7 +43,7 @@ _PACES: dict[Kind, _Pace] = {
     "stand-in": _Pace(epochs=6, rate=2.5),
     "few rows": _Pace(epochs=10, rate=2.5),
     "few, untaught": _Pace(epochs=12, rate=1.5),
-    "few, continued": _Pace(epochs=4, rate=0.5),
+    "few, continued": _Pace(epochs=4, rate=0.25),
     "usual": _Pace(epochs=4, rate=2.0),
     "many rows": _Pace(epochs=1, rate=0.25),
 }
@@ -128,10 +128,12 @@ def _lesson(first: Stage, pace: _Pace, options: TrainingOptions) -> Stage:
 
 def _student(lesson: Stage, corpus: Corpus) -> Stage:
     """The teachers know far more than the rows, so the network learns from them from the start."""
-    settings = lesson.settings
+    settings = lesson.settings.but(typos=lesson.settings.typos / 1.5)
+    if lesson.embedding.start == "encoder" and len(corpus.labelled):
+        # Most words are in no row, and only the encoder's vectors carry a lesson to those.
+        settings = settings.but(embedding_rate=settings.embedding_rate / 5)
     student = replace(
-        lesson,
-        least_rows=_ROWS_SEEN_BY_A_STUDENT // settings.epochs,
+        lesson, settings=settings, least_rows=_ROWS_SEEN_BY_A_STUDENT // settings.epochs
     )
     if not len(corpus.labelled) or len(corpus.valid):
         return student

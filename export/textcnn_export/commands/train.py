@@ -19,6 +19,7 @@ from textcnn.cli.reading import reading_with_rejects, reads_data, rejects_option
 from textcnn.data.task import NUMERIC
 from textcnn.formats.labels.label_list import read_label_list
 from textcnn.formats.options import ReadOptions
+from textcnn.formats.rows.column_names import CHAT_LABEL, our_column
 from textcnn.storage.output_file import check_apart, locked
 from textcnn.storage.remote.path import Location, location_of
 from textcnn.system.extras import needs_extra
@@ -116,7 +117,7 @@ class _Flags:
 @click.option(
     "--encoder",
     metavar="NAME_OR_FOLDER",
-    help="The pretrained encoder. Default: an English or a multilingual MiniLM, by the texts.",
+    help="The pretrained encoder. Default: English or multilingual ones, by the texts.",
 )
 @click.option(
     "--unlabeled",
@@ -257,9 +258,10 @@ def _train(
     ).with_checkpoint_choices()
     if flags.unlabeled and not options.learns_from_unlabelled:
         raise unused("--unlabeled", used_by="--quality good or best")
+    label_column = data.train.label_column
     layout = FileLayout(
         data.train.text_columns or read.text_columns,
-        data.train.label_column,
+        None if our_column([label_column or ""], CHAT_LABEL) else label_column,
         label_separator=read.label_separator,
         weight_column=data.train.weight_column,
     )
@@ -276,10 +278,14 @@ def _sources(data: TrainingData, working_folder: Path) -> "Sources":
     from textcnn_training.corpus.large_file import LargeFile
     from textcnn_training.corpus.sources import Sources
 
-    if data.train.block_count == 1:
-        return Sources(data.train.examples, data.unlabeled, data.valid)
-    large_file = LargeFile(data.train, working_folder)
-    return Sources(large_file.sample, data.unlabeled, data.valid, large_file)
+    large_file = LargeFile(data.train, working_folder) if data.train.block_count > 1 else None
+    return Sources(
+        large_file.sample if large_file else data.train.examples,
+        data.unlabeled,
+        data.valid,
+        large_file,
+        handed_off=frozenset(data.train.marks.handed_off_texts),
+    )
 
 
 def _checkpoint(flags: _Flags) -> "Checkpoint | None":

@@ -54,7 +54,11 @@ def read_training_data(
     """Texts without a label count as unlabelled, in whichever of the inputs they stand."""
     sample = TextSample(seed=seed)
     train = read_examples(
-        inputs.train, options, log, unlabelled=sample, working_folder=working_folder
+        inputs.train,
+        replace(options, purpose="learning"),
+        log,
+        unlabelled=sample,
+        working_folder=working_folder,
     )
     like_train = options
     if train.rows:
@@ -67,12 +71,13 @@ def read_training_data(
             remembered_labels=options.remembered_labels or tuple(train.label_counts),
             remembered_task=train.task,
         )
-    valid = read_examples(inputs.valid, like_train, log).examples if inputs.valid else None
+    to_validate = replace(like_train, purpose="tuning")
+    valid = read_examples(inputs.valid, to_validate, log).examples if inputs.valid else None
     if inputs.unlabeled:
         text_columns = () if train.text_columns else options.text_columns
         texts_alone = replace(like_train, text_columns=text_columns, needs_labels=False)
-        sample.add(stream_texts(inputs.unlabeled, texts_alone, log))
+        sample.add(stream_texts(inputs.unlabeled, texts_alone, log, note=train.marks.note_drawn))
     if sample.seen:
         drawn = f", of which {len(sample.texts):,} are drawn" * (sample.seen > len(sample.texts))
         log.say(f"  {sample.seen:,} texts without a label{drawn}")
-    return TrainingData(train, valid, sample.texts)
+    return TrainingData(train, valid, sample.texts_but(train.marks.drawn_texts))

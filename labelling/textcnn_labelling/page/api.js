@@ -1,32 +1,50 @@
 // The server's routes, and its latest state. views.py makes these shapes.
 
-/** @typedef {{id: number, name: string, description: string, rows: number}} Label */
+/** @typedef {{id: number, name: string, description: string, rows: number, inherited: boolean}} Label */
 /**
  * @typedef {object} State
  * @property {string} output
- * @property {number} texts
+ * @property {number} rows
  * @property {number} answered
  * @property {number} measured
+ * @property {number} texts
  * @property {number} encoded
  * @property {number} grouped
  * @property {boolean} several
  * @property {Label[]} labels
  * @property {string | null} model
- * @property {number | null} undo
  * @property {string | null} failure
+ * @property {string | null} notice
  */
-/** @typedef {{key: string, text: string, copies: number, labels: number[] | null, suggested?: number[]}} Row */
-/** @typedef {{rows: Row[], more: boolean}} Rows */
+/**
+ * @typedef {object} Row
+ * @property {string} key
+ * @property {string} text
+ * @property {boolean} isCut
+ * @property {[string, string][]} fields
+ * @property {number} copies
+ * @property {number[] | null} labels
+ * @property {string | null} chatModel
+ * @property {{labels: number[], rows: number}[]} rivals
+ * @property {number[]} [suggested]
+ */
+/** @typedef {{keys: string[], rows: number}} Found */
 /**
  * A step of the page. It hears of the state whenever that is fetched again.
  * @typedef {object} View
  * @property {HTMLElement} element
- * @property {(key: string) => boolean} [press] tells whether the key meant something
+ * @property {(event: KeyboardEvent) => boolean} [press] tells whether the key meant something
  * @property {() => unknown} [poll]
+ * @property {() => unknown} [reload] shows the answers as they are after an undo
  */
 
 /** A failure that the person is told of. */
 export class Failure extends Error {}
+
+/** The server has turned a change down, mostly because the page showed something out of date. */
+export class Refusal extends Failure {}
+
+export const NOT_RUNNING = "textcnn label is not running. Your earlier answers are saved: run the same command again.";
 
 export const server = {
   /** @type {State} */
@@ -43,41 +61,27 @@ export const server = {
 export async function call(route, method = "GET", body) {
   const headers = { authorization: `Bearer ${location.hash.slice(1)}`, "content-type": "application/json" };
   const response = await fetch(`/api/${route}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Failure("textcnn label is not running. Your earlier answers are saved: run the same command again.");
+    throw new Failure(NOT_RUNNING);
   });
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
   const reason = answer?.error ?? `the server failed, with status ${response.status}.`;
-  throw new Failure(method === "GET" ? reason[0].toUpperCase() + reason.slice(1) : `Not done: ${reason}`);
+  const message = method === "GET" ? reason[0].toUpperCase() + reason.slice(1) : `Not done: ${reason}`;
+  throw response.status === 409 ? new Refusal(message) : new Failure(message);
 }
 
-let changes = 0;
+let statesTaken = 0;
 
-/**
- * Resolves once the change is on disk.
- * @param {string} route
- * @param {string} method
- * @param {object} [body]
- */
-export async function change(route, method, body) {
-  server.state = await call(route, method, body);
-  changes++;
-  showFailure("");
+/** @param {State} state */
+export function takeState(state) {
+  server.state = state;
+  statesTaken++;
   server.onState();
 }
 
 export async function refreshState() {
-  const [before, state] = [changes, await call("state")];
-  if (before === changes) server.state = state;
-  server.onState();
-}
-
-/** @param {string} message */
-export function showFailure(message) {
-  const inDialog = [...document.querySelectorAll("dialog .failure")].at(-1);
-  const place = /** @type {HTMLElement} */ (inDialog ?? document.getElementById("failure"));
-  place.textContent = message;
-  place.hidden = !message;
+  const [before, state] = [statesTaken, await call("state")];
+  if (before === statesTaken) takeState(state);
 }
 
 /** @param {number} id */

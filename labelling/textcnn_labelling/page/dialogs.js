@@ -1,95 +1,149 @@
 // The dialogs that give labels: to one row, or to many at once.
 
-import { call, change, nameOf } from "./api.js";
-import { box, button, chip, counted, fill, h, note, openDialog, prose } from "./dom.js";
-import { isForThePage } from "./keys.js";
+import { call, Refusal } from "./api.js";
+import { change, drawLastChange, showFailure } from "./changes.js";
+import { box, button, counted, fill, h, note } from "./dom.js";
 import { picker } from "./picker.js";
+import { answerOf, rowList, textOf } from "./rows.js";
 
-/** @import { Row, Rows } from "./api.js" */
+/** @import { Row } from "./api.js" */
+/** @import { Choice } from "./picker.js" */
+/** @import { Child } from "./dom.js" */
 
 /**
- * @param {Row} row
+ * Its heading and its failure stay in view, however far the rest is scrolled.
+ * @param {string} title
+ * @param {(Child | Child[])[]} children
+ */
+export function openDialog(title, ...children) {
+  const dialog = h("dialog", { ariaLabel: title });
+  const heading = box("line", h("h2", { className: "grow" }, title), button("Close", () => dialog.close()));
+  const failure = h("p", { className: "failure refusal", role: "alert", hidden: true });
+  dialog.append(heading, failure, box("scrolled stack", ...children));
+  dialog.addEventListener("close", () => dialog.remove());
+  showFailure("");
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {Choice} choice
+ * @param {boolean} blind
+ */
+export const answer = (rows, choice, blind = false) =>
+  change("answers", "POST", { seen: Object.fromEntries(rows.map(({ key, labels }) => [key, labels])), blind, ...choice });
+
+/**
+ * @param {string} key
  * @param {() => unknown} done
  */
-export function correct(row, done) {
-  withPicker("Label this row", [prose("text asked", row.text)], () => [row], done, {
-    suggested: [...(row.labels ?? []), ...(row.suggested ?? [])],
-    chosen: row.labels ?? [],
-  });
+async function correct(key, done) {
+  const content = box("stack tight");
+  /** @type {Row} */
+  let row;
+  async function load() {
+    row = await call(`rows/${key}`);
+    fill(content, textOf(row, "text"), answerOf(row));
+    return row;
+  }
+  const { suggested, labels } = await load();
+  withPicker("Label this row", content, { suggested, chosen: labels ?? [] }, { rows: () => [row], reload: load, done });
 }
 
 /**
  * Rows that have an answer keep it, unless the person ticks them.
  * @param {string} title
- * @param {Row[]} rows
+ * @param {string[]} keys
  * @param {() => unknown} done
- * @param {{suggested?: number[], typed?: string, ticked?: number}} start
+ * @param {{suggested?: number[], ticked?: number}} start
  */
-export function confirmMany(title, rows, done, { ticked = 10, ...start }) {
+export function confirmMany(title, keys, done, { ticked = 10, suggested }) {
+  /** @type {Map<string, {box: HTMLInputElement, seen: string}>} */
+  const ticks = new Map();
   const count = note("");
-  const boxes = rows.map((row, at) => h("input", { type: "checkbox", checked: !row.labels && at < ticked }));
-  const chosen = () => rows.filter((_, at) => boxes[at].checked);
-  const recount = () => fill(count, `${counted(chosen().length, "row")} will get the label. Untick the odd ones.`);
+  const chosen = () => list.rows.filter(({ key }) => ticks.get(key)?.box.checked);
+  const recount = () => fill(count, `${counted(chosen().reduce((sum, row) => sum + row.copies, 0), "row")} will get the label.`);
+  /** @param {Row} row */
+  const isOpen = (row) => !row.labels && !row.rivals.length;
+
+  /**
+   * A tick holds only for the answer that was shown beside it.
+   * @param {Row} row
+   * @param {number} at
+   */
+  function item(row, at) {
+    const [before, seen] = [ticks.get(row.key), JSON.stringify(row.labels)];
+    const checked = before ? before.box.checked && before.seen === seen : isOpen(row) && at < ticked;
+    const tick = h("input", { type: "checkbox", checked, onchange: recount });
+    ticks.set(row.key, { box: tick, seen });
+    return h("li", {}, h("label", {}, tick, box("line grow", textOf(row, "text"), answerOf(row))));
+  }
+
   /** @param {boolean} checked */
-  const tickAll = (checked) => {
-    boxes.forEach((each, at) => (each.checked = checked && !rows[at].labels));
+  function tickAll(checked) {
+    for (const row of list.rows) Object.assign(ticks.get(row.key)?.box ?? {}, { checked: checked && isOpen(row) });
     recount();
-  };
-  const items = rows.map((row, at) => h("li", {}, h("label", {}, boxes[at], prose("text", row.text), chipsOf(row))));
-  const list = h("ul", { className: "rows", onchange: recount }, items);
-  recount();
-  const tools = box("line", box("grow", count), button("All", () => tickAll(true)), button("None", () => tickAll(false)));
-  withPicker(title, [list, tools], chosen, done, start);
+  }
+
+  const list = rowList(async () => keys, item, { onDrawn: recount });
+  const tools = box("line", box("grow", count), button("All shown", () => tickAll(true)), button("None", () => tickAll(false)));
+  withPicker(title, list.element, { suggested, isForMany: true }, { rows: chosen, reload: list.reload, done, tools });
 }
 
 /**
  * @param {string} title
- * @param {Node[]} content
- * @param {() => Row[]} rows
- * @param {() => unknown} done
+ * @param {Node} content
  * @param {Parameters<typeof picker>[0]} start
+ * @param {{rows: () => Row[], reload: () => Promise<unknown>, done: () => unknown, tools?: Node}} options
  */
-function withPicker(title, content, rows, done, start) {
+function withPicker(title, content, start, { rows, reload, done, tools }) {
+  let isBusy = false;
   const labels = picker(start, async (choice) => {
-    await change("answers", "POST", { keys: rows().map(({ key }) => key), ...choice });
-    dialog.close();
-    done();
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await answer(rows(), choice);
+      dialog.close();
+      done();
+    } catch (error) {
+      if (error instanceof Refusal) await reload().then(labels.draw);
+      throw error;
+    } finally {
+      isBusy = false;
+    }
   });
-  const dialog = openDialog(title, content, labels.element);
-  dialog.onkeydown = (event) => {
-    if (isForThePage(event) && labels.press(event.key)) event.preventDefault();
-  };
-  if (start.suggested?.length) labels.element.querySelector("button")?.focus();
-  else labels.search.focus();
+  const dialog = openDialog(title, content);
+  dialog.append(box("stack tight", tools, labels.element));
+  dialog.onkeydown = (event) => void (labels.press(event) && event.preventDefault());
+  labels.search.focus({ preventScroll: true });
 }
 
-/** @param {Row} row */
-export const chipsOf = ({ labels }) =>
-  labels && h("span", {}, labels.length ? labels.flatMap((id) => [chip(nameOf(id)), " "]) : chip("no label"));
+/**
+ * Rows that can each be labelled or corrected.
+ * @param {() => Promise<string[]>} findKeys
+ * @param {{ifEmpty?: string, sought?: RegExp, remark?: (row: Row) => Child}} options
+ */
+export function correctable(findKeys, { ifEmpty, sought, remark }) {
+  /** @param {Row} row */
+  function item(row) {
+    const act = button(row.labels || row.rivals.length ? "Correct" : "Label", () => correct(row.key, list.reload));
+    return h("li", { className: "line" }, textOf(row, "text", sought), answerOf(row), remark?.(row), act);
+  }
+  const list = rowList(findKeys, item, { ifEmpty });
+  return list;
+}
 
 /**
- * A list that fetches a page at a time. `reload` shows the answers as they now are.
+ * @param {string} title
  * @param {string} route
- * @param {string} ifEmpty
+ * @param {() => unknown} done
  */
-export function rowList(route, ifEmpty) {
-  const element = box("stack", box("empty", "Looking…"));
-  const list = { element, rows: /** @type {Row[]} */ ([]), reload: () => load(0) };
-  /** @param {number} start */
-  async function load(start) {
-    /** @type {Rows} */
-    const { rows, more } = await call(`${route}${route.includes("?") ? "&" : "?"}start=${start}`);
-    list.rows = [...list.rows.slice(0, start), ...rows];
-    const items = list.rows.map((row) => {
-      const act = button(row.labels ? "Correct" : "Label", () => correct(row, list.reload));
-      return h("li", { className: "line" }, prose("text", row.text), chipsOf(row), act);
-    });
-    fill(
-      element,
-      items.length ? h("ul", { className: "rows" }, items) : box("empty", ifEmpty),
-      more && button("More", () => load(list.rows.length)),
-    );
-  }
-  load(0);
-  return list;
+export function showRows(title, route, done) {
+  const list = correctable(async () => (await call(route)).keys, {});
+  const dialog = openDialog(title, list.element);
+  dialog.append(drawLastChange(box("line last-change")));
+  dialog.addEventListener("takenback", list.reload);
+  dialog.addEventListener("close", done);
 }

@@ -34,7 +34,7 @@ export const box = (className, ...children) => h("div", { className }, ...childr
 /**
  * A user's text, in its own direction.
  * @param {string} className
- * @param {string} text
+ * @param {Child | Child[]} text
  */
 export const prose = (className, text) => h("p", { className, dir: "auto" }, text);
 
@@ -66,20 +66,6 @@ export function form(className, submit, ...children) {
     submit();
   };
   return h("form", { className, onsubmit }, ...children);
-}
-
-/**
- * @param {string} title
- * @param {(Child | Child[])[]} children
- */
-export function openDialog(title, ...children) {
-  const failure = h("p", { className: "failure", role: "alert", hidden: true });
-  const dialog = h("dialog", { ariaLabel: title, onclose: () => dialog.remove() });
-  const heading = box("line", h("h2", { className: "grow" }, title), button("Close", () => dialog.close()));
-  dialog.append(box("stack", heading, failure, ...children));
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
 }
 
 /**

@@ -1,11 +1,11 @@
 // What is in the pile: its groups, and a search.
 
 import { call, server } from "./api.js";
-import { confirmMany, rowList } from "./dialogs.js";
+import { confirmMany, correctable } from "./dialogs.js";
 import { box, button, chip, counted, fill, form, h, note, percent, prose } from "./dom.js";
 
-/** @import { Row, View } from "./api.js" */
-/** @typedef {{size: number, phrases: string[], sureness: number | null, rows: Row[]}} Group */
+/** @import { Found, View } from "./api.js" */
+/** @typedef {{size: number, answered: number, phrases: string[], sureness: number | null, examples: string[], keys: string[]}} Group */
 
 /** @returns {View} */
 export function explore() {
@@ -17,13 +17,19 @@ export function explore() {
   let grouped = -1;
 
   function search() {
-    const words = query.value.trim();
+    const [words, byMeaning] = [query.value.trim(), way.selectedIndex === 1];
     [found.hidden, groups.hidden] = [!words, Boolean(words)];
-    if (!words) return;
-    const parameters = new URLSearchParams({ query: words, by_meaning: String(way.selectedIndex === 1) });
-    const list = rowList(`search?${parameters}`, "No text has all of those words.");
-    const many = () => confirmMany("Label these rows", list.rows, list.reload, {});
-    fill(found, box("line", h("h2", { className: "grow" }, "Found"), button("Label many at once", many)), list.element);
+    if (!words) return load();
+    const heading = h("h2", { className: "grow" });
+    async function findKeys() {
+      /** @type {Found} */
+      const { keys, rows } = await call(`search?${new URLSearchParams({ query: words, by_meaning: String(byMeaning) })}`);
+      fill(heading, byMeaning ? "The nearest first" : `${counted(rows, "row")} found`);
+      return keys;
+    }
+    const list = correctable(findKeys, { ifEmpty: "No text has all of those words.", sought: patternOf(words) });
+    const many = () => confirmMany("Label these rows", list.keys, list.reload, {});
+    fill(found, box("line", heading, button("Label many at once", many)), list.element);
   }
 
   async function load() {
@@ -42,7 +48,14 @@ export function explore() {
   return {
     element: box("stack", box("stack tight", h("h1", {}, "What is in the pile"), summary), tools, found, groups),
     poll: () => grouped !== server.state.grouped && load(),
+    reload: search,
   };
+}
+
+/** @param {string} words */
+function patternOf(words) {
+  const escaped = words.split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return new RegExp(`(${escaped.join("|").replace(/['’‘ʼ´]/g, "['’‘ʼ´]")})`, "iu");
 }
 
 /**
@@ -50,14 +63,13 @@ export function explore() {
  * @param {boolean} isEstimate
  * @param {() => unknown} done
  */
-function card({ size, phrases, sureness, rows }, isEstimate, done) {
-  const answered = rows.filter((row) => row.labels).length;
+function card({ size, answered, phrases, sureness, examples, keys }, isEstimate, done) {
   const facts = [sureness !== null && `${percent(sureness)} sure`, answered && `${answered} labelled`];
   return box(
     "card group",
     box("line", h("h2", { className: "grow" }, isEstimate && "about ", counted(size, "row")), note(facts.filter(Boolean).join(" · "))),
     box("line", phrases.map(chip)),
-    rows.slice(0, 3).map((row) => prose("short", row.text)),
-    button("Name this group", () => confirmMany("Name this group", rows, done, { ticked: 5 })),
+    examples.map((text) => prose("short", text)),
+    button("Name this group", () => confirmMany("Name this group", keys, done, { ticked: 5 })),
   );
 }

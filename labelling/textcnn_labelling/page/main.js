@@ -1,9 +1,10 @@
 // The page's frame: its steps, its status, its keys, and what it says of failures.
 
-import { change, Failure, refreshState, server, showFailure } from "./api.js";
+import { Failure, NOT_RUNNING, refreshState, server } from "./api.js";
+import { changes, drawLastChange, showFailure } from "./changes.js";
 import { box, button, fill } from "./dom.js";
 import { explore } from "./explore.js";
-import { isForThePage } from "./keys.js";
+import { ignoreSecondClick, undoOrRedo } from "./keys.js";
 import { labels } from "./labels.js";
 import { model } from "./model.js";
 import { progress } from "./progress.js";
@@ -22,36 +23,45 @@ const STEPS = {
   Model: model,
 };
 /** @param {string} selector */
-const part = (selector) => /** @type {HTMLButtonElement} */ (document.querySelector(selector));
+const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 const tabs = Object.keys(STEPS).map((name) => button(name, () => open(name)));
 
 let step = sessionStorage.getItem("step") ?? "Explore";
 /** @type {View | undefined} */
 let view;
-let lastingFailure = "";
+let lastNotice = "";
 
 /** @param {string} name */
 function open(name) {
   [step, view] = [name, STEPS[name]()];
   sessionStorage.setItem("step", name);
   for (const tab of tabs) tab.ariaCurrent = tab.textContent === name ? "page" : null;
+  showFailure("");
   fill(part("main"), view.element);
   part("main").focus({ preventScroll: true });
 }
 
-async function undo() {
-  if (server.state.undo === null) return;
-  await change("undo", "POST", { change: server.state.undo });
-  open(step);
-}
+changes.onTakenBack = () => {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.dispatchEvent(new Event("takenback"));
+  if (view?.reload) view.reload();
+  else open(step);
+};
 
 server.onState = () => {
-  const { answered, texts, encoded } = server.state;
+  const { answered, rows, texts, encoded, notice } = server.state;
   const reading = encoded < texts ? ` · reading, ${Math.floor((100 * encoded) / texts)}%` : "";
-  const status = `${answered.toLocaleString("en")} of ${texts.toLocaleString("en")} labelled and saved${reading}`;
-  if (part("#status").textContent !== status) fill(part("#status"), status);
-  part("#undo").disabled = server.state.undo === null;
+  setText(part("#status"), `${answered.toLocaleString("en")} of ${rows.toLocaleString("en")} rows labelled and saved${reading}`);
+  if (notice && notice !== lastNotice) setText(part("#notice"), (lastNotice = notice));
 };
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} text
+ */
+function setText(element, text) {
+  if (element.textContent !== text) fill(element, text);
+  element.hidden = !text;
+}
 
 /** A failure of the server's own stays until it has passed. */
 async function poll() {
@@ -61,13 +71,13 @@ async function poll() {
     if (!view) open(step);
     await view?.poll?.();
     failure = server.state.failure ?? "";
+    if ([...document.querySelectorAll(".refusal")].some((each) => each.textContent === NOT_RUNNING)) showFailure("");
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     failure = error.message;
   }
-  if (failure || lastingFailure) showFailure(failure);
+  setText(part("#failure"), failure);
   if (!view) fill(part("main"));
-  lastingFailure = failure;
   setTimeout(poll, MILLISECONDS_BETWEEN_POLLS);
 }
 
@@ -79,14 +89,13 @@ addEventListener("unhandledrejection", (event) => {
 
 addEventListener("keydown", (event) => {
   if (document.querySelector("dialog")) return;
-  if (event.key === "Escape") part("main").focus({ preventScroll: true });
-  if (!isForThePage(event)) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  if (key === "u") undo();
-  else if (view?.press?.(key)) event.preventDefault();
+  if (undoOrRedo(event) || view?.press?.(event)) event.preventDefault();
 });
+addEventListener("click", ignoreSecondClick, { capture: true });
+addEventListener("input", () => showFailure(""));
 
-part("#undo").onclick = undo;
+part("#notice").onclick = () => setText(part("#notice"), "");
+drawLastChange(part(".last-change"));
 fill(part("nav"), tabs);
 fill(part("main"), box("empty", "Opening…"));
 poll();

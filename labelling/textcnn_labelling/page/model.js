@@ -1,22 +1,25 @@
 // Training the model, and trying it.
 
-import { call, server, showFailure } from "./api.js";
-import { box, button, chip, fill, form, h, note, openDialog, percent } from "./dom.js";
+import { accuracyFigure } from "./accuracy.js";
+import { call } from "./api.js";
+import { showFailure } from "./changes.js";
+import { openDialog } from "./dialogs.js";
+import { box, button, chip, fill, form, h, note, percent } from "./dom.js";
 
 /** @import { View } from "./api.js" */
-/** @typedef {{state: string, command: string, lines: string[]}} Run */
+/** @typedef {{state: string, command: string, sentence: string, share: number | null}} Run */
 /** @typedef {{run: Run | null, model: {path: string, command: string} | null}} Training */
 
 /** @type {Record<string, string>} */
 const STATES = { running: "Training…", done: "Trained.", failed: "Training failed.", cancelled: "Cancelled." };
-const LINES_SHOWN = 8;
 
 /** @returns {View} */
 export function model() {
   const [log, result] = [box("stack tight"), box("stack")];
   const train = button("Train", () => update("POST"), { primary: true });
   const cancel = button("Cancel", () => update("DELETE"));
-  let shownPath = "";
+  const command = h("pre", {});
+  let [shownPath, shownRun] = ["", ""];
 
   async function update(method = "GET") {
     /** @type {Training} */
@@ -24,17 +27,18 @@ export function model() {
     if (method !== "GET") showFailure("");
     const isRunning = run?.state === "running";
     [train.disabled, cancel.hidden] = [isRunning, !isRunning];
-    const lines = run && [`$ ${run.command}`, ...run.lines.slice(-LINES_SHOWN)].join("\n");
-    if (log.lastChild?.textContent !== lines || isRunning !== Boolean(log.querySelector("progress"))) {
-      fill(log, run && [h("strong", { role: "status" }, STATES[run.state]), isRunning && h("progress", {}), h("pre", {}, lines)]);
+    if (shownRun !== (shownRun = JSON.stringify(run))) fill(log, run && described(run));
+    if (model && command.textContent !== model.command) fill(command, model.command);
+    if (model && model.path !== shownPath) {
+      const use = box("card stack", h("h2", {}, "Score your texts"), command);
+      fill(result, box("card", accuracyFigure().element), trial(model.path), use);
     }
-    if (model && model.path !== shownPath) fill(result, trial(model.path), use(model.command));
     shownPath = model?.path ?? "";
   }
 
   cancel.hidden = true;
   update();
-  const about = note(`It learns from ${server.state.output}, in a few minutes. Each model gets a new name.`);
+  const about = note("It learns from all answers but those that measure, in a few minutes. Each model gets a new name.");
   return {
     element: box("stack", h("h1", {}, "Get the model"), box("card stack", box("line", train, cancel, about), log), result),
     poll: update,
@@ -63,9 +67,13 @@ async function report() {
   const frame = h("iframe", { title: "The report" });
   frame.setAttribute("sandbox", "");
   frame.srcdoc = await call("report");
-  const caution = note("On the rows that it learned from, so its figures flatter. It shows what is still confused; Progress has the accuracy.");
-  openDialog("The report", caution, frame).style.width = "94vw";
+  openDialog("The report, on the rows that measure", frame).style.width = "94vw";
 }
 
-/** @param {string} command */
-const use = (command) => box("card stack", h("h2", {}, "Score your texts"), h("pre", {}, command));
+/** @param {Run} run */
+function described({ state, sentence, share, command }) {
+  const bar = h("progress", share === null ? {} : { value: share });
+  const ending = h("details", {}, h("summary", {}, "The command"), h("pre", {}, command));
+  const isOver = state === "done" || state === "cancelled";
+  return [h("strong", { role: "status" }, STATES[state]), state === "running" && bar, !isOver && note(sentence), state !== "running" && ending];
+}

@@ -1,10 +1,10 @@
 // Knowing when to stop.
 
+import { accuracyFigure } from "./accuracy.js";
 import { call, server } from "./api.js";
-import { box, button, counted, fill, h, note, percent } from "./dom.js";
+import { box, button, counted, fill, h, note } from "./dom.js";
 
 /** @import { View } from "./api.js" */
-/** @typedef {{rows: number, share: number, low: number, high: number}} Accuracy */
 
 const WEAKEST = 8;
 
@@ -13,16 +13,13 @@ const WEAKEST = 8;
  * @returns {View}
  */
 export function progress(measure) {
-  const [figure, weakest] = [box("stack tight", note("Measuring…")), box("", note("Measuring…"))];
+  const weakest = box("weakest", note("Measuring…"));
   const { labels } = server.state;
 
-  call("accuracy").then((/** @type {{accuracy: Accuracy | null}} */ { accuracy }) => {
-    fill(figure, accuracy ? described(accuracy) : note("Not known yet. Chosen rows are harder than most, and accepted suggestions flatter, so only random rows can tell."));
-  });
-  call("progress").then((/** @type {{recall: Record<number, number>}} */ { recall }) => {
-    const weak = labels.filter(({ id }) => !(recall[id] >= 0.8));
+  call("doubts").then((/** @type {{recall: Record<number, number>}} */ { recall }) => {
+    const weak = labels.filter(({ id, rows, inherited }) => recall[id] < 0.8 || !(rows || inherited));
     weak.sort((one, other) => (recall[one.id] ?? 0) - (recall[other.id] ?? 0));
-    const lines = weak.slice(0, WEAKEST).map(({ id, name, rows }) => bar(name, recall[id] ?? 0, rows ? `finds ${percent(recall[id] ?? 0)} of ${rows}` : "no rows"));
+    const lines = weak.slice(0, WEAKEST).map(({ id, name, rows }) => bar(name, recall[id] ?? 0, rows ? counted(rows, "row") : "no rows"));
     fill(weakest, lines.length ? box("bars", ...lines) : note("No label is weak so far."));
   });
 
@@ -32,18 +29,12 @@ export function progress(measure) {
     element: box(
       "stack",
       h("h1", {}, "How far along"),
-      box("card stack", h("h2", {}, "Accuracy"), figure, box("line", button("Label random rows", measure, { primary: true }))),
-      box("card stack", h("h2", {}, "The weakest labels"), weakest),
+      box("card stack", h("h2", {}, "Accuracy"), accuracyFigure().element, box("line", button("Label random rows", measure, { primary: true }))),
+      box("card stack", h("h2", {}, "The weakest labels"), note("The suggestions miss most of these labels' own rows. Label more of them."), weakest),
       box("card stack", h("h2", {}, "Rows for each label"), sizes.length ? box("bars", ...sizes) : note("No labels yet.")),
     ),
   };
 }
-
-/** @param {Accuracy} accuracy */
-const described = ({ rows, share, low, high }) => [
-  box("figure", percent(share)),
-  note(`Very likely ${percent(low)} to ${percent(high)}, by ${counted(rows, "random row")} that you labelled without a suggestion.`),
-];
 
 /**
  * @param {string} name

@@ -1,9 +1,12 @@
 // Labelling one row after another: those that teach most or, to measure, those that chance draws.
 
-import { call, change, server } from "./api.js";
-import { confirmMany } from "./dialogs.js";
-import { box, button, counted, fill, h, note, prose } from "./dom.js";
+import { accuracyFigure } from "./accuracy.js";
+import { call, Refusal, server } from "./api.js";
+import { change } from "./changes.js";
+import { answer, confirmMany, showRows } from "./dialogs.js";
+import { box, button, fill, h, note } from "./dom.js";
 import { picker } from "./picker.js";
+import { textOf } from "./rows.js";
 
 /** @import { Row, View } from "./api.js" */
 
@@ -13,9 +16,11 @@ import { picker } from "./picker.js";
  */
 export function queue(blind) {
   const [work, hint] = [box("stack", box("empty", "Choosing a row…")), note("")];
-  /** @type {(key: string) => boolean} */
+  const accuracy = blind && accuracyFigure();
+  /** @type {(event: KeyboardEvent) => boolean} */
   let press = () => false;
   let isBusy = false;
+  let shownKey = "";
 
   /**
    * A key that is pressed before the next row shows must not answer for it.
@@ -27,40 +32,50 @@ export function queue(blind) {
     try {
       await act();
       show(await call(`next?blind=${blind}`));
+    } catch (error) {
+      if (error instanceof Refusal && shownKey) await showAnew();
+      throw error;
     } finally {
       isBusy = false;
     }
+  }
+
+  const reload = () => then(async () => {});
+  let redraw = () => {};
+
+  /** If the row is still open, the person's typing stays. */
+  async function showAnew() {
+    if ((await call(`rows/${shownKey}`)).labels) show(await call(`next?blind=${blind}`));
+    else redraw();
   }
 
   /** @param {Row | null} row */
   function show(row) {
     const measuring = `Random rows, with no suggestions. You have answered ${server.state.measured}; 100 give ±10 points.`;
     fill(hint, blind ? measuring : "These rows teach the most. The likeliest labels come first.");
-    press = () => false;
+    if (accuracy) accuracy.reload();
+    [press, shownKey] = [() => false, row?.key ?? ""];
     if (!row) return fill(work, box("card empty", "No row is left. Train the model."));
-    const labels = picker({ suggested: row.suggested }, (choice) =>
-      then(() => change("answers", "POST", { keys: [row.key], blind, ...choice })),
-    );
+    const labels = picker({ suggested: row.suggested }, (choice) => then(() => answer([row], choice, blind)));
     const skip = () => then(() => change("skips", "POST", { key: row.key }));
     const many = async () => {
-      const { rows } = await call(`like?key=${row.key}`);
-      confirmMany("Rows like this one", rows, () => then(async () => {}), { suggested: row.suggested });
+      const { keys } = await call(`like?key=${row.key}`);
+      confirmMany("Rows like this one", keys, reload, { suggested: row.suggested });
     };
-    const text = prose("card text asked", row.text);
-    text.tabIndex = 0;
-    const copies = row.copies > 1 && note(`${counted(row.copies, "row")} have this text.`);
-    const tools = box("line", button("Skip", skip, { key: "S" }), !blind && button("Many like this", many, { key: "M" }), copies);
-    fill(work, text, labels.element, tools);
-    press = (key) => {
-      if (key === "s") skip();
-      else if (key === "m" && !blind) many();
-      else return labels.press(key);
-      return true;
+    const tools = box("line", button("Skip", skip, { key: "→" }), !blind && button("Many like this", many));
+    fill(work, box("card", textOf(row, "text asked")), labels.element, tools);
+    redraw = labels.draw;
+    press = (event) => {
+      const isSkip = event.key === "ArrowRight" && !(labels.search.value || event.repeat || event.altKey);
+      if (isSkip) skip();
+      return isSkip || labels.press(event);
     };
-    if (!server.state.labels.length) labels.search.focus();
+    labels.search.focus({ preventScroll: true });
   }
 
-  then(async () => {});
+  reload();
   const title = h("h1", {}, blind ? "Measure the accuracy" : "Which label fits?");
-  return { element: box("stack", box("stack tight", title, hint), work), press: (key) => press(key) };
+  const check = button("Check your answers", () => showRows("The rows that measure", "lists/measuring", reload));
+  const result = accuracy && box("card stack", accuracy.element, box("line", check));
+  return { element: box("stack", box("stack tight", title, hint), work, result), press: (event) => press(event), reload };
 }

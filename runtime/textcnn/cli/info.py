@@ -7,6 +7,7 @@ import click
 from textcnn.cli.options import backend_option, json_option, model_option, print_json
 from textcnn.data.labels import label_name
 from textcnn.data.task import NUMERIC
+from textcnn.evaluating.guarantee import promise_text
 from textcnn.inference.backends.choice import BackendChoice, why_not_native
 from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.manifest import Manifest
@@ -47,6 +48,7 @@ def info(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
         f"{len(manifest.labels)} labels": _some_labels(manifest),
         "thresholds": _range_of(manifest.thresholds),
         "own thresholds": _own_thresholds(manifest),
+        "promise": promise_text(manifest.promise) if manifest.promise else "",
         "values": " to ".join(f"{value:g}" for value in manifest.value_range or ()),
         "text columns": ", ".join(manifest.text_columns),
         "recipe": manifest.recipe.get("name"),

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from typing import TypeVar
 
 import click
@@ -108,3 +109,14 @@ def check_min_score(min_score: float | None, manifest: Manifest) -> None:
     """Its range depends on the model: a numeric one is filtered by any number."""
     if min_score is not None and manifest.task != NUMERIC and not 0 <= min_score <= 1:
         raise click.BadParameter(f"{min_score} is not from 0 to 1.", param_hint="--min-score")
+
+
+def ask_options(meaning: str) -> Callable[[Given], Given]:
+    ask = click.option("--ask", metavar="MODEL", help=meaning)
+    endpoint = click.option(
+        "--endpoint",
+        metavar="URL",
+        help="An OpenAI-compatible server. Default: OPENAI_BASE_URL, or else OpenAI's own. The key "
+        "is in OPENAI_API_KEY.",
+    )
+    return lambda command: ask(endpoint(command))  # type: ignore[type-var]

@@ -4,13 +4,16 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import click
 
-from textcnn.cli.locations import MODEL
+from textcnn.cli.locations import COPIED_FILE, MODEL
 from textcnn.cli.options import (
+    ask_options,
     backend_option,
     escape_formulas_option,
     force_option,
@@ -20,6 +23,7 @@ from textcnn.cli.options import (
 )
 from textcnn.cli.reading import reads_data, rejects_option
 from textcnn.cli.score_values import (
+    check_handing_off,
     check_least_sure,
     min_score_of_each,
     parse_shard,
@@ -27,6 +31,7 @@ from textcnn.cli.score_values import (
     take_ranking,
 )
 from textcnn.data.labels import label_name
+from textcnn.data.task import MULTI_LABEL
 from textcnn.formats.listing import find_inputs
 from textcnn.formats.opening.inputs import Input
 from textcnn.formats.options import ReadOptions
@@ -34,9 +39,11 @@ from textcnn.formats.reading_log import ReadingLog
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import Engine, load_engine
 from textcnn.model_file.archive import model_paths
+from textcnn.model_file.manifest import Manifest
 from textcnn.model_file.provenance import UNSURE_SHARE
 from textcnn.reports.terminal import SCREENFUL, aligned, printable
 from textcnn.scoring.earlier_outputs import EarlierOutputs
+from textcnn.scoring.hand_off import Asking
 from textcnn.scoring.job import Job, Shard
 from textcnn.scoring.least_sure import MOST_ROWS
 from textcnn.scoring.panel import Panel
@@ -107,6 +114,9 @@ from textcnn.system.cores import usable_cores
     metavar="N",
     help="Keep the N rows that are most worth labelling next.",
 )
+@click.option("--keep-unsure", is_flag=True, help="Keep only the rows that get no label.")
+@ask_options("Send those rows to this chat model, and a small random share of all.")
+@click.option("--labels", type=COPIED_FILE, help="The labels and their descriptions, for --ask.")
 @click.option("--prefix", default="", help="Put this before the new columns' names.")
 @escape_formulas_option
 @click.option(
@@ -127,6 +137,9 @@ def score(
     models: tuple[Location, ...],
     keep_top: Fraction | None,
     least_sure: int | None,
+    ask: str | None,
+    endpoint: str | None,
+    labels: Path | None,
     min_scores: tuple[str, ...],
     shard: Shard | None,
     backend: BackendChoice,
@@ -150,6 +163,8 @@ def score(
     if shard and (keep_top or least_sure):
         flag = "--keep-top" if keep_top else "--least-sure"
         raise click.UsageError(f"{flag} compares all the rows, so it cannot go with --shard.")
+    if (endpoint or labels) and not ask:
+        raise click.UsageError("--endpoint and --labels are for --ask.")
     sources: list[Location | None] = list(models) or [None]
     engines = [load_engine(source, backend=backend) for source in sources]
     cuts = min_score_of_each(min_scores, engines)
@@ -174,7 +189,11 @@ def score(
         shard=shard or Shard(),
     )
     model_files = [path for source in sources for path in model_paths(source)]
-    job.check_paths(model_files=model_files, resume=resume, force=force)
+    job.check_paths(model_files=[*model_files, *filter(None, [labels])], resume=resume, force=force)
+    if ask or options["keep_unsure"]:
+        check_handing_off(panel, job, asks=bool(ask))
+    asking = _asking(ask, endpoint, labels, engines[0].manifest, read) if ask else None
+    panel = replace(panel, hand_off=asking.hand_off if asking else None)
     if not job.inputs:
         tell(f"nothing to do: none of the {len(job.all_inputs):,} file(s) falls to this job")
         return
@@ -185,14 +204,30 @@ def score(
             force=force,
             log=ReadingLog(say),
             on_progress=show_progress,
+            asking=asking,
         )
         progress = run_job(panel, job, run)
     has_news = progress.rejected or progress.filtered or progress.escaped or keep_top
     if job.output or sys.stderr.isatty() or has_news:
         tell("\n".join([_closing_count(progress, rejects), *_closing_notes(progress, job, panel)]))
+    for line in asking.closing_lines if asking else ():
+        tell(line)
     for source, engine, (unsure, rows) in zip(sources, engines, progress.unsure, strict=False):
         if is_stale(engine.manifest.validation, unsure=unsure, rows=rows):
             tell(_staleness_note(source, engine, share=unsure / rows, first_input=job.inputs[0]))
+
+
+def _asking(
+    name: str, endpoint: str | None, labels: Path | None, manifest: Manifest, read: ReadOptions
+) -> Asking:
+    from textcnn.chat import ChatModel
+    from textcnn.formats.labels.label_list import read_label_list
+
+    descriptions = dict.fromkeys(map(label_name, manifest.labels), "")
+    if labels:
+        descriptions = read_label_list(labels, encoding=read.encoding, log=ReadingLog(tell))
+    chat = ChatModel(name, endpoint, descriptions, several=manifest.task == MULTI_LABEL)
+    return Asking(chat, manifest, say=tell)
 
 
 def _staleness_note(

@@ -9,8 +9,10 @@ import click
 from textcnn.cli.options import check_min_score
 from textcnn.data.labels import require_label
 from textcnn.data.task import NUMERIC
+from textcnn.errors import InputError
 from textcnn.inference.engine import Engine
-from textcnn.scoring.job import Shard
+from textcnn.prediction import thresholds_for
+from textcnn.scoring.job import Job, Shard
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.selection import Ranking
 
@@ -84,3 +86,20 @@ def check_least_sure(panel: Panel, *, keep_top: Fraction | None) -> None:
         raise click.UsageError("--least-sure needs one model, and one that gives labels.")
     if keep_top or member.options.keep or member.options.drop:
         raise click.UsageError("--least-sure cannot be joined with --keep, --drop or --keep-top.")
+
+
+def check_handing_off(panel: Panel, job: Job, *, asks: bool) -> None:
+    """For --ask and --keep-unsure."""
+    [member, *others], flag = panel.members, "--ask" if asks else "--keep-unsure"
+    manifest, options = member.engine.manifest, member.options
+    if others or manifest.task == NUMERIC:
+        raise click.UsageError(f"{flag} needs one model, and one that gives labels.")
+    if options.keep or options.drop or job.reads_twice or (asks and options.keep_unsure):
+        raise click.UsageError(f"{flag} cannot be joined with a flag that keeps or drops rows.")
+    if not thresholds_for(manifest, options.min_score).are_set:
+        raise InputError(
+            f"this model answers every text, so {flag} would find none. Store a threshold with "
+            "`textcnn threshold --agreement 0.95`, or give --min-score."
+        )
+    if asks and (job.streams or not all(each.rereadable for each in job.inputs)):
+        raise InputError("--ask needs files, so that no reply is lost: an input, and -o.")

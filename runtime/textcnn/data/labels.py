@@ -12,6 +12,7 @@ import numpy as np
 from textcnn.errors import InputError
 
 Label: TypeAlias = str | int | float | bool
+NONE_OF_THESE = "other"  # the label of a text that no other fits, where a row has just one
 _NUMBERS = (int, float, np.number, np.bool_)
 
 

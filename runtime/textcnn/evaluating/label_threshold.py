@@ -58,7 +58,7 @@ def with_threshold(manifest: Manifest, label: int, threshold: float) -> Manifest
     if manifest.task == MULTI_LABEL:
         thresholds = list(manifest.thresholds)
         thresholds[label] = threshold
-        return replace(manifest, thresholds=tuple(thresholds))
+        return replace(manifest, thresholds=tuple(thresholds), promise=None)
     own = list(manifest.own_thresholds or [None] * len(manifest.labels))
     own[label] = threshold
-    return replace(manifest, own_thresholds=tuple(own))
+    return replace(manifest, own_thresholds=tuple(own), promise=None)

@@ -10,12 +10,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from textcnn.data.examples import Examples
+from textcnn.data.examples import Examples, Place
 from textcnn.data.labels import Label, listed
 from textcnn.data.task import MULTI_LABEL, NUMERIC, Task
 from textcnn.formats.labels.blocks import BlockReader, LabelledBlock, Remarks, joined_blocks
 from textcnn.formats.labels.gathering import Cells, LabelColumn
 from textcnn.formats.labels.label_list import MOST_NAMES
+from textcnn.formats.labels.marks import Marks
 from textcnn.formats.labels.sampling import TextSample
 from textcnn.formats.labels.shapes import LabelShape
 from textcnn.formats.labels.spellings import (
@@ -53,6 +54,8 @@ class LabelledFile:
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
     weight_column: str | None = None
+    marks: Marks = field(default_factory=Marks)
+    withdrawn: frozenset[Place] = frozenset()  # rows whose label a tool's user took back
 
     def __iter__(self) -> Iterator[LabelledBlock]:
         for block in self.stored:
@@ -127,6 +130,7 @@ def read_examples(
     """
     options = replace(options, needs_labels=options.needs_labels or unlabelled is None)
     columns, remarks, census = list[LabelColumn](), Remarks(), _Census()
+    marks = Marks()
     rows_a_block, without_labels = ROWS_A_BLOCK if working_folder else math.inf, list[str]()
 
     def gathered() -> Iterator[Cells]:
@@ -138,14 +142,15 @@ def read_examples(
             if reading.why_no_labels and unlabelled is None:
                 raise NoLabelColumnError(reading.why_no_labels)
             log.announce(first, *reading.details)
+            chunks = marks.usable(chain([first], chunks), reading, options, remarks.skipped)
             if reading.labels:
                 columns.append(column := LabelColumn(reading, options, remarks.skipped))
-                for chunk in chain([first], chunks):
+                for chunk in chunks:
                     yield column.gather(chunk, input=len(columns) - 1, keeps_chunk=keeps_chunks)
                 column.check_blanks()
             elif unlabelled is not None:
                 without_labels.append(reading.why_no_labels)
-                for chunk in chain([first], chunks):
+                for chunk in chunks:
                     unlabelled.add(take_texts(chunk, reading.texts))
 
     log.count_files(inputs)
@@ -154,7 +159,8 @@ def read_examples(
     blocks = (joined_blocks(list(map(reader.read, block))) for block in parts.blocks if block)
     stored = _stored(filter(census.add, blocks), working_folder)
     if not census.rows and options.needs_labels:
-        problem = f"{names_of(inputs)}: no rows with both a text and a label."
+        skipped = "".join(f" Skipped {rows:,} {why}." for why, rows in remarks.skipped.items())
+        problem = f"{names_of(inputs)}: no rows with both a text and a label.{skipped}"
         advice = " To train without labelled rows, list the labels with --labels."
         raise NoLabelColumnError(
             (without_labels[0] if without_labels and not columns else problem)
@@ -174,6 +180,10 @@ def read_examples(
         weight_column=next(filter(None, (column.reading.weight for column in columns)), None),
         stored=stored or [LabelledBlock(Examples([], [], shape.task, []), [], [], [])],
         new_names=new_names,
+        marks=marks,
+        withdrawn=frozenset(
+            Place(each.reading.source, line) for each in columns for line in each.withdrawn
+        ),
     )
     if census.rows:
         _report(census, shape, log)

@@ -1,7 +1,7 @@
 """What a user says, and a model remembers, about how to read a data file."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 from textcnn.data.labels import Label, label_name
 from textcnn.data.task import NUMERIC, Task
@@ -33,6 +33,8 @@ class ReadOptions:
     only_labels: tuple[str, ...] = ()
     listed_labels: tuple[str, ...] = ()  # of --labels; others are named, and kept
     joins_title: bool = False
+    # Rows that are marked as drawn at random are never learned, and alone set a threshold.
+    purpose: Literal["learning", "tuning", "promising"] | None = None
     # A model's, or the training file's. They settle what a file leaves open.
     remembered_text_columns: tuple[str, ...] = ()
     remembered_label_column: str | None = None

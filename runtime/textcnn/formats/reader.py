@@ -1,6 +1,6 @@
 """The one reader: any input, as chunks that the input alone decides."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from textcnn.errors import InputError
 from textcnn.formats.file_types.class_folders import read_class_folders
@@ -39,8 +39,16 @@ def read_texts(inputs: Sequence[Input], options: ReadOptions, log: ReadingLog) -
     return list(stream_texts(inputs, options, log))
 
 
-def stream_texts(inputs: Sequence[Input], options: ReadOptions, log: ReadingLog) -> Iterator[str]:
-    """Yield the texts that are not blank, and refuse inputs that have none."""
+def stream_texts(
+    inputs: Sequence[Input],
+    options: ReadOptions,
+    log: ReadingLog,
+    note: Callable[[Chunk, tuple[str, ...]], object] = lambda chunk, columns: None,
+) -> Iterator[str]:
+    """Yield the texts that are not blank, and refuse inputs that have none.
+
+    `note` gets each chunk, with its text columns.
+    """
     found = 0
     log.count_files(inputs)
     for input in inputs:
@@ -49,6 +57,7 @@ def stream_texts(inputs: Sequence[Input], options: ReadOptions, log: ReadingLog)
             if not columns:
                 columns = text_columns(chunk, options)
                 log.announce(chunk, describe_columns("text", columns))
+            note(chunk, columns)
             texts = list(filter(str.strip, take_texts(chunk, columns)))
             found += len(texts)
             yield from texts

@@ -5,13 +5,14 @@ from contextlib import closing
 from functools import partial
 
 from textcnn.formats.rows.chunks import SET_ASIDE
+from textcnn.scoring import hand_off
 from textcnn.scoring.job import Job
 from textcnn.scoring.least_sure import choose_rows
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.plan import Plan, Step
 from textcnn.scoring.selection import Cut, Position
 from textcnn.scoring.top_share import find_cut
-from textcnn.scoring.work_item import Surveyed, WorkItem, doubt_chunk, rank_chunk
+from textcnn.scoring.work_item import Surveyed, WorkItem, doubt_chunk, hand_off_chunk, rank_chunk
 from textcnn.scoring.workers import results_in_order
 
 
@@ -44,6 +45,9 @@ class FirstPass:
         surveyed = self._survey(partial(doubt_chunk, wanted=wanted))
         batches = (each.candidates or [] for _, each in surveyed)
         return choose_rows(batches, wanted=wanted, labels=labels)
+
+    def rows_to_ask(self) -> Iterator[tuple[int, list[hand_off.Candidate]]]:
+        return ((each.rows, each.to_ask) for _, each in self._survey(hand_off_chunk))
 
     def _survey(
         self, work: Callable[[Panel, WorkItem], Surveyed]

@@ -7,6 +7,7 @@ from textcnn.data.labels import find_label
 from textcnn.errors import InputError
 from textcnn.formats.rows.chunks import AddedColumn
 from textcnn.inference.engine import Engine
+from textcnn.scoring.hand_off import HandOff
 from textcnn.scoring.predictions import ScoreOptions, added_columns
 
 
@@ -19,6 +20,7 @@ class Member:
 @dataclass(frozen=True)
 class Panel:
     members: tuple[Member, ...]
+    hand_off: HandOff | None = None  # with one member
 
     @classmethod
     def of(
@@ -53,7 +55,9 @@ class Panel:
     @property
     def added(self) -> list[AddedColumn]:
         columns = (added_columns(each.engine.manifest, each.options) for each in self.members)
-        return [column for own in columns for column in own]
+        manifest, prefix = self.members[0].engine.manifest, self.members[0].options.prefix
+        marks = HandOff.columns(manifest, prefix) if self.hand_off else []
+        return [column for own in columns for column in own] + marks
 
     def qualified(self, member: Member, label: str) -> str:
         return f"{member.engine.file.model_name}.{label}" if len(self.members) > 1 else label

@@ -35,9 +35,14 @@ class ScoreOptions:
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     top_k: int | None = None
+    keep_unsure: bool = False
+
+    @property
+    def filters(self) -> bool:
+        return bool(self.keep or self.drop or self.keep_unsure)
 
     def check(self, manifest: Manifest) -> None:
-        is_filter = bool(self.keep or self.drop)
+        is_filter = self.filters
         if manifest.task != NUMERIC or not is_filter:
             thresholds_for(manifest, self.min_score)
         elif self.min_score is None or not np.isfinite(self.min_score):
@@ -77,7 +82,7 @@ def _kind_of_labels(manifest: Manifest) -> type:
     return kinds.pop() if len(kinds) == 1 and all(map(fits_64_bits, manifest.labels)) else str
 
 
-def _labels_as_written(manifest: Manifest) -> list[Label]:
+def labels_as_written(manifest: Manifest) -> list[Label]:
     as_text = _kind_of_labels(manifest) is str
     return [label_name(label) if as_text else label for label in manifest.labels]
 
@@ -107,7 +112,7 @@ class ScoredTexts:
     def __init__(self, engine: Engine, texts: Texts, options: ScoreOptions) -> None:
         self._engine, self._texts, self._options = engine, texts, options
         self._cuts = row_slices(len(texts), len(engine.manifest.labels))
-        labels = np.array([*_labels_as_written(engine.manifest), None], object)
+        labels = np.array([*labels_as_written(engine.manifest), None], object)
         self._scored = partial(_Slice, engine, options=options, labels=labels)
         self._whole = self._scored(texts) if len(self._cuts) == 1 else None
 
@@ -166,6 +171,8 @@ class _Slice:
         keep = [require_label(labels, label) for label in options.keep]
         drop = [require_label(labels, label) for label in options.drop]
         stays = np.asarray(~matches[:, drop].any(axis=1))
+        if options.keep_unsure:
+            stays &= self._decision.first < 0
         return stays & matches[:, keep].any(axis=1) if keep else stays
 
     def predictions(self, kept: list[int] | None) -> Predictions:

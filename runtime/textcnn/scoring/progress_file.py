@@ -129,7 +129,7 @@ def identity_of(panel: Panel, job: Job) -> dict[str, str]:
     """Sum up all that decides the output."""
     engines = [member.engine for member in panel.members]
     models = [(member.options, member.engine.backend.name) for member in panel.members]
-    filters = job.top_share, job.ranking, job.least_sure
+    filters = job.top_share, job.ranking, job.least_sure, panel.hand_off
     described = {
         "input": [_describe(input) for input in job.inputs],
         "options": (job.read, models, filters, job.escape_formulas),

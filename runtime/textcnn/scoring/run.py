@@ -12,6 +12,7 @@ from textcnn.formats.reading_log import ReadingLog
 from textcnn.formats.rows.chunks import SET_ASIDE, rejects_lines
 from textcnn.formats.rows.format import BaseWriter
 from textcnn.scoring.first_pass import FirstPass
+from textcnn.scoring.hand_off import Asking
 from textcnn.scoring.job import Job
 from textcnn.scoring.outputs import PartialFile, StandardOutput, publish
 from textcnn.scoring.panel import Panel
@@ -36,6 +37,7 @@ class RunOptions:
     force: bool
     log: ReadingLog
     on_progress: Callable[[int, int], None]  # gets the input bytes and the rows done so far
+    asking: Asking | None = None
 
 
 def run_job(panel: Panel, job: Job, options: RunOptions) -> Progress:
@@ -114,6 +116,9 @@ class _ScoringRun:
             progress.cut = first_pass.find_cut()
         if job.least_sure and progress.picked is None:
             progress.picked = first_pass.pick_least_sure()
+        if (asking := self._options.asking) and job.claim:
+            hand_off = asking.ask(first_pass.rows_to_ask(), job.claim)
+            self._panel = replace(self._panel, hand_off=hand_off)
 
     def _selecting(self, item: WorkItem) -> WorkItem:
         picked = self._progress.picked

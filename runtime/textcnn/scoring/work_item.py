@@ -2,16 +2,20 @@
 
 from bisect import bisect_left
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
+from textcnn.data.labels import label_name
 from textcnn.data.sequences import Floats, row_slices
 from textcnn.data.texts import Texts, have_text
 from textcnn.formats.rows.chunks import Chunk, Rejected, pick
 from textcnn.formats.rows.format import UNWRITABLE, BaseWriter, Columns
 from textcnn.formats.surveying.columns import take_texts_of_each
-from textcnn.scoring import least_sure
+from textcnn.prediction import thresholds_for
+from textcnn.scoring import hand_off, least_sure
+from textcnn.scoring.hand_off import chances_of
 from textcnn.scoring.panel import Panel
 from textcnn.scoring.predictions import Predictions, ScoredTexts, refuse_clash
 from textcnn.scoring.selection import Cut, Ranking
@@ -46,6 +50,7 @@ class Surveyed:
     rejected: list[Rejected]
     scores: Floats | None = None
     candidates: list[least_sure.Candidate] | None = None
+    to_ask: list[hand_off.Candidate] = field(default_factory=list)
 
 
 def score_chunk(panel: Panel, item: WorkItem) -> Scored:
@@ -62,6 +67,13 @@ def score_chunk(panel: Panel, item: WorkItem) -> Scored:
     while True:
         written = chunk if kept is None else chunk.take(kept)
         predictions = _predictions(panel, scored, kept)
+        if panel.hand_off:
+            predictions = panel.hand_off.completed(
+                predictions,
+                panel.members[0].engine,
+                texts=list(texts[0]) if kept is None else pick(list(texts[0]), kept),
+                chances=chances_of(item.position, rows)[slice(None) if kept is None else kept],
+            )
         try:
             data = item.writer.encode(written, predictions.values)
             break
@@ -105,6 +117,22 @@ def doubt_chunk(panel: Panel, item: WorkItem, *, wanted: int) -> Surveyed:
     return Surveyed(len(texts), item.chunk.rejected, candidates=candidates)
 
 
+def hand_off_chunk(panel: Panel, item: WorkItem) -> Surveyed:
+    """Give the rows that get no label, and those that may be drawn. Blank ones do not count."""
+    [member], [texts] = panel.members, _texts_of(item)
+    engine, options, strings = member.engine, member.options, list(texts)
+    names = list(map(label_name, engine.manifest.labels))
+    thresholds = thresholds_for(engine.manifest, options.min_score)
+    answers = chain.from_iterable(
+        engine.decide(texts[rows], options.max_tokens, thresholds).named(names)
+        for rows in row_slices(len(texts), len(names))
+    )
+    rows = map(hand_off.Candidate, strings, chances_of(item.position, len(texts)).tolist(), answers)
+    with_text = [row for row in rows if row.text.strip()]
+    to_ask = [row for row in with_text if row.chance < hand_off.RANDOM_SHARE or not row.labels]
+    return Surveyed(len(with_text), item.chunk.rejected, to_ask=to_ask)
+
+
 def _texts_of(item: WorkItem) -> list[Texts]:
     chunk = item.chunk
     chunk.parse()
@@ -117,7 +145,7 @@ def _kept_rows(panel: Panel, scored: list[ScoredTexts], item: WorkItem) -> list[
     passing = [
         own.pass_filters()
         for member, own in zip(panel.members, scored, strict=True)
-        if member.options.keep or member.options.drop
+        if member.options.filters
     ]
     if item.cut and item.ranking:
         scores = scored[item.ranking.member].scores_of(item.ranking.label)

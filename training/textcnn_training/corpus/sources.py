@@ -19,6 +19,7 @@ class Sources:
     valid: Examples | None = None  # never trained on
     large_file: LargeFile | None = None  # of which `examples` are only the sample
     left_out: frozenset[str] = frozenset()  # labels that the file has, and `examples` no longer
+    handed_off: frozenset[str] = frozenset()  # texts that a model found too hard
 
     @property
     def rows(self) -> int:

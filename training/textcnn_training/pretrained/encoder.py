@@ -158,10 +158,14 @@ def larger_encoder(encoder: Encoder, run: TrainingRun) -> Encoder:
 
 
 def load_encoders(name: str | None, texts: list[str], run: TrainingRun) -> list[Encoder]:
-    """The English default knows topics and intents, and gets a partner that knows opinions."""
     first = load_encoder(name, texts, run)
-    has_partner = name is None and first.name == ENGLISH
-    return [first, load_encoder(FOR_OPINIONS, [], run)] if has_partner else [first]
+    partner = None if name else partner_of(first)
+    return [first, load_encoder(partner, [], run)] if partner else [first]
+
+
+def partner_of(default: Encoder) -> str | None:
+    """The English default knows topics and intents, and its partner knows opinions."""
+    return FOR_OPINIONS if default.name == ENGLISH else None
 
 
 def token_vectors(encoders: Sequence[Encoder], tokens: list[str]) -> Tensor:

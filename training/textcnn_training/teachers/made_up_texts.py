@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.data.sequences import Ids, Indices, Sequences
+from textcnn.data.sequences import Doubles, Ids, Indices, Sequences
 from textcnn.data.task import NUMERIC
 from textcnn.tokenizing.vocabulary import Vocabulary
 from textcnn_training.corpus.augment import with_markers, without_markers
@@ -15,8 +15,8 @@ from textcnn_training.objective import objective_of
 from textcnn_training.pretrained.own_classifier import OwnClassifier
 from textcnn_training.progress import phase
 
-_FEWEST_TOKENS, _MOST_TOKENS = 3, 40
-_TELLING_SHARE = 0.4  # of a text's tokens; the others are common words
+_FEWEST_TOKENS, _MOST_TOKENS = 3, 400
+_TELLING_SHARE, _MOST_TELLING = 0.4, 16  # of a text's tokens; the others are common words
 _REAL_SHARE = 0.7  # of those, drawn from the rows
 _SHARPNESS = 1.5
 _COMMON_WORDS = 30
@@ -39,6 +39,7 @@ def made_up_texts(
     drawer = _Drawer(scores_of, vocabulary, real.ids, random)
     lengths = np.clip(random.choice(real.lengths, len(labels)), _FEWEST_TOKENS, _MOST_TOKENS)
     label_of_token = np.repeat(labels, lengths)
+    telling = np.repeat(np.minimum(_TELLING_SHARE, _MOST_TELLING / lengths), lengths)
 
     def as_texts(ids: Indices) -> Sequences:
         return with_markers(Sequences(ids.astype(np.int32), lengths), vocabulary.markers)
@@ -46,11 +47,11 @@ def made_up_texts(
     def own_scores(ids: Indices) -> Tensor:
         return scores_of(as_texts(ids))[np.arange(len(labels)), labels]
 
-    ids = drawer.tokens_for(label_of_token)
+    ids = drawer.tokens_for(label_of_token, telling)
     scores = own_scores(ids)
     for _ in range(_ROUNDS):
         is_redrawn = random.random(len(ids)) < _REDRAWN_SHARE
-        tried = np.where(is_redrawn, drawer.tokens_for(label_of_token), ids)
+        tried = np.where(is_redrawn, drawer.tokens_for(label_of_token, telling), ids)
         tried_scores = own_scores(tried)
         is_better = (tried_scores > scores) & (scores < _SURE_ENOUGH)
         ids = np.where(np.repeat(is_better.numpy(), lengths), tried, ids)
@@ -93,12 +94,13 @@ class _Drawer:
         self._frequencies = 1 / (np.arange(len(self._words)) + _COMMON_WORDS) ** 2
         self._affinities = np.sqrt(self._frequencies)[:, None] * (scores + 1e-12) ** _SHARPNESS
 
-    def tokens_for(self, labels: Indices) -> Indices:
+    def tokens_for(self, labels: Indices, telling: Doubles) -> Indices:
+        """`telling` is each token's chance to be a sign of its label."""
         tokens = self._drawn(self._frequencies, len(labels))
         # Or else the rows' everyday words would all become signs of their own labels.
         is_real = self._random.random(len(labels)) < _REAL_SHARE * bool(len(self._real_tokens))
         tokens[is_real] = self._random.choice(self._real_tokens, is_real.sum())
-        is_telling = self._random.random(len(labels)) < _TELLING_SHARE
+        is_telling = self._random.random(len(labels)) < telling
         for label in np.unique(labels):
             places = np.flatnonzero(is_telling & (labels == label))
             tokens[places] = self._drawn(self._affinities[:, label], len(places))

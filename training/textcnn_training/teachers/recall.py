@@ -11,6 +11,7 @@ from textcnn.data.sequences import Floats, Indices, Sequences
 from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
 from textcnn.errors import InputError
 from textcnn_training.checkpoint import Checkpoint
+from textcnn_training.corpus.augment import with_markers, without_markers
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.corpus.folds import hold_out_texts
@@ -20,6 +21,7 @@ from textcnn_training.teachers.made_up_texts import made_up_texts
 
 RECALLED_A_LABEL = 60
 _PARTS, _MOST_HELD_OUT = 10, 2000
+_REPLACED_SHARE = 0.3  # of a jumbled row's tokens
 _RENAMED = 0.8  # of a new label's rows, given to one old label
 
 
@@ -67,6 +69,7 @@ def with_checkpoint(
     rows = model.labelled(Dataset.unlabelled(made_up)) + _surer_half(
         model.labelled(corpus.unlabeled), corpus
     )
+    rows += _jumbled_new_rows(corpus, made_up, len(old.manifest.labels), random)
     held_out = random.permutation(len(rows))[: len(rows) // _parts(len(rows))]
     return replace(
         corpus,
@@ -75,6 +78,21 @@ def with_checkpoint(
         recalled=rows.without(held_out),
         taught_valid=rows.take(held_out),
     )
+
+
+def _jumbled_new_rows(
+    corpus: Corpus, made_up: Sequences, old_labels: int, random: np.random.Generator
+) -> Dataset:
+    """Or else a text's being made up would be the surest sign of an old label."""
+    is_new = np.nan_to_num(corpus.labelled.targets[:, old_labels:]).any(axis=1)
+    rows, markers = corpus.labelled.take(np.flatnonzero(is_new)), corpus.vocabulary.markers
+    bare = without_markers(rows.sequences, markers)
+    row_of_token = np.repeat(np.arange(len(bare)), bare.lengths)
+    ids = bare.ids[np.argsort(row_of_token + random.random(len(row_of_token)))]
+    is_replaced = random.random(len(ids)) < _REPLACED_SHARE
+    ids[is_replaced] = random.choice(without_markers(made_up, markers).ids, is_replaced.sum())
+    jumbled = with_markers(Sequences(ids, bare.lengths), markers)
+    return Dataset.unlabelled(jumbled).labelled_as(rows.targets)
 
 
 def _parts(rows: int) -> int:

@@ -14,12 +14,21 @@ LABEL_NAMES = {"label": 0, "labels": 0, "cats": 2} | dict.fromkeys([
 ], 1)  # fmt: skip
 TITLE_NAMES = {"subject", "title", "summary"}
 NUMBER_NAMES = {"score", "rating", "stars", "value"}  # for --numeric, if there is no label
+# What `score --ask` and `label --ask` add.
+DRAWN, CHAT_LABEL, ANSWERED_BY = "drawn_at_random", "chat_label", "answered_by"
+SUGGESTED = "suggested_label"
 _OUR_ANSWERS = ("suggestedlabel", "predictedlabel", "predictedvalue")
 
 
 def name_key(name: str) -> str:
     """Return what is left of a name without its letter case and its spacing."""
     return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def our_column(columns: Iterable[str], name: str) -> str | None:
+    """Find a column that we wrote, perhaps after a --prefix. The last is the latest."""
+    found = [column for column in columns if name_key(column).endswith(name_key(name))]
+    return found[-1] if found else None
 
 
 def has_our_answers(columns: Iterable[str]) -> bool:

@@ -12,11 +12,14 @@ from textcnn.errors import InputError
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.rows.chunks import Chunk, RowChunk
 from textcnn.formats.rows.column_names import (
+    CHAT_LABEL,
     LABEL_NAMES,
     NUMBER_NAMES,
+    SUGGESTED,
     TEXT_NAMES,
     TITLE_NAMES,
     name_key,
+    our_column,
 )
 from textcnn.formats.rows.paths import EVERY, first_step, followed, matching, path_advice
 from textcnn.formats.rows.tagged_lines import PREFIX, without_labels
@@ -79,6 +82,8 @@ def _with_usual_name(chunk: Chunk, among: list[str], *, what: str) -> str | None
     flag, ranks = f"--{what}-column", TEXT_NAMES if what == "text" else LABEL_NAMES
     ranked = {column: ranks[key] for column in among if (key := name_key(column)) in ranks}
     best = [column for column, rank in ranked.items() if rank == min(ranked.values())]
+    if "label" in best and our_column(chunk.columns, SUGGESTED):  # `textcnn label` wrote it
+        best = ["label"]
     if len(best) > 1:
         raise _choose(chunk, f"more than one column could be the {what}", flag)
     return require_column(chunk, best[0], flag, may_repeat=what == "label") if best else None
@@ -168,6 +173,9 @@ def label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) ->
 
 
 def _label_columns(chunk: Chunk, options: ReadOptions, texts: tuple[str, ...]) -> tuple[str, ...]:
+    has_given = options.label_columns and find_column(chunk, options.label_columns[0])
+    if options.purpose and not has_given and (column := our_column(chunk.columns, CHAT_LABEL)):
+        return (column,)
     if options.label_columns:
         given = [
             require_column(chunk, name, "--label-column", may_repeat=True)

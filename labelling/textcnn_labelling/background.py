@@ -6,7 +6,7 @@ from collections.abc import Callable
 from textcnn.errors import TextCNNError
 
 
-class Chore:
+class BackgroundJob:
     """Requests that come while it works are all served by its next turn."""
 
     def __init__(self, work: Callable[[], None]) -> None:
@@ -26,7 +26,7 @@ class Chore:
             self._changed.notify_all()
 
     def rest(self, seconds: float) -> None:
-        """For the work itself to call. It ends early if the chore is stopped."""
+        """For the work itself to call. It ends early if the job is stopped."""
         with self._changed:
             self._changed.wait_for(lambda: self._is_stopped, seconds)
 

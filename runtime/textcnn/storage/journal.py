@@ -1,4 +1,4 @@
-"""The saved labelling: a line of JSON for each change. docs/labelling.md specifies it."""
+"""A file that grows by a line of JSON at a time, each on the disk before anything uses it."""
 
 import json
 import os
@@ -8,23 +8,24 @@ from typing import Any
 from textcnn.errors import InputError
 from textcnn.storage.output_file import write_file
 
-Change = dict[str, Any]
-_HEADER = {"format": "textcnn-labelling", "format_version": 1}
+Line = dict[str, Any]
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, format: str, version: int) -> None:
+        """A new one gets this version. One that is there may have an earlier one."""
         if not path.exists():
-            write_file(path, _line(_HEADER), force=True)
+            write_journal(path, format, version, [])
         self.path, stored = path, path.read_bytes()
         # A line without its end was never shown as saved.
         self._size = stored.rfind(b"\n") + 1
         lines = stored[: self._size].splitlines() or [b""]
         header, *self.stored = (self._parsed(line, at) for at, line in enumerate(lines, 1))
-        if header != _HEADER:
+        self.version = header.get("format_version")
+        if header.get("format") != format or self.version not in range(1, version + 1):
             raise InputError(f"{path}: was saved by a later version, or by none. Upgrade textcnn.")
 
-    def _parsed(self, line: bytes, number: int) -> Change:
+    def _parsed(self, line: bytes, number: int) -> Line:
         try:
             return dict(json.loads(line))
         except (TypeError, ValueError) as error:
@@ -33,7 +34,7 @@ class Journal:
     def damaged_at(self, line: int) -> InputError:
         return InputError(f"{self.path}, line {line}: is damaged. Mend or remove that line.")
 
-    def append(self, change: Change) -> None:
+    def append(self, change: Line) -> None:
         """When this returns, the change is on the disk. If it raises OSError, it never happened."""
         line = _line(change)
         try:
@@ -48,5 +49,10 @@ class Journal:
         self._size += len(line)
 
 
-def _line(change: Change) -> bytes:
+def write_journal(path: Path, format: str, version: int, lines: list[Line]) -> None:
+    header = {"format": format, "format_version": version}
+    write_file(path, b"".join(map(_line, [header, *lines])), force=True)
+
+
+def _line(change: Line) -> bytes:
     return json.dumps(change).encode() + b"\n"
