@@ -151,4 +151,16 @@ textcnn_status textcnn_feature_map(const textcnn_network *network, size_t branch
 textcnn_status textcnn_winners(const textcnn_network *network, textcnn_int32s ids, double *pooled,
                                double *highest, int64_t *winners);
 
+typedef struct {
+    int32_t label;
+    bool against;
+    size_t max_tokens;
+    textcnn_activation activation; /* the model's */
+} textcnn_question;
+
+/* Writes the strongest phrases, with their places in code points. `count` comes with the room. */
+textcnn_status textcnn_find_phrases(const textcnn_network *network, textcnn_workspace *workspace,
+                                    textcnn_text text, textcnn_question question,
+                                    textcnn_phrase *phrases, size_t *count);
+
 #endif

@@ -40,6 +40,12 @@ class Network:
         thresholds: tuple[float, ...],
         /,
     ) -> list[_Prediction]: ...
+    def answers(
+        self, texts: list[str], activation: int, thresholds: tuple[float, ...], /
+    ) -> list[int]: ...
+    def phrases(
+        self, texts: list[str], labels: _Int32s, max_tokens: int, activation: int, against: bool, /
+    ) -> list[list[tuple[int, int, float]]]: ...
     def score_column(
         self,
         data: memoryview,

@@ -186,16 +186,30 @@ class Model:
         >>> load().predict(["Great.", "Awful."]).tolist()
         ['positive', 'negative']
         """
+        engine = self._engine
+        is_usual = min_score is None and max_tokens is None and engine.threads == 1
+        if (
+            is_usual
+            and type(texts) in (list, str)
+            and (answers := engine.backend.answers(checked_texts(texts)))
+        ):
+            return self._named(answers)
         scores, first, several, _ = self._decide(texts, min_score, max_tokens)
         if several is not None:
             return several.astype(np.int64)
         if self._is_numeric:
             return np.where(first == NO_LABEL, np.nan, scores[:, 0].astype(np.float64))
-        labels: NDArray[Any] = self._classes.take(first)
-        if NO_LABEL in first.tolist():
-            labels = labels.astype(object)
-            labels[first == NO_LABEL] = None
-        return labels
+        return self._named(first.tolist())
+
+    def _named(self, answers: list[int]) -> NDArray[Any]:
+        if len(answers) == 1 and (first := answers[0]) != NO_LABEL:  # in a third of the time
+            return self._classes[first : first + 1].copy()
+        classes = (
+            np.append(self._classes.astype(object), np.array(None))
+            if NO_LABEL in answers
+            else self._classes
+        )
+        return classes.take(np.array(answers, np.int64))
 
     @overload
     def explain(  # type: ignore[overload-overlap]

@@ -263,6 +263,7 @@ def test_several_labels_can_be_turned_off_again(tab, routes):
 def test_measuring_offers_every_label(tab, routes):
     rows = routes.rows("search?query=e")[-9:]
     made = [routes.answer([row], f"label {at}")["change"] for at, row in enumerate(rows)]
+    tab.reload()
     step(tab, "Progress")
     expect(tab.locator("main")).to_contain_text("Not known yet")
     press(tab, "Label random rows")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from textcnn.data.task import MULTI_LABEL, NUMERIC
 from textcnn_training.corpus.corpus import Corpus
+from textcnn_training.objective import OpenCrossEntropy
 from textcnn_training.options import TrainingOptions
 from textcnn_training.recipe import TrainingSettings
 from textcnn_training.stage import Stage
@@ -84,6 +85,8 @@ def _first_stage(corpus: Corpus, options: TrainingOptions, recalled: int) -> Sta
         max_tokens=options.token_limit or 0,
         typos=settings.multi_label_typos if has_tags else settings.typos,
     )
+    if isinstance(corpus.objective, OpenCrossEntropy) and not options.start_from:
+        settings = settings.but(learning_rate=0.0)  # any step would push labels towards none
     # Long texts give each step much to learn from, and would take long to repeat.
     mean_length = len(corpus.labelled.sequences.ids) / max(len(corpus.labelled), 1)
     least_rows = min(_LEAST_ROWS_AN_EPOCH, int(_ENOUGH_TOKENS_AN_EPOCH / (mean_length + 1)))

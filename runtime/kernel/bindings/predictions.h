@@ -21,17 +21,21 @@ static bool is_blank(PyObject *text) {
     return true;
 }
 
+/* Finds the best label. Returns -1 after an error, and else whether the text gets it. */
+static int decide_on(PyObject *thresholds, PyObject *text, const float *scores, Py_ssize_t labels,
+                     Py_ssize_t *best) {
+    *best = textcnn_best_label(scores, (size_t)labels);
+    PyObject *threshold = text ? PyTuple_GetItem(thresholds, *best) : NULL;
+    bool passes = threshold && scores[*best] >= PyFloat_AsDouble(threshold) && !is_blank(text);
+    return PyErr_Occurred() ? -1 : passes;
+}
+
 static PyObject *prediction_of(Answering answering, PyObject *text, const float *scores,
                                Py_ssize_t labels) {
-    Py_ssize_t best = 0;
-    float highest = scores[0];
-    for (Py_ssize_t at = 1; at < labels; at++)
-        if (scores[at] > highest) highest = scores[best = at];
-    PyObject *name = PyTuple_GetItem(answering.names, best);
-    PyObject *threshold = name && text ? PyTuple_GetItem(answering.thresholds, best) : NULL;
-    if (!threshold) return NULL;
-    bool passes = scores[best] >= PyFloat_AsDouble(threshold) && !is_blank(text);
-    if (PyErr_Occurred()) return NULL;
+    Py_ssize_t best;
+    int passes = decide_on(answering.thresholds, text, scores, labels, &best);
+    PyObject *name = passes < 0 ? NULL : PyTuple_GetItem(answering.names, best);
+    if (!name) return NULL;
 
     PyObject *passing = PyList_New(passes);
     if (passing && passes) PyList_SetItem(passing, 0, Py_NewRef(name));
@@ -52,6 +56,44 @@ static PyObject *prediction_of(Answering answering, PyObject *text, const float 
     return prediction;
 }
 
+/* The caller frees them. */
+static float *all_scores(Network *self, Texts *texts, int activation) {
+    size_t labels = textcnn_network_labels(self->network);
+    texts->count = (size_t)PyList_Size(texts->strings);
+    float *scores = PyMem_Calloc(texts->count, labels * sizeof *scores);
+    textcnn_answers answers = {scores, NULL, labels};
+    textcnn_status status =
+        scores ? score_into(self, texts, -1, activation, answers) : TEXTCNN_NO_MEMORY;
+    if (!status) return scores;
+    PyMem_Free(scores);
+    raise_for(status);
+    return NULL;
+}
+
+/* Gives a list of each text's label by its position, or of TEXTCNN_NO_LABEL. */
+static PyObject *network_answers(PyObject *object, PyObject *arguments) {
+    Network *self = (Network *)object;
+    Texts texts;
+    int activation;
+    PyObject *thresholds;
+    if (!PyArg_ParseTuple(arguments, "O!iO!", &PyList_Type, &texts.strings, &activation,
+                          &PyTuple_Type, &thresholds))
+        return NULL;
+    float *scores = all_scores(self, &texts, activation);
+    Py_ssize_t count = (Py_ssize_t)texts.count, best;
+    Py_ssize_t labels = (Py_ssize_t)textcnn_network_labels(self->network);
+    PyObject *answers = scores ? PyList_New(count) : NULL;
+    for (Py_ssize_t at = 0; answers && at < count; at++) {
+        PyObject *text = PyList_GetItem(texts.strings, at);
+        int passes = decide_on(thresholds, text, scores + at * labels, labels, &best);
+        PyObject *answer = passes < 0 ? NULL : PyLong_FromSsize_t(passes ? best : TEXTCNN_NO_LABEL);
+        if (answer) PyList_SetItem(answers, at, answer);
+        else Py_CLEAR(answers);
+    }
+    PyMem_Free(scores);
+    return answers;
+}
+
 static PyObject *network_classify(PyObject *object, PyObject *arguments) {
     Network *self = (Network *)object;
     Texts texts;
@@ -62,13 +104,9 @@ static PyObject *network_classify(PyObject *object, PyObject *arguments) {
                           &PyType_Type, &answering.type, &PyTuple_Type, &answering.names,
                           &PyTuple_Type, &answering.thresholds))
         return NULL;
-    Py_ssize_t count = PyList_Size(texts.strings);
-    texts.count = (size_t)count;
-    float *scores = PyMem_Calloc(texts.count, (size_t)labels * sizeof *scores);
-    if (!scores) return PyErr_NoMemory();
-    textcnn_answers answers = {scores, NULL, (size_t)labels};
-    textcnn_status status = score_into(self, &texts, -1, activation, answers);
-    PyObject *predictions = status ? raise_for(status) : PyList_New(count);
+    float *scores = all_scores(self, &texts, activation);
+    Py_ssize_t count = (Py_ssize_t)texts.count;
+    PyObject *predictions = scores ? PyList_New(count) : NULL;
     for (Py_ssize_t at = 0; predictions && at < count; at++) {
         PyObject *prediction = prediction_of(answering, PyList_GetItem(texts.strings, at),
                                              scores + at * labels, labels);

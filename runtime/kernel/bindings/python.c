@@ -89,8 +89,11 @@ static PyObject *utf8_of(PyObject *string, textcnn_text *text) {
     if (!ascii) return NULL;
     bool in_place = ascii == Py_True;
     Py_DECREF(ascii);
-    PyObject *keeper =
-        in_place ? Py_NewRef(string) : PyUnicode_AsEncodedString(string, "utf-8", "surrogatepass");
+    PyObject *keeper = in_place ? Py_NewRef(string) : PyUnicode_AsUTF8String(string);
+    if (!keeper && PyErr_ExceptionMatches(PyExc_UnicodeEncodeError)) {
+        PyErr_Clear();
+        keeper = PyUnicode_AsEncodedString(string, "utf-8", "surrogatepass");
+    }
     if (!keeper) return NULL;
     Py_ssize_t size = in_place ? 0 : PyBytes_Size(keeper);
     const char *bytes =
@@ -408,6 +411,55 @@ static PyObject *network_winners(PyObject *self, PyObject *arguments) {
     return none_unless(status);
 }
 
+enum { PHRASES = 3 };
+
+/* Returns a list of each phrase's start, end and contribution. */
+static PyObject *phrases_of(Network *self, textcnn_workspace *workspace, PyObject *string,
+                            textcnn_question question) {
+    textcnn_text text;
+    PyObject *keeper = string ? utf8_of(string, &text) : NULL;
+    if (!keeper) return NULL;
+    textcnn_phrase phrases[PHRASES];
+    size_t count = PHRASES;
+    PyThreadState *state = text.size >= FEWEST_BYTES_WITHOUT_GIL ? PyEval_SaveThread() : NULL;
+    textcnn_status status =
+        textcnn_find_phrases(self->network, workspace, text, question, phrases, &count);
+    if (state) PyEval_RestoreThread(state);
+    Py_DECREF(keeper);
+    PyObject *found = status ? raise_for(status) : PyList_New((Py_ssize_t)count);
+    for (size_t at = 0; found && at < count; at++) {
+        PyObject *phrase = Py_BuildValue("nnd", (Py_ssize_t)phrases[at].start,
+                                         (Py_ssize_t)phrases[at].end, phrases[at].contribution);
+        if (phrase) PyList_SetItem(found, (Py_ssize_t)at, phrase);
+        else Py_CLEAR(found);
+    }
+    return found;
+}
+
+static PyObject *network_phrases(PyObject *object, PyObject *arguments) {
+    Network *self = (Network *)object;
+    PyObject *strings;
+    Py_buffer buffer;
+    Py_ssize_t max_tokens;
+    int activation, against;
+    if (!PyArg_ParseTuple(arguments, "O!y*nip", &PyList_Type, &strings, &buffer, &max_tokens,
+                          &activation, &against))
+        return NULL;
+    textcnn_int32s labels = int32s_of(&buffer);
+    textcnn_workspace *workspace = borrow_workspace(self->owner);
+    PyObject *all = workspace ? PyList_New((Py_ssize_t)labels.count) : NULL;
+    for (Py_ssize_t at = 0; all && (size_t)at < labels.count; at++) {
+        textcnn_question question = {labels.values[at], against, token_limit(max_tokens),
+                                     (textcnn_activation)activation};
+        PyObject *found = phrases_of(self, workspace, PyList_GetItem(strings, at), question);
+        if (found) PyList_SetItem(all, at, found);
+        if (!found || PyErr_CheckSignals()) Py_CLEAR(all);
+    }
+    textcnn_return_workspace(workspace);
+    PyBuffer_Release(&buffer);
+    return all;
+}
+
 /* ---- The module ---- */
 
 static PyObject *instruction_sets(PyObject *module, PyObject *nothing) {
@@ -430,6 +482,8 @@ static PyMethodDef tokenizer_methods[] = {
 static PyMethodDef network_methods[] = {
     {"score", network_score, METH_VARARGS, NULL},
     {"classify", network_classify, METH_VARARGS, NULL},
+    {"answers", network_answers, METH_VARARGS, NULL},
+    {"phrases", network_phrases, METH_VARARGS, NULL},
     {"score_column", network_score_column, METH_VARARGS, NULL},
     {"score_ids", network_score_ids, METH_VARARGS, NULL},
     {"feature_map", network_feature_map, METH_VARARGS, NULL},

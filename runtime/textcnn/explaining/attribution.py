@@ -1,5 +1,6 @@
 """Attributing a logit to windows of the text: `logit = bias + sum of pooled * weight`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +11,7 @@ from textcnn.data.labels import Label, require_label
 from textcnn.data.sequences import Doubles, Ids, Indices
 from textcnn.deciding.decision import decide
 from textcnn.explaining.spans import Span, Stretches, in_whole_words, strongest_phrases
-from textcnn.inference.backends.backend import Pooling
+from textcnn.inference.backends.backend import Phrase, Pooling
 from textcnn.inference.engine import Engine
 
 
@@ -118,13 +119,13 @@ class Attribution:
         return " ".join(self.text[span.start : span.end].split())
 
 
-def linear_layer(engine: Engine) -> tuple[Doubles, Doubles]:
-    """Return weights [labels, filters] and biases. Of two rival labels, each is a margin."""
+def weights_towards(engine: Engine, label: int) -> tuple[Doubles, float]:
+    """Return each filter's weight, and the bias. Of two rival labels, each is a margin."""
     head = engine.file.weights.head
-    weights, biases = head.weight.astype(np.float64), head.bias.astype(np.float64)
-    if len(biases) == 2 and engine.manifest.activation == "softmax":
-        return weights - weights[::-1], biases - biases[::-1]
-    return weights, biases
+    weights, bias = head.weight[label].astype(np.float64), float(head.bias[label])
+    if len(head.bias) == 2 and engine.manifest.activation == "softmax":
+        return weights - head.weight[1 - label], bias - float(head.bias[1 - label])
+    return weights, bias
 
 
 def attribute(
@@ -138,7 +139,7 @@ def attribute(
         at = int(decide(manifest.task, scores[None], manifest.stored_thresholds).leading[0])
     else:
         at = require_label(manifest.labels, label)
-    weights, biases = linear_layer(engine)
+    weights, bias = weights_towards(engine, at)
     return Attribution(
         engine,
         text=text,
@@ -148,6 +149,24 @@ def attribute(
         pooling=engine.backend.pool(ids),
         label=at,
         score=float(scores[at]),
-        weights=weights[at],
-        bias=float(biases[at]),
+        weights=weights,
+        bias=bias,
     )
+
+
+def phrases_of_each(
+    engine: Engine,
+    texts: list[str],
+    labels: Sequence[int],
+    *,
+    max_tokens: int | None,
+    against: bool = False,
+) -> list[list[Phrase]]:
+    """Return each text's three strongest phrases for its label. The kernel is far quicker at it."""
+
+    def in_python(text: str, label: int) -> list[Phrase]:
+        why = attribute(engine, text, label=engine.manifest.labels[label], max_tokens=max_tokens)
+        return [(span.start, span.end, span.contribution) for span in why.phrases(against=against)]
+
+    found = engine.backend.phrases(texts, labels, max_tokens, against)
+    return list(map(in_python, texts, labels)) if found is None else found

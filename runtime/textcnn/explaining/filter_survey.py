@@ -7,7 +7,7 @@ import numpy as np
 
 from textcnn.data.labels import Label
 from textcnn.data.task import NUMERIC
-from textcnn.explaining.attribution import attribute, linear_layer
+from textcnn.explaining.attribution import attribute, weights_towards
 from textcnn.inference.engine import Engine
 
 _PHRASES_SHOWN = 5
@@ -43,7 +43,7 @@ def survey_filters(
             if len(kept) > _PHRASES_SHOWN:
                 to_beat[number] = kept.pop(min(kept, key=kept.__getitem__))
 
-    weights, _ = linear_layer(engine)
+    weights = np.array([weights_towards(engine, at)[0] for at in range(len(manifest.labels))])
     if manifest.task.activation == "softmax":
         weights = weights - weights.mean(axis=0)  # raising every logit alike changes nothing
     if manifest.task == NUMERIC:

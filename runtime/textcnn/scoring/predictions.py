@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from textcnn.data.labels import Label, fits_64_bits, label_name, require_label
-from textcnn.data.sequences import Flags, Floats, row_slices
+from textcnn.data.sequences import Flags, Floats, Indices, row_slices
 from textcnn.data.task import MULTI_LABEL, NUMERIC, VALUE
 from textcnn.data.texts import Texts, check_max_tokens, have_text
 from textcnn.deciding.decision import Decision
 from textcnn.deciding.ranking import best_first, check_top_k
 from textcnn.errors import InputError
-from textcnn.explaining.attribution import attribute
+from textcnn.explaining.attribution import phrases_of_each
 from textcnn.formats.rows.chunks import AddedColumn, pick
 from textcnn.inference.engine import Engine
 from textcnn.model_file.manifest import Manifest
@@ -183,7 +183,7 @@ class _Slice:
         values = self._answers(decision)
         if options.explain:
             texts = list(self._texts) if kept is None else pick(list(self._texts), kept)
-            values.append(list(map(partial(_because, self._engine, options), texts, best.tolist())))
+            values.append(_because(self._engine, texts, best, options.max_tokens))
         if options.top_k and manifest.task != NUMERIC:
             top = best_first(scores, options.top_k)
             values.append(self._labels[top].tolist())
@@ -215,10 +215,14 @@ def _to_decimals(scores: Floats, manifest: Manifest) -> list[Any]:
     return list(scores.astype(np.float64).round(decimals_for(manifest)).tolist())
 
 
-def _because(engine: Engine, options: ScoreOptions, text: str, label: int) -> str | None:
-    if label < 0:
-        return None
-    why = attribute(
-        engine, text, label=engine.manifest.labels[label], max_tokens=options.max_tokens
-    )
-    return " | ".join(map(why.words_of, why.phrases()))
+def _because(
+    engine: Engine, texts: list[str], labels: Indices, max_tokens: int | None
+) -> list[Any]:
+    because: list[str | None] = [None] * len(texts)
+    rows = np.flatnonzero(labels >= 0).tolist()
+    found = phrases_of_each(engine, pick(texts, rows), labels[rows].tolist(), max_tokens=max_tokens)
+    for row, phrases in zip(rows, found, strict=True):
+        because[row] = " | ".join(
+            [" ".join(texts[row][start:end].split()) for start, end, _ in phrases]
+        )
+    return because

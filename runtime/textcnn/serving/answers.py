@@ -1,6 +1,7 @@
 """The answer to a request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from textcnn.data.labels import label_name
 from textcnn.data.sequences import Floats, row_slices
 from textcnn.data.task import NUMERIC
 from textcnn.deciding.ranking import best_first
-from textcnn.explaining.attribution import attribute
+from textcnn.explaining.attribution import phrases_of_each
 from textcnn.inference.engine import Engine
 from textcnn.serving.requests import Activation, Query, check_score_count
 from textcnn.tokenizing.words import without_surrogates
@@ -71,24 +72,26 @@ class Answerer:
             for row, order in enumerate(orders)
         ]
         if settings.explain:
-            for text, order, own, ranked in zip(texts, orders, chosen, answers, strict=True):
-                label = (own or order)[0]
-                phrases = self._phrases(text, label, settings.max_tokens)
-                ranked[order.index(label)]["phrases"] = phrases
+            labels = [(own or order)[0] for own, order in zip(chosen, orders, strict=True)]
+            phrases = self._phrases(texts, labels, settings.max_tokens)
+            for label, order, ranked, found in zip(labels, orders, answers, phrases, strict=True):
+                ranked[order.index(label)]["phrases"] = found
         return answers
 
-    def _phrases(self, text: str, label: int, max_tokens: int | None) -> list[dict[str, Any]]:
-        engine = self._engine
-        why = attribute(engine, text, label=engine.manifest.labels[label], max_tokens=max_tokens)
-        return [
-            {
-                "text": without_surrogates(text[span.start : span.end]),
-                "start": span.start,
-                "end": span.end,
-                "contribution": span.contribution,
-            }
-            for span in why.phrases() + why.phrases(against=True)
-        ]
+    def _phrases(
+        self, texts: list[str], labels: list[int], max_tokens: int | None
+    ) -> Iterator[list[dict[str, Any]]]:
+        find = partial(phrases_of_each, self._engine, texts, labels, max_tokens=max_tokens)
+        for text, in_favour, against in zip(texts, find(), find(against=True), strict=True):
+            yield [
+                {
+                    "text": without_surrogates(text[start:end]),
+                    "start": start,
+                    "end": end,
+                    "contribution": contribution,
+                }
+                for start, end, contribution in in_favour + against
+            ]
 
 
 def _with_the_chosen(best: list[int], chosen: list[int]) -> list[int]:

@@ -1,7 +1,7 @@
 """What every back end gives: scores, and the insides that an explanation shows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -13,6 +13,7 @@ from textcnn.deciding.ranking import Ranked, best_first
 from textcnn.prediction import Prediction
 
 Output = Literal["probabilities", "logits"]
+Phrase = tuple[int, int, float]  # its start, its end and its contribution
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,16 @@ class Backend(ABC):
 
     def predictions(self, texts: list[str]) -> list[Prediction] | None:
         """Answer by the stored thresholds, or return None if `decide` does that as quickly."""
+        return None
+
+    def answers(self, texts: list[str]) -> list[int] | None:
+        """Do as `predictions` does, but give only `Decision.first`."""
+        return None
+
+    def phrases(
+        self, texts: list[str], labels: Sequence[int], max_tokens: int | None, against: bool
+    ) -> list[list[Phrase]] | None:
+        """Give each text's three strongest for its label, or None if `attribute` must find them."""
         return None
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """The fast back end: the kernel, on the weights that a model's index points to."""
 
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import get_args
@@ -12,7 +12,7 @@ from textcnn.data.sequences import Floats, Ids
 from textcnn.data.task import SINGLE_LABEL, Activation
 from textcnn.data.texts import TextColumn, Texts
 from textcnn.deciding.ranking import Ranked
-from textcnn.inference.backends.backend import Backend, Output, Pooling
+from textcnn.inference.backends.backend import Backend, Output, Phrase, Pooling
 from textcnn.inference.backends.pieces import PIECE_TOKENS
 from textcnn.model_file.contents import ModelFile
 from textcnn.model_file.kernel_index import why_not_covered
@@ -72,6 +72,18 @@ class NativeBackend(Backend):
         return self._network.classify(
             texts, activation, Prediction, manifest.labels, manifest.thresholds
         )
+
+    def answers(self, texts: list[str]) -> list[int] | None:
+        if not self._is_usual:
+            return None
+        activation = self._activations["probabilities"]
+        return self._network.answers(texts, activation, self._file.manifest.thresholds)
+
+    def phrases(
+        self, texts: list[str], labels: Sequence[int], max_tokens: int | None, against: bool
+    ) -> list[list[Phrase]]:
+        limit, activation = token_limit(max_tokens), self._activations["probabilities"]
+        return self._network.phrases(texts, np.array(labels, np.int32), limit, activation, against)
 
     def score_ids(self, ids: Ids, output: Output) -> Floats:
         scores = np.empty(self.label_count, np.float32)

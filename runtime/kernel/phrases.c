@@ -1,6 +1,6 @@
 #include "phrases.h"
 
-#include "../utf8.h"
+#include "utf8.h"
 
 enum {
     CANDIDATE_PHRASES = 400,
@@ -10,20 +10,14 @@ static const double FAINTEST_PHRASE = 0.03; /* as a share of the strongest */
 
 typedef enum { NO_WORD, WORD_LETTER, APOSTROPHE } Role;
 
-/* A text by its characters. `roles` has one more at each end, so `roles[n]` is before place n. */
-typedef struct {
-    uint32_t *byte_places;
-    uint8_t *roles;
-} Characters;
-
-static void read_characters(textcnn_text text, Characters characters) {
-    uint8_t *roles = characters.roles;
+/* `roles` has one for each character and one more at each end, so `roles[n]` is before place n. */
+static void read_roles(textcnn_text text, uint8_t *roles) {
     size_t count = 0;
     for (size_t at = 0; at < text.size;) {
         Decoded next = decode(text.bytes + at, text.bytes + text.size);
         bool is_apostrophe = next.code_point == '\'' || next.code_point == 0x2019;
         at += next.size;
-        characters.byte_places[++count] = (uint32_t)at;
+        count++;
         if (is_apostrophe) roles[count] = APOSTROPHE;
         if (textcnn_is_letter(next.code_point)) roles[count] = WORD_LETTER;
     }
@@ -34,14 +28,13 @@ static void read_characters(textcnn_text text, Characters characters) {
     }
 }
 
-/* Returns the nearest word's end in that direction, in bytes. */
-static size_t word_boundary(Characters characters, size_t from, bool forwards) {
+/* Returns the nearest word's end in that direction. */
+static size_t word_boundary(const uint8_t *roles, size_t from, bool forwards) {
     for (size_t distance = 0; distance < MOST_WIDENING; distance++) {
         size_t place = forwards ? from + distance : from - distance;
-        if (!characters.roles[place] || !characters.roles[place + 1])
-            return characters.byte_places[place];
+        if (!roles[place] || !roles[place + 1]) return place;
     }
-    return characters.byte_places[from];
+    return from;
 }
 
 static int compare_places(const void *one, const void *other) {
@@ -50,21 +43,34 @@ static int compare_places(const void *one, const void *other) {
     return (a->end > b->end) - (a->end < b->end);
 }
 
-static int compare_strengths(const void *one, const void *other) {
-    const textcnn_phrase *a = one, *b = other;
-    if (a->contribution != b->contribution) return a->contribution > b->contribution ? -1 : 1;
-    return compare_places(one, other);
+/* A word with all that lie inside it. */
+typedef struct {
+    textcnn_phrase phrase;
+    double own; /* the word's own contribution */
+} Candidate;
+
+static bool is_stronger_alone(const Candidate *a, const Candidate *b) {
+    return a->own != b->own ? a->own > b->own : compare_places(&a->phrase, &b->phrase) < 0;
+}
+
+static int compare_alone(const void *one, const void *other) {
+    return is_stronger_alone(one, other) ? -1 : is_stronger_alone(other, one);
+}
+
+static bool is_stronger(const Candidate *a, const Candidate *b) {
+    double first = a->phrase.contribution, second = b->phrase.contribution;
+    return first != second ? first > second : is_stronger_alone(a, b);
 }
 
 /* Widens windows to whole words, and sums those that then coincide, in the order of the text. */
-static Spans in_whole_words(Characters characters, Spans windows) {
+static Spans in_whole_words(const uint8_t *roles, Spans windows) {
     textcnn_phrase *spans = windows.items;
     size_t widened = 0, distinct = 0;
     for (size_t at = 0; at < windows.count; at++) {
         textcnn_phrase span = spans[at];
         if (span.end <= span.start || !__builtin_isfinite(span.contribution)) continue;
-        span.start = word_boundary(characters, span.start, false);
-        span.end = word_boundary(characters, span.end, true);
+        span.start = word_boundary(roles, span.start, false);
+        span.end = word_boundary(roles, span.end, true);
         spans[widened++] = span;
     }
     qsort(spans, widened, sizeof *spans, compare_places);
@@ -78,8 +84,7 @@ static Spans in_whole_words(Characters characters, Spans windows) {
 
 /* Sums all that lie inside one of the words. */
 static double total_within(Spans words, const textcnn_phrase *phrase) {
-    const textcnn_phrase *span =
-        bsearch(phrase, words.items, words.count, sizeof *phrase, compare_places);
+    const textcnn_phrase *span = phrase;
     while (span > words.items && span[-1].start == phrase->start) span--;
     double total = 0;
     for (; span < words.items + words.count && span->start < phrase->end; span++)
@@ -93,36 +98,42 @@ static bool overlaps_any(Spans chosen, textcnn_phrase phrase) {
     return false;
 }
 
-static void choose_phrases(Spans words, textcnn_phrase *candidates, Spans *chosen) {
-    size_t room = chosen->count;
-    size_t count = least(words.count, room > CANDIDATE_PHRASES ? room : CANDIDATE_PHRASES);
-    memcpy(candidates, words.items, words.count * sizeof *candidates);
-    qsort(candidates, words.count, sizeof *candidates, compare_strengths);
-    for (size_t at = 0; at < count; at++)
-        candidates[at].contribution = total_within(words, &candidates[at]);
-    qsort(candidates, count, sizeof *candidates, compare_strengths);
+/* Returns how many there are. */
+static size_t list_candidates(Spans words, Candidate *candidates, size_t most) {
+    for (size_t at = 0; at < words.count; at++) {
+        textcnn_phrase phrase = words.items[at];
+        phrase.contribution = total_within(words, &words.items[at]);
+        candidates[at] = (Candidate){phrase, words.items[at].contribution};
+    }
+    if (words.count > most) qsort(candidates, words.count, sizeof *candidates, compare_alone);
+    return least(words.count, most);
+}
 
-    chosen->count = 0;
-    for (size_t at = 0; at < count && chosen->count < room; at++) {
+static void choose_phrases(Spans words, Candidate *candidates, Spans *chosen) {
+    size_t room = chosen->count;
+    size_t count =
+        list_candidates(words, candidates, room > CANDIDATE_PHRASES ? room : CANDIDATE_PHRASES);
+    for (chosen->count = 0; chosen->count < room;) {
         double faintest = chosen->count ? FAINTEST_PHRASE * chosen->items[0].contribution : 0;
-        if (candidates[at].contribution <= faintest) break;
-        if (!overlaps_any(*chosen, candidates[at])) chosen->items[chosen->count++] = candidates[at];
+        const Candidate *best = NULL;
+        for (const Candidate *each = candidates; each < candidates + count; each++)
+            if (each->phrase.contribution > faintest && (!best || is_stronger(each, best)) &&
+                !overlaps_any(*chosen, each->phrase))
+                best = each;
+        if (!best) return;
+        chosen->items[chosen->count++] = best->phrase;
     }
 }
 
 textcnn_status textcnn_strongest_phrases(textcnn_text text, Spans windows, Spans *phrases) {
-    Characters characters = {
-        .byte_places = textcnn_allocate(text.size + 1, sizeof(uint32_t)),
-        .roles = textcnn_allocate(text.size + 2, 1),
-    };
-    textcnn_phrase *candidates = textcnn_allocate(windows.count, sizeof *candidates);
-    bool has_memory = characters.byte_places && characters.roles && candidates;
+    uint8_t *roles = textcnn_allocate(text.size + 2, 1);
+    Candidate *candidates = textcnn_allocate(windows.count, sizeof *candidates);
+    bool has_memory = roles && candidates;
     if (has_memory) {
-        read_characters(text, characters);
-        choose_phrases(in_whole_words(characters, windows), candidates, phrases);
+        read_roles(text, roles);
+        choose_phrases(in_whole_words(roles, windows), candidates, phrases);
     }
-    textcnn_release(characters.byte_places);
-    textcnn_release(characters.roles);
+    textcnn_release(roles);
     textcnn_release(candidates);
     return has_memory ? TEXTCNN_OK : TEXTCNN_NO_MEMORY;
 }

@@ -2,7 +2,7 @@
 #ifndef TEXTCNN_PHRASES_H
 #define TEXTCNN_PHRASES_H
 
-#include "../internal.h"
+#include "internal.h"
 
 typedef struct {
     textcnn_phrase *items;
@@ -10,7 +10,7 @@ typedef struct {
 } Spans;
 
 /* Takes windows, whose places count characters, and uses their list as its own. Writes the phrases
- * that add most, with places in bytes; `phrases` comes with the room that it has. */
+ * that add most; `phrases` comes with the room that it has. */
 textcnn_status textcnn_strongest_phrases(textcnn_text text, Spans windows, Spans *phrases);
 
 #endif
