@@ -1,13 +1,16 @@
 """fastText's calls against fastText, and `textcnn serve` against an empty route.
 
-python benchmarks drop_in [fasttext_calls serve]     # the second needs wrk
+python benchmarks drop_in [fasttext_calls serve swaps]     # the second needs wrk
 """
 
 import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -19,15 +22,19 @@ from support.measuring import ensure_trained, run_parts
 import textcnn.fasttext
 
 ROUNDS = 6
+SWAPS = 50
 SECONDS_A_ROUND = 10
 # The command's own application and server, with one more route.
 SERVER = """
 from fastapi import Response
 from textcnn.inference.engine import load_engine
 from textcnn.serving.app import make_app
+from textcnn.serving.metrics import Metrics
+from textcnn.serving.models import Served
 from textcnn.serving.server import address_of, listen, run_server
 
-app, listener = make_app(load_engine()), listen("127.0.0.1", 0)
+served = {"sentiment": Served(load_engine())}
+app, listener = make_app(served, Metrics(served)), listen("127.0.0.1", 0)
 
 @app.post("/empty")
 async def empty():
@@ -110,5 +117,41 @@ def serve() -> dict[str, Any]:
     }
 
 
+def swaps() -> dict[str, Any]:
+    """Two models take turns under `--reload` and four clients. Every fifth file is cut short."""
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    from http_server import serving
+    from project import SHIPPED, TICKETS
+
+    versions, texts = [SHIPPED.read_bytes(), TICKETS.read_bytes()], ["Superb.", "A refund, please."]
+    answers, memory, has_ended = Counter(), [], threading.Event()
+
+    def ask(client: Any) -> None:
+        while not has_ended.is_set():
+            reply = client.post("/", json={"inputs": texts})
+            answers[reply.status_code, reply.headers.get("x-model-digest"), reply.text] += 1
+
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.textcnn")).write_bytes(versions[0])
+        with serving(path, "--reload") as server, ThreadPoolExecutor() as pool:
+            clients = [pool.submit(ask, server.client) for _ in range(4)]
+            for swap in range(1, SWAPS + 1):
+                version = versions[swap % 2]
+                path.write_bytes(version if swap % 5 else version[: len(version) // 2])
+                while b"serving" not in server.stdout.readline():
+                    pass
+                memory.append(resident_mb(server.pid))
+            has_ended.set()
+            for client in clients:
+                client.result()
+    return {
+        "requests": answers.total(),
+        "failures": sum(count for (status, *_), count in answers.items() if status != 200),
+        "digests": len({digest for _, digest, _ in answers}),
+        "different_answers": len(answers),
+        "most_mb_of_each_ten_swaps": [max(memory[at : at + 10]) for at in range(0, SWAPS, 10)],
+    }
+
+
 if __name__ == "__main__":
-    run_parts("drop_in", {part.__name__: part for part in (fasttext_calls, serve)})
+    run_parts("drop_in", {part.__name__: part for part in (fasttext_calls, serve, swaps)})

@@ -34,7 +34,7 @@ FAULTS = {
     "the file is damaged": WHOLE[:_MIDDLE] + bytes(20) + WHOLE[_MIDDLE + 20 :],
     "holds no manifest": altered(TICKETS, {"manifest.json": None}),
     "foreign manifest": altered(TICKETS, format="other"),
-    "format 4.*Upgrade": altered(TICKETS, format_version=4),
+    "format 7.*Upgrade": altered(TICKETS, format_version=7),
     "format 5.*Upgrade": altered(TICKETS, {"head.onnx": None}, format_version=5),
     "head.onnx is missing": altered(TICKETS, {"head.onnx": None}),
     "explain.onnx is missing": altered(TICKETS, {"explain.onnx": None}),

@@ -11,7 +11,7 @@ import numpy as np
 
 from textcnn.data.examples import Examples
 from textcnn.data.labels import label_name
-from textcnn.data.sequences import Indices
+from textcnn.data.sequences import Indices, pick
 from textcnn.data.task import MULTI_LABEL
 from textcnn.errors import InputError
 from textcnn.formats.examples_reader import read_examples
@@ -20,7 +20,7 @@ from textcnn.formats.opening.inputs import Input, names_of
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reader import chunks_with_rows
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.rows.chunks import Chunk, pick
+from textcnn.formats.rows.chunks import Chunk
 from textcnn.formats.surveying.columns import take_texts, text_columns
 from textcnn_labelling.answers import Answer, Answers
 

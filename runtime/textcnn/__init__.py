@@ -16,7 +16,7 @@ from textcnn.prediction import Prediction
 from textcnn.released_names import register_moved_modules
 from textcnn.system.extras import needs_extra
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 # The estimators are public too; they are left out so that `import *` works without torch.
 __all__ = ["Explanation", "Model", "Prediction", "TextCNNError", "load"]
 

@@ -123,7 +123,7 @@ def test_options_and_errors(app, tickets):
     whole = TICKETS.read_bytes()
     files = {
         "not a textcnn model": b"text",
-        "Upgrade": altered(TICKETS, format_version=4),
+        "Upgrade": altered(TICKETS, format_version=5),
         "truncated or damaged": whole[:5000],
         "bad checksum": whole.replace(whole[14:18], b"\0\0\0\0"),
     }

@@ -1,14 +1,15 @@
 """Labelled texts in memory, as a user's file or a program gave them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textcnn.data.labels import Label, label_finder, label_name
-from textcnn.data.sequences import Doubles, Flags, Indices
+from textcnn.data.sequences import Doubles, Flags, Indices, Item, pick
 from textcnn.data.task import SINGLE_LABEL, Task
 from textcnn.errors import InputError
 
@@ -24,11 +25,32 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Places:
+    """As two columns, which are quick to make and to store."""
+
+    files: list[str]
+    lines: list[int]
+
+    @classmethod
+    def in_file(cls, file: str, lines: list[int]) -> "Places":
+        return cls([file] * len(lines), lines)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, row: int) -> Place:
+        return Place(self.files[row], self.lines[row])
+
+    def __iter__(self) -> Iterator[Place]:
+        return map(Place, self.files, self.lines)
+
+
+@dataclass(frozen=True)
 class Examples:
     texts: list[str]
     labels: list[tuple[Label, ...]]  # one a row, unless multi-label; if numeric, the number
     task: Task = SINGLE_LABEL
-    places: list[Place] | None = None  # None for rows that come from no file
+    places: Places | None = None  # None for rows that come from no file
     declared_labels: tuple[Label, ...] = ()  # named in this order, whether rows have them or not
     soft_labels: list[dict[Label, float]] | None = None  # probabilities, which `labels` sums up
     weights: list[float] | None = None
@@ -45,11 +67,14 @@ class Examples:
                 soft_labels += part.soft_labels or hard
             if any(each.weights for each in parts):
                 weights += part.weights or [1.0] * len(part)
+        places = [part.places for part in parts if part.places]
         return cls(
-            texts=[text for part in parts for text in part.texts],
-            labels=[row for part in parts for row in part.labels],
+            texts=_chained(part.texts for part in parts),
+            labels=_chained(part.labels for part in parts),
             task=parts[0].task,
-            places=[place for part in parts for place in part.places or ()],
+            places=Places(
+                _chained(each.files for each in places), _chained(each.lines for each in places)
+            ),
             declared_labels=tuple(declared),
             soft_labels=soft_labels or None,
             weights=weights or None,
@@ -60,13 +85,14 @@ class Examples:
         return len(self.texts)
 
     def take(self, rows: Indices | range) -> "Examples":
+        places = self.places
         return replace(
             self,
-            texts=[self.texts[row] for row in rows],
-            labels=[self.labels[row] for row in rows],
-            places=self.places and [self.places[row] for row in rows],
-            soft_labels=self.soft_labels and [self.soft_labels[row] for row in rows],
-            weights=self.weights and [self.weights[row] for row in rows],
+            texts=pick(self.texts, rows),
+            labels=pick(self.labels, rows),
+            places=places and Places(pick(places.files, rows), pick(places.lines, rows)),
+            soft_labels=self.soft_labels and pick(self.soft_labels, rows),
+            weights=self.weights and pick(self.weights, rows),
         )
 
     def renamed(self, new_names: Mapping[Label, Label]) -> "Examples":
@@ -99,11 +125,20 @@ class Examples:
                 known[row, [at for at in map(column_of, values) if at is not None]] = True
         return known
 
+    def label_names(self) -> list[str]:
+        """Return those of all rows, one row after another."""
+        labels: list[Any] = _chained(self.labels)
+        return labels if set(map(type, labels)) <= {str} else list(map(label_name, labels))
+
     def label_counts(self) -> Counter[str]:
-        return Counter(label_name(label) for row in self.labels for label in row)
+        return Counter(self.label_names())
 
     def place_of(self, row: int) -> str:
         return str(self.places[row]) if self.places else f"position {row}"
 
     def error_at(self, row: int, reason: str) -> InputError:
         return InputError(f"{self.place_of(row)}: {reason}.")
+
+
+def _chained(parts: Iterable[Iterable[Item]]) -> list[Item]:
+    return list(chain.from_iterable(parts))

@@ -1,8 +1,8 @@
 """Many token sequences in one flat array, and padded batches cut from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Item = TypeVar("Item")
 _SCORES_AT_ONCE = 1 << 21
 
 
@@ -83,3 +84,9 @@ def batches_by_length(lengths: Indices, tokens: int) -> Iterator[Indices]:
         size = max(tokens // max(int(lengths[order[start]]), 1), 1)
         yield order[start : start + size]
         start += size
+
+
+def pick(items: Sequence[Item], rows: Iterable[int] | Indices) -> list[Item]:
+    if isinstance(rows, range) and rows.step == 1:
+        return list(items[rows.start : rows.stop])
+    return [items[row] for row in rows]

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, pairwise, product
 
 import numpy as np
 
+from textcnn.data.sequences import Flags
 from textcnn.evaluating.marking import MarkedRows
+from textcnn.evaluating.metrics import label_counts
 
 NO_LABEL = "(none)"
 _MOST_PAIRS = 1_000_000  # then the rarer half is forgotten
@@ -21,11 +23,14 @@ class Confusion:
     def add(self, marked: MarkedRows) -> None:
         """A wrong label counts against each that was missed."""
         hits, no_label = marked.truth & marked.chosen, [len(self.names) - 1]
-        self.counts.update((label, label) for label in np.nonzero(hits)[1].tolist())
-        for row in np.flatnonzero(~marked.right):
-            missed = np.flatnonzero(marked.truth[row] & ~hits[row]).tolist()
-            extra = np.flatnonzero(marked.chosen[row] & ~hits[row]).tolist()
-            self.counts.update(product(missed or no_label, extra or no_label))
+        self.counts.update({(label, label): rows for label, rows in label_counts(hits).items()})
+        wrong = np.flatnonzero(~marked.right)
+        missed, extra = (
+            _labels_by_row(flags[wrong] & ~hits[wrong]) for flags in (marked.truth, marked.chosen)
+        )
+        rows = zip(missed, extra, strict=True)
+        pairs = (product(true or no_label, given or no_label) for true, given in rows)
+        self.counts.update(chain.from_iterable(pairs))
         if len(self.counts) > _MOST_PAIRS:
             for pair, _ in self.counts.most_common()[_MOST_PAIRS // 2 :]:
                 del self.counts[pair]
@@ -49,3 +54,8 @@ class Confusion:
         for (true, _), count in self.counts.items():
             totals[true] += count
         return totals
+
+
+def _labels_by_row(flags: Flags) -> list[list[int]]:
+    labels, ends = np.nonzero(flags)[1].tolist(), np.cumsum(flags.sum(axis=1)).tolist()
+    return [labels[start:end] for start, end in pairwise([0, *ends])]

@@ -64,8 +64,8 @@ class Evaluation:
     def _add_mistakes(self, marked: MarkedRows) -> None:
         wrong_scores = marked.wrong_scores
         confidence, examples = wrong_scores.max(axis=1), marked.examples
-        count = min(MOST_MISTAKES, np.count_nonzero(confidence))
-        for row in np.argsort(-confidence, kind="stable")[:count].tolist():
+        wrong = np.flatnonzero(confidence)
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:MOST_MISTAKES]].tolist():
             mistake = WrongAnswer(
                 float(confidence[row]),
                 given=int(wrong_scores[row].argmax()),

@@ -89,12 +89,13 @@ class Marker:
 
     def marked(self, examples: Examples) -> MarkedRows:
         truth = np.zeros((len(examples), len(self.names)), bool)
-        for row, given in enumerate(examples.labels):
-            if len(given) != 1 and self.task == SINGLE_LABEL:
-                reason = f"{len(given)} labels, but this model gives each text one"
-                raise examples.error_at(row, f"{reason}. Give the row one label")
-            for label in given:
-                truth[row, self._column_of[label_name(label)]] = True
+        counts = np.fromiter(map(len, examples.labels), np.int64, len(examples))
+        if self.task == SINGLE_LABEL and (counts != 1).any():
+            row = int(np.argmax(counts != 1))
+            reason = f"{counts[row]} labels, but this model gives each text one"
+            raise examples.error_at(row, f"{reason}. Give the row one label")
+        columns = np.fromiter(map(self._column_of.get, examples.label_names()), np.int64)
+        truth[np.repeat(np.arange(len(examples)), counts), columns] = True
         scores = self.engine.score(examples.texts, self.max_tokens)
         scores = np.pad(scores, [(0, 0), (0, len(self.names) - scores.shape[1])])
         known = examples.known(self.names) if self.task == MULTI_LABEL else np.ones_like(truth)

@@ -149,3 +149,10 @@ class Summary:
     macro_f1: float
     calibration_error: float
     accuracy_interval: tuple[float, float]
+
+
+def label_counts(flags: Flags) -> dict[int, int]:
+    """Count the rows of each label that has any."""
+    counts = np.count_nonzero(flags, axis=0)
+    labels = np.flatnonzero(counts)
+    return dict(zip(labels.tolist(), counts[labels].tolist(), strict=True))

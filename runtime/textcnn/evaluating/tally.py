@@ -37,17 +37,16 @@ class Tally:
             totals = np.bincount(positions, weights[rows])
             for label, total in zip(found.tolist(), totals.tolist(), strict=True):
                 sums[label] += total
-        self.times_given.update(np.nonzero(chosen)[1].tolist())
+        self.times_given.update(metrics.label_counts(chosen))
+        self.support.update(metrics.label_counts(truth))
         self._add_answers(truth, weights)
 
     def _add_answers(self, truth: Flags, weights: Floats) -> None:
-        labels, start = np.nonzero(truth)[1].tolist(), 0
-        self.support.update(labels)
-        for end, weight in zip(
-            np.cumsum(truth.sum(axis=1)).tolist(), weights.tolist(), strict=True
-        ):
-            self._answers[tuple(labels[start:end])] += weight
-            start = end
+        packed = np.packbits(truth, axis=1)
+        as_bytes = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
+        _, firsts, positions = np.unique(as_bytes, return_index=True, return_inverse=True)
+        for row, weight in zip(firsts, np.bincount(positions, weights).tolist(), strict=True):
+            self._answers[tuple(np.flatnonzero(truth[row]).tolist())] += weight
         if len(self._answers) > _MOST_ANSWERS:
             for answer in sorted(self._answers, key=self._answers.__getitem__)[
                 : _MOST_ANSWERS // 2

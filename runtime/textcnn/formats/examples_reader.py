@@ -178,7 +178,7 @@ def read_examples(
         text_columns=first.texts if first else (),
         label_column=first.labels[0] if first and len(first.labels) == 1 else None,
         weight_column=next(filter(None, (column.reading.weight for column in columns)), None),
-        stored=stored or [LabelledBlock(Examples([], [], shape.task, []), [], [], [])],
+        stored=stored or [LabelledBlock(Examples([], [], shape.task), [], [], [])],
         new_names=new_names,
         marks=marks,
         withdrawn=frozenset(

@@ -1,12 +1,13 @@
 """What `Model.evaluate` gives."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from textcnn.data.examples import Examples
 from textcnn.data.labels import Label
 from textcnn.data.task import NUMERIC, SINGLE_LABEL
 from textcnn.data.texts import have_text
@@ -86,7 +87,7 @@ class Report:
                 given = [classes[at] for at in np.flatnonzero(marked.chosen[row])]
                 is_single = marker.task == SINGLE_LABEL
                 yield Mistake(
-                    (examples.places or [])[row].line,
+                    _positions(examples)[row],
                     examples.texts[row],
                     label=true[0] if is_single else true,
                     predicted=next(iter(given), None) if is_single else given,
@@ -96,10 +97,10 @@ class Report:
     def _wrong_numbers(self) -> Iterator[Mistake]:
         examples = self._rows.examples
         numbers = self._engine.score(examples.texts, self._max_tokens)[:, 0].tolist()
-        rows = zip(examples.places or [], examples.texts, examples.values(), numbers, strict=True)
-        for place, text, true, number in rows:
+        rows = zip(_positions(examples), examples.texts, examples.values(), numbers, strict=True)
+        for position, text, true, number in rows:
             if number != true:
-                yield Mistake(place.line, text, float(true), number, abs(number - float(true)))
+                yield Mistake(position, text, float(true), number, abs(number - float(true)))
 
 
 def _labelled_rows(texts: list[str], labels: Any, manifest: Manifest) -> LabelledFile:
@@ -121,3 +122,7 @@ def _labelled_rows(texts: list[str], labels: Any, manifest: Manifest) -> Labelle
         stored=[LabelledBlock(examples, [], [], [])],
         new_names=new_names,
     )
+
+
+def _positions(examples: Examples) -> Sequence[int]:
+    return examples.places.lines if examples.places else range(len(examples))

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from textcnn.data.labels import Label, fits_64_bits, label_name, require_label
-from textcnn.data.sequences import Flags, Floats, Indices, row_slices
+from textcnn.data.sequences import Flags, Floats, Indices, pick, row_slices
 from textcnn.data.task import MULTI_LABEL, NUMERIC, VALUE
 from textcnn.data.texts import Texts, check_max_tokens, have_text
 from textcnn.deciding.decision import Decision
 from textcnn.deciding.ranking import best_first, check_top_k
 from textcnn.errors import InputError
 from textcnn.explaining.attribution import phrases_of_each
-from textcnn.formats.rows.chunks import AddedColumn, pick
+from textcnn.formats.rows.chunks import AddedColumn
 from textcnn.inference.engine import Engine
 from textcnn.model_file.manifest import Manifest
 from textcnn.prediction import decimals_for, thresholds_for

@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 
 from textcnn.data.labels import label_name
-from textcnn.data.sequences import Floats, row_slices
+from textcnn.data.sequences import Floats, pick, row_slices
 from textcnn.data.texts import Texts, have_text
-from textcnn.formats.rows.chunks import Chunk, Rejected, pick
+from textcnn.formats.rows.chunks import Chunk, Rejected
 from textcnn.formats.rows.format import UNWRITABLE, BaseWriter, Columns
 from textcnn.formats.surveying.columns import take_texts_of_each
 from textcnn.prediction import thresholds_for

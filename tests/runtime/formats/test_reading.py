@@ -261,7 +261,7 @@ def test_rows_and_line_numbers_do_not_depend_on_where_blocks_end(here, monkeypat
     rows = [(f"row{ending * (at % 3 == 0)} {'x' * at}", "a") for at in range(9)]
     read = examples_in(saved("in.csv", spelled(rows, lineterminator=ending))).examples
     assert read.texts == [text for text, _ in rows]
-    assert [place.line for place in read.places] == [2, 4, 5, 6, 8, 9, 10, 12, 13]
+    assert read.places.lines == [2, 4, 5, 6, 8, 9, 10, 12, 13]
 
 
 @pytest.mark.parametrize("delimiter", ["\t", ","])

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from project import FAST, SHIPPED, TAGS, TICKETS, altered, cli, python, refusal, ticket_rows
 
 import textcnn
+from textcnn.explaining.attribution import phrases_of_each
 from textcnn.inference.backends import threads
 from textcnn.model_file import kernel_network
 from textcnn.model_file.onnx_graph import graph_constants
@@ -41,6 +42,21 @@ def test_the_kernel_gives_the_graphs_explanation(kernel, graph, text):
     ours, theirs = (model.explain(text, label=label) for model in (kernel, graph))
     assert ours.logit == pytest.approx(theirs.logit, abs=1e-5)
     assert set(ours.spans) == set(theirs.spans)
+
+
+@pytest.mark.parametrize(("kernel", "graph"), PAIRS)
+@given(
+    texts=st.lists(ANY_TEXT, max_size=3), most=st.none() | st.integers(1, 9), against=st.booleans()
+)
+def test_the_kernel_finds_the_phrases_that_python_does(kernel, graph, texts, most, against):
+    labels = [at % 2 for at in range(len(texts))]
+    ours, theirs = (
+        phrases_of_each(model._engine, texts, labels, max_tokens=most, against=against)
+        for model in (kernel, graph)
+    )
+    for found, expected in zip(ours, theirs, strict=True):
+        assert [phrase[:2] for phrase in found] == [phrase[:2] for phrase in expected]
+        assert [phrase[2] for phrase in found] == pytest.approx([each[2] for each in expected])
 
 
 def with_other_bias(member):
@@ -188,6 +204,12 @@ def test_the_native_path_needs_only_numpy():
     printed = python("-c", ONLY.format(refused=refused) + fallback).stdout
     assert printed.startswith("native positive positive 1\n")
     assert "pip install onnxruntime" in printed
+
+
+def test_a_slim_install_whose_kernel_was_not_built_says_so():
+    script = ONLY.format(refused="name in ('textcnn._kernel', 'onnxruntime')")
+    guarded = script.partition("model =")[0] + "try: textcnn.load()\nexcept Exception as e: print(e)"
+    assert "the kernel is missing or does not load; building it" in python("-c", guarded).stdout
 
 
 def test_without_the_kernel_a_model_runs_on_the_graph():

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import orjson
 
+from textcnn.data.sequences import pick
 from textcnn.errors import InputError
 from textcnn.formats.opening.inputs import OpenFile
 from textcnn.formats.options import ReadOptions
@@ -20,7 +21,6 @@ from textcnn.formats.rows.chunks import (
     AddedColumn,
     Chunk,
     Rejected,
-    pick,
 )
 from textcnn.formats.rows.format import BaseWriter, Columns
 from textcnn.formats.rows.json_array import rows_of_json
@@ -100,9 +100,12 @@ class JsonChunk(Chunk):
         return list(map(dict.get, self.objects, repeat(name)))
 
     def exact_column(self, name: str) -> list[Any]:
+        values = self.column(name)
+        if set(map(type, values)).isdisjoint((list, dict, float)):
+            return values
         return [
             json.loads(raw).get(name) if _may_be_inexact(value) else value
-            for raw, value in zip(self.raw, self.column(name), strict=True)
+            for raw, value in zip(self.raw, values, strict=True)
         ]
 
     def take(self, rows: list[int]) -> Self:

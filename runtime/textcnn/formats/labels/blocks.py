@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, compress, groupby, repeat
 from typing import Any
 
 import numpy as np
 
-from textcnn.data.examples import Examples, Place
+from textcnn.data.examples import Examples, Place, Places
 from textcnn.data.labels import Label, label_name
+from textcnn.data.sequences import pick
 from textcnn.data.task import NUMERIC
 from textcnn.formats.labels.cells import NestedCellError, without_wrapping
 from textcnn.formats.labels.gathering import Cells, LabelColumn
@@ -84,8 +85,10 @@ class BlockReader:
     def _distinct_labels(self) -> Iterator[tuple[Any, int]]:
         for cells in self._parts:
             labels = self._columns[cells.input].filled(cells.labels)
-            yield from Counter(each for each in labels if isinstance(each, str)).items()
-            yield from ((each, 1) for each in labels if not isinstance(each, str | None))
+            texts = _count_texts(labels)
+            yield from texts.items()
+            if texts.total() < len(labels):
+                yield from ((each, 1) for each in labels if not isinstance(each, str | None))
 
     def _decimal_mark(self, column_of: Callable[[Cells], list[Any]]) -> str:
         try:
@@ -137,7 +140,7 @@ class BlockReader:
     def _rows_of(self, cells: Cells) -> list[RowLabels | str]:
         column = self._columns[cells.input]
         labels, name = column.filled(cells.labels), column.reading.labels[0]
-        texts = Counter(each for each in labels if isinstance(each, str))
+        texts = _count_texts(labels)
         self._remarks.unwrapped += sum(
             rows for text, rows in texts.items() if without_wrapping(text) != text
         )
@@ -158,30 +161,12 @@ class BlockReader:
         return row._replace(labels=labels or None if unlisted else row.labels, values=values)
 
     def read(self, cells: Cells) -> LabelledBlock:
-        column, shape, rejected = self._columns[cells.input], self.shape, []
-        kept, rows, weights = list[int](), list[RowLabels](), list[float]()
-        for at, row in enumerate(self._rows_of(cells)):
-            weight = 1.0
-            try:
-                if isinstance(row, str):
-                    raise ValueError(row)
-                row = self._listed_only(row) if self._only else row
-                if cells.weights and row.labels is not None:
-                    weight = read_weight(cells.weights[at], self._weights_mark or ".")
-            except ValueError as error:
-                rejected.append(column.rejection(cells, at, str(error)))
-                continue
-            if self._is_an_example(row.labels, cells, at, weight):
-                kept.append(at)
-                rows.append(row)
-                weights.append(weight)
-        self._log.set_aside(rejected)
-        places = [Place(column.reading.source, cells.lines[at]) for at in kept]
-        self._remarks.exceptions += [
-            place for place, row in zip(places, rows, strict=True) if row.is_exception
-        ]
+        shape, source = self.shape, self._columns[cells.input].reading.source
+        kept, rows, weights = self._examples_among(cells)
+        places = Places.in_file(source, pick(cells.lines, kept))
+        self._remarks.exceptions += [places[at] for at, row in enumerate(rows) if row.is_exception]
         examples = Examples(
-            texts=[cells.texts[at] for at in kept],
+            texts=pick(cells.texts, kept),
             labels=[row.labels or () for row in rows],
             task=shape.task,
             places=places,
@@ -194,10 +179,42 @@ class BlockReader:
         )
         return LabelledBlock(
             examples,
-            groups=cells.groups and [cells.groups[at] for at in kept],
+            groups=cells.groups and pick(cells.groups, kept),
             origins=[Origin(cells.chunk, at) for at in kept] if cells.chunk else [],
-            other_texts=[cells.other_texts[at] for at in kept],
+            other_texts=pick(cells.other_texts, kept),
         )
+
+    def _examples_among(self, cells: Cells) -> tuple[Sequence[int], list[RowLabels], list[float]]:
+        """Return their positions, labels and weights. Only doubtful rows are looked at alone."""
+        rows: list[Any] = self._rows_of(cells)
+        weights, dropped, rejected = [1.0] * len(rows), set[int](), []
+        doubts_all = bool(self._only or self._totals or cells.weights)
+        doubtful = [
+            at
+            for at, (row, text) in enumerate(zip(rows, cells.texts, strict=True))
+            if doubts_all or isinstance(row, str) or row.labels is None or not text.strip()
+        ]
+        for at in doubtful:
+            try:
+                rows[at], weights[at] = self._weighed(rows[at], cells, at)
+            except ValueError as error:
+                rejected.append(self._columns[cells.input].rejection(cells, at, str(error)))
+                dropped.add(at)
+            else:
+                if not self._is_an_example(rows[at].labels, cells, at, weights[at]):
+                    dropped.add(at)
+        self._log.set_aside(rejected)
+        every = range(len(rows))
+        kept = [at for at in every if at not in dropped] if dropped else every
+        return kept, pick(rows, kept), pick(weights, kept)
+
+    def _weighed(self, row: RowLabels | str, cells: Cells, at: int) -> tuple[RowLabels, float]:
+        if isinstance(row, str):
+            raise ValueError(row)
+        row = self._listed_only(row) if self._only else row
+        if cells.weights and row.labels is not None:
+            return row, read_weight(cells.weights[at], self._weights_mark or ".")
+        return row, 1.0
 
     def _is_an_example(
         self, labels: tuple[Label, ...] | None, cells: Cells, at: int, weight: float
@@ -221,9 +238,13 @@ class BlockReader:
         return False
 
 
+def _count_texts(cells: list[Any]) -> Counter[str]:
+    return Counter(compress(cells, map(isinstance, cells, repeat(str))))
+
+
 def joined_blocks(blocks: list[LabelledBlock]) -> LabelledBlock:
     lists = (
-        [each for block in blocks for each in getattr(block, name)]
+        list(chain.from_iterable(getattr(block, name) for block in blocks))
         for name in ("groups", "origins", "other_texts")
     )
     return LabelledBlock(Examples.joined([block.examples for block in blocks]), *lists)

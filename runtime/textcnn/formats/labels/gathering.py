@@ -85,6 +85,9 @@ class LabelColumn:
         withdrawn = {at for at, value in changed if value is None and not _is_blank(given[at])}
         self.withdrawn.update(chunk.lines[at] for at in withdrawn)
         missing = {label_key(each) for each in self.options.missing if each.strip()}
+        are_texts = set(map(type, values)) == {str}
+        if are_texts and not missing and not any(map(_is_blank, set(values))):
+            return values
         return [
             ""
             if _is_blank(value) and at not in withdrawn
@@ -223,7 +226,8 @@ def _named(cell: Any, class_names: tuple[str, ...]) -> Any:
 
 def _repeated_headers(chunk: Chunk, columns: tuple[str, ...]) -> set[int]:
     last = values_of(chunk, columns[-1])
-    rows = [at for at, cell in enumerate(last) if cell in (columns[-1], f"\ufeff{columns[-1]}")]
+    titles = (columns[-1], f"\ufeff{columns[-1]}")
+    rows = [at for at, cell in enumerate(last) if cell in titles]
     values = [values_of(chunk, name) for name in columns] if rows else []
     return {
         at

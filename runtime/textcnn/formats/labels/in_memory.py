@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from textcnn.data.examples import Examples, Place
+from textcnn.data.examples import Examples, Places
 from textcnn.data.labels import Label, are_by_position
 from textcnn.data.sequences import Doubles
 from textcnn.data.task import MULTI_LABEL, NUMERIC, SINGLE_LABEL
@@ -33,7 +33,7 @@ def examples_in_memory(
     unlabeled = [text for text, value in zip(texts, values, strict=True) if _is_missing(value)]
     read = _numeric_examples if numeric else _labelled_examples
     examples = read([texts[at] for at in labelled], [values[at] for at in labelled])
-    examples = replace(examples, places=[Place("", at) for at in labelled])
+    examples = replace(examples, places=Places.in_file("", list(labelled)))
     if sample_weight is not None:
         weights = _weights(sample_weight, rows=len(texts))[labelled]
         # A row whose weight is 0 is as good as absent.

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+from textcnn.data.sequences import pick
 from textcnn.data.texts import TextColumn
 from textcnn.formats.rows.arrow_texts import joined_in_place
 from textcnn.formats.rows.cells import json_text
-from textcnn.formats.rows.chunks import AddedColumn, Chunk, pick
+from textcnn.formats.rows.chunks import AddedColumn, Chunk
 from textcnn.formats.rows.format import Columns
 from textcnn.formats.rows.paths import EVERY, first_step
 from textcnn.system.extras import needs_extra

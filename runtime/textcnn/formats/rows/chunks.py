@@ -8,6 +8,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
+from textcnn.data.sequences import pick
 from textcnn.data.texts import TextColumn
 from textcnn.errors import InputError
 from textcnn.formats.opening.inputs import Partitions
@@ -191,10 +192,6 @@ class RowChunk(Chunk):
     def _add_constant(self, name: str, value: str | int | None) -> None:
         self.shape = replace(self.shape, titles=[*self.shape.titles, name])
         self.rows, self.raw = [[*cells, value] for cells in self.rows], []
-
-
-def pick(values: Sequence[Any], rows: list[int]) -> list[Any]:
-    return [values[row] for row in rows]
 
 
 class Record(NamedTuple):
