@@ -229,6 +229,7 @@ def filtering() -> dict[str, Any]:
         best, own = best_of(name), figures[name]
         labels, scores = best(texts.tolist())
         is_kept = (labels == truth) & (scores >= CUT)
+        own["sentences, best label"] = (labels == truth).mean()
         own["sentences, kept"] = is_kept.mean()
         for language in ("id", "ms", "bs", "hr", "sr", "nn", "no"):
             own[f"{language}, kept"] = is_kept[truth == language].mean()

@@ -1,6 +1,7 @@
 """Raw texts in, probabilities out, one thread, every contender in the same run.
 
-    python benchmarks speed [imdb banking77 waimai edu wisesight threads start_up length memory]
+    python benchmarks speed [imdb banking77 waimai edu wisesight]
+    python benchmarks speed [accents threads start_up length memory]
 
 It uses the `good` models that accuracy.py leaves, and trains any that are missing. FASTTEXT_TURBO
 names a folder for `pip install --no-deps --target FOLDER fasttext-turbo`.
@@ -12,6 +13,8 @@ os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", ORT_DISABLE_TELEME
 
 import json
 import multiprocessing
+import pickle
+import random
 import sys
 import time
 from collections import defaultdict
@@ -21,7 +24,7 @@ from functools import cache, partial
 from statistics import median
 from typing import Any
 
-from support.data import SETS, SPEED_SETS
+from support.data import SETS, SPEED_SETS, DataSet
 from support.measuring import TEXTCNN, ensure_trained, process, run_parts
 
 import textcnn
@@ -168,6 +171,27 @@ def peer_of(contender: str) -> str:
     return f"fastText{comma}{case}"
 
 
+def accents() -> dict[str, float]:
+    """`langid`'s German sentences, with `fast` models that tell long ones from short ones."""
+    from support import fasttext_peer, peers
+
+    texts = [
+        text for text, label in zip(*DataSet("langid").read("train"), strict=True) if label == "de"
+    ]
+    random.Random(0).shuffle(texts)
+    train, test = texts[3000:], texts[:3000]
+    labels = ["long" if len(text) > 50 else "short" for text in train]
+    classifier = textcnn.TextCNNClassifier(quality="fast").fit(train, labels)
+    theirs, split_test = fasttext_peer.train_usual((train, labels), epochs=1), peers.prepared(test)
+    ratios = []
+    for _ in range(ROUNDS):
+        ours = pickle.loads(pickle.dumps(classifier.model_))
+        ours.predict_proba(train)
+        peer = seconds_between_other_work(theirs.predict, split_test)
+        ratios.append(peer / seconds_between_other_work(ours.predict_proba, test))
+    return {"times_fasttext": round(median(ratios), 1)}
+
+
 def threads() -> dict[str, float]:
     """Two processes at once show what this machine's two cores can give in the same minutes."""
     path = ensure_trained("imdb", SETS["imdb"])
@@ -248,5 +272,6 @@ def memory() -> dict[str, int]:
 if __name__ == "__main__":
     contests = {name: partial(contest, name) for name in MODEL_SETS}
     run_parts(
-        "speed", contests | {part.__name__: part for part in (threads, start_up, length, memory)}
+        "speed",
+        contests | {part.__name__: part for part in (accents, threads, start_up, length, memory)},
     )

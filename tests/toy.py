@@ -60,7 +60,7 @@ def shrunk(name, epochs=2):
     if name in ("good", "best"):
         settings["distillation"] |= {"frozen_tokens": 3000}
     if name == "best":
-        settings["distillation"] |= {"encoder_tokens": 3000, "transfer_tokens": 3000}
+        settings["distillation"] |= {"encoder_tokens": 3000, "transfer_tokens": 30_000}
     return parse_recipe(settings, name)
 
 

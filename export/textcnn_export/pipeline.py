@@ -36,9 +36,10 @@ def train_and_export(
     checkpoint = replace(result.checkpoint, manifest=manifest)
     try:
         exported = export_model(checkpoint, check_on=result.texts_to_check)
-        digest = ModelFile(*read_model(exported.file)).digest()
-        checkpoint = replace(checkpoint, model_digest=digest)
-    finally:
+    except Exception:
         if keep:  # so that a failed export costs no training
             keep(checkpoint)
+        raise
+    if keep:
+        keep(replace(checkpoint, model_digest=ModelFile(*read_model(exported.file)).digest()))
     return exported

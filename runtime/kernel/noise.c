@@ -52,13 +52,29 @@ static const uint8_t *noise_end(textcnn_text text, const uint8_t *at) {
     return !found && *at == '&' ? entity_end(at, end) : found;
 }
 
-/* Most words are plain letters before a space, with no three alike. */
-static const uint8_t *after_plain_words(const uint8_t *at, const uint8_t *end) {
-    const uint8_t *word = at;
-    for (; end - at > 2; at++) {
-        if (!is_between(*at, '!', '~')) word = at + 1;
-        else if (!is_ascii_letter(*at) || (at[0] == at[1] && at[0] == at[2])) break;
+typedef uint8_t Sixteen __attribute__((vector_size(16)));
+
+/* Stops at a visible byte that is no letter or the first of three alike, or else near the end. */
+static const uint8_t *next_odd_byte(const uint8_t *at, const uint8_t *end) {
+    for (; end - at >= 18; at += 16) {
+        Sixteen first, second, third;
+        memcpy(&first, at, 16), memcpy(&second, at + 1, 16), memcpy(&third, at + 2, 16);
+        Sixteen is_visible = (Sixteen)(first - '!' <= '~' - '!');
+        Sixteen is_no_letter = (Sixteen)((first | 0x20) - 'a' > 'z' - 'a');
+        Sixteen is_odd =
+            is_visible & (is_no_letter | (Sixteen)((first == second) & (first == third)));
+        uint64_t halves[2];
+        memcpy(halves, &is_odd, sizeof halves);
+        if (halves[0]) return at + __builtin_ctzll(halves[0]) / 8;
+        if (halves[1]) return at + 8 + __builtin_ctzll(halves[1]) / 8;
     }
+    return at;
+}
+
+/* Most words are plain letters before a space, with no three alike. `at` is in no word. */
+static const uint8_t *after_plain_words(const uint8_t *at, const uint8_t *end) {
+    const uint8_t *word = next_odd_byte(at, end);
+    while (word > at && is_between(word[-1], '!', '~')) word--;
     return word;
 }
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from textcnn.data.labels import Label
 from textcnn.explaining.attribution import Attribution
-from textcnn.explaining.spans import Span
+from textcnn.explaining.spans import Span, with_its_text
 
 __all__ = ["Explanation", "Span", "explanation_of"]
 
@@ -54,7 +54,8 @@ class Explanation:
             state["_attribution"] = state.pop("_trace")
         if isinstance(state["_attribution"], dict):
             state["_attribution"] = Attribution.from_plain_data(state["_attribution"])
-        vars(self).update(state, spans=[span.within(state["text"]) for span in state["spans"]])
+        spans = [with_its_text(span, state["text"]) for span in state["spans"]]
+        vars(self).update(state, spans=spans)
 
 
 def explanation_of(attribution: Attribution) -> Explanation:

@@ -137,7 +137,7 @@ def test_bad_checkpoints_are_refused_and_run_no_code(here):
     Path("cut.pt").write_bytes(CHECKPOINT.read_bytes()[:-100])
     contents = torch.load(CHECKPOINT, weights_only=True)
     torch.save(
-        contents | {"manifest": json.dumps({"format": "textcnn", "format_version": 4})}, "newer.pt"
+        contents | {"manifest": json.dumps({"format": "textcnn", "format_version": 5})}, "newer.pt"
     )
     twice = json.loads(contents["manifest"]) | {"labels": ["a", "a", "b"]}
     torch.save(contents | {"manifest": json.dumps(twice)}, "twice.pt")

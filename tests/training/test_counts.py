@@ -39,7 +39,9 @@ def test_it_starts_right_and_swamps_no_rare_label(barely_trained):
 
 
 def test_digits_and_signs_count_for_nothing(barely_trained):
-    assert toy.scores(barely_trained, ["12, 34!"]).numpy() == pytest.approx(0.2, abs=0.03)
+    signs, others = toy.scores(barely_trained, ["12, 34!", "5678, 9!"]).numpy()
+    assert signs == pytest.approx(others, abs=0.03)
+    assert signs.argmax() == barely_trained.manifest.labels.index(ENDINGS[0])  # the commonest
 
 
 def test_a_users_own_model_answers_none_of_these_and_keeps_that_when_continued(here):

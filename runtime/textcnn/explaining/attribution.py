@@ -10,7 +10,13 @@ import numpy as np
 from textcnn.data.labels import Label, require_label
 from textcnn.data.sequences import Doubles, Ids, Indices
 from textcnn.deciding.decision import decide
-from textcnn.explaining.spans import Span, Stretches, in_whole_words, strongest_phrases
+from textcnn.explaining.spans import (
+    Span,
+    Stretches,
+    in_whole_words,
+    strongest_phrases,
+    with_its_text,
+)
 from textcnn.inference.backends.backend import Phrase, Pooling
 from textcnn.inference.engine import Engine
 
@@ -112,7 +118,8 @@ class Attribution:
         return shares
 
     def phrases(self, count: int = 3, against: bool = False) -> list[Span]:
-        return [each.within(self.text) for each in strongest_phrases(self._words, count, against)]
+        strongest = strongest_phrases(self._words, count, against)
+        return [with_its_text(each, self.text) for each in strongest]
 
     def words_of(self, span: Span) -> str:
         """Return a span's text on one line."""

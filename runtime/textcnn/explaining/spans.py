@@ -1,6 +1,6 @@
 """Stretches of a text with their contributions, and the phrases that they add up to."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -33,8 +33,9 @@ class Span:
         for each, value in zip(fields(self), [*state, ""], strict=False):
             object.__setattr__(self, each.name, value)
 
-    def within(self, text: str) -> Self:
-        return replace(self, text=text[self.start : self.end])
+
+def with_its_text(span: Span, whole: str) -> Span:
+    return Span(span.start, span.end, span.contribution, span.filter, whole[span.start : span.end])
 
 
 @dataclass(frozen=True)

@@ -208,7 +208,9 @@ def test_the_native_path_needs_only_numpy():
 
 def test_a_slim_install_whose_kernel_was_not_built_says_so():
     script = ONLY.format(refused="name in ('textcnn._kernel', 'onnxruntime')")
-    guarded = script.partition("model =")[0] + "try: textcnn.load()\nexcept Exception as e: print(e)"
+    guarded = (
+        script.partition("model =")[0] + "try: textcnn.load()\nexcept Exception as e: print(e)"
+    )
     assert "the kernel is missing or does not load; building it" in python("-c", guarded).stdout
 
 

@@ -29,7 +29,7 @@ def test_an_upgraded_model_gives_the_same_answers(here, path, backend):
         golden.answer(old, text) for text in golden.TEXTS
     ]
     before, after = (json.loads(member(each, "manifest.json")) for each in (path, "new.textcnn"))
-    assert after == before | {"format_version": 3}
+    assert after == before | {"format_version": max(before["format_version"], 3)}
     assert cli("verify", "-m", "new.textcnn").stdout.startswith("ok")
 
 
