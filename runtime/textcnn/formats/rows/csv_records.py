@@ -96,9 +96,10 @@ class RecordReader:
         if cells is None:
             return Rejected(self._source, number, _LONE_RETURN if "\r" in raw else _BAD_QUOTE, raw)
         # With no other column to show that a row is there, a missing text is written as "".
-        if not ("".join(cells).strip() or (len(cells) == 1 and raw.startswith('"'))):
+        joined = "".join(cells)
+        if not (joined.strip() or (len(cells) == 1 and raw.startswith('"'))):
             return None
-        if self._delimiter != "\t" and (f"{self._delimiter} " in raw or raw[0] == " "):
+        if self._delimiter != "\t" and joined.count(" ") < raw.count(" "):
             cells = self._with_spaces(cells)
         return Record(number, cells, raw)
 
