@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+from contextlib import suppress
 
 import pytest
 import toy
@@ -13,6 +14,14 @@ from marionette_driver.marionette import Marionette
 from project import ticket_rows, write_csv
 
 
+def free_port():
+    """Below those that the system hands out, so that no other program gets it meanwhile."""
+    for port in range(28280, 28380):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
+
+
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):
     folder = tmp_path_factory.mktemp("firefox")
@@ -20,20 +29,21 @@ def opened(tmp_path_factory):
     encoder = toy.tiny_encoder(folder / "encoder", positions=0)
     program = os.environ.get("FIREFOX") or shutil.which("firefox-esr")
     assert program, "install Firefox, or name it in FIREFOX"
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     with running("pile.csv", "-o", "out.csv", "--encoder", encoder, cwd=folder) as (
         _,
         address,
         routes,
     ):
-        firefox = Marionette(bin=program, port=port, headless=True, gecko_log=str(folder / "log"))
+        firefox = Marionette(
+            bin=program, port=free_port(), headless=True, gecko_log=str(folder / "log")
+        )
         try:
             firefox.start_session()
             firefox.timeout.implicit = 30
             firefox.navigate(address)
             yield firefox, routes
         finally:
+            firefox.quit(in_app=False)
             firefox.cleanup()
 
 
