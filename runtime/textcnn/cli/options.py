@@ -33,6 +33,15 @@ model_option = click.option(
     callback=naming_the_default,
     help="A .textcnn file, or a shipped model: sentiment, the default, or language.",
 )
+models_option = click.option(
+    "-m",
+    "--model",
+    "models",
+    type=MODEL,
+    multiple=True,
+    callback=naming_the_default,
+    help="A .textcnn file. Repeat it for several. Default: the shipped sentiment model.",
+)
 model_output_option = click.option(
     "-o",
     "--output",

@@ -11,14 +11,14 @@ from typing import Any
 
 import click
 
-from textcnn.cli.locations import COPIED_FILE, MODEL
+from textcnn.cli.locations import COPIED_FILE
 from textcnn.cli.options import (
     ask_options,
     backend_option,
     escape_formulas_option,
     force_option,
     max_tokens_option,
-    naming_the_default,
+    models_option,
     tell,
 )
 from textcnn.cli.reading import reads_data, rejects_option
@@ -57,15 +57,7 @@ from textcnn.system.cores import usable_cores
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1)
-@click.option(
-    "-m",
-    "--model",
-    "models",
-    type=MODEL,
-    multiple=True,
-    callback=naming_the_default,
-    help="A .textcnn file. Repeat it to score with several. Default: the shipped sentiment model.",
-)
+@models_option
 @backend_option
 @click.option(
     "-o",

@@ -6,23 +6,14 @@ from urllib.parse import quote
 
 import click
 
-from textcnn.cli.locations import MODEL
-from textcnn.cli.options import backend_option, naming_the_default, tell
+from textcnn.cli.options import backend_option, models_option, tell
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.storage.remote.path import Location, RemotePath
 from textcnn.system.extras import needs_extra
 
 
 @click.command()
-@click.option(
-    "-m",
-    "--model",
-    "models",
-    type=MODEL,
-    multiple=True,
-    callback=naming_the_default,
-    help="A .textcnn file. Repeat it to serve each at /NAME. Default: the shipped sentiment model.",
-)
+@models_option
 @backend_option
 @click.option(
     "--host",
@@ -51,7 +42,7 @@ def serve(
 ) -> None:
     """Answer HTTP requests, in Hugging Face's text-classification protocol.
 
-    SIGHUP has the models' files read anew.
+    With several models, each is at /NAME. SIGHUP has the models' files read anew.
 
     \b
     Example:
