@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from textcnn.data.task import MULTI_LABEL
 from textcnn_training.calibration.out_of_fold import Scored, out_of_fold
 from textcnn_training.corpus.augment import spliced, with_markers, without_markers
 from textcnn_training.corpus.corpus import Corpus
@@ -67,9 +68,10 @@ class Teaching:
         if blend.loss >= _WORTHWHILE * alone.loss:
             return None
         rows = self._transfer_rows(fold, teachers, blend)
-        # Splices stand in for transfer texts only where those are fewer than the real ones.
+        # Splices stand in for too few transfer texts. Only they show tags in new company.
         real = corpus.training_rows(fold)
-        needs_splices = len(rows.sequences.ids) <= len(real.sequences.ids)
+        are_too_few = len(rows.sequences.ids) <= len(real.sequences.ids)
+        needs_splices = are_too_few or corpus.objective.task == MULTI_LABEL
         splices = _splicer(stage, real, of_ids, id_blend, corpus)
         return Lesson(
             lambda random: splices(random) + rows if needs_splices and stage.splices else rows,
