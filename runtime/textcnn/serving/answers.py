@@ -40,7 +40,8 @@ class Answerer:
 
     def answer(self, texts: list[str], query: Query, count: Count) -> list[list[dict[str, Any]]]:
         """Return each text's labels, best first, as `Ranked` describes them."""
-        answers, scores_given = list[list[dict[str, Any]]](), 0
+        answers: list[list[dict[str, Any]]] = []
+        scores_given = 0
         for rows in row_slices(len(texts), len(self._names)):
             answers += self._answer(texts[rows], query, count, scores_before=scores_given)
             scores_given = sum(map(len, answers))
@@ -59,7 +60,8 @@ class Answerer:
         orders = list(map(_with_the_chosen, best, chosen))
         check_score_count(scores_before + sum(map(len, orders)))
         if self._engine.manifest.task != NUMERIC:
-            count(decision.named(self._names), decision.scores.max(axis=1).tolist())
+            names = [[self._names[at] for at in own] for own in chosen]
+            count(names, [decision.scores.item(row, order[0]) for row, order in enumerate(best)])
         answers = [
             [
                 {

@@ -41,7 +41,7 @@ class _Service:
     async def classify(self, request: Request) -> Response:
         """Give each text's labels, best first."""
         started, name = time.perf_counter(), request.path_params.get("name", self._only_name)
-        headers = None
+        headers: list[tuple[bytes, bytes]] = []
         try:
             body = await _body_of(request)
             if served := self._served.get(name):
@@ -55,7 +55,9 @@ class _Service:
             status = 413 if isinstance(error, TooLargeError) else 400
         self._metrics.requests[status].inc()
         self._metrics.seconds.observe(time.perf_counter() - started)
-        return Response(content, status, headers, media_type="application/json")
+        response = Response(content, status, media_type="application/json")
+        response.raw_headers += headers
+        return response
 
     async def _answer(self, body: bytes, served: Served, name: str) -> bytes:
         manifest = served.engine.manifest

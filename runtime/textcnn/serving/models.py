@@ -22,7 +22,7 @@ class Served:
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.answerer, self.digest = engine, Answerer(engine), engine.file.digest()
-        self.headers = {"x-model-digest": self.digest}
+        self.headers = [(b"x-model-digest", self.digest.encode())]
 
 
 def load_checked(source: Location | None, backend: BackendChoice) -> Engine:
