@@ -58,6 +58,7 @@ def python() -> dict[str, Any]:
         "top_k": lambda texts: MODEL.top_k(texts, 1),
         "fastText's predict": textcnn.fasttext.load_model("sentiment").predict,
         "explain, with phrases": lambda texts: [each.phrases() for each in MODEL.explain(texts)],
+        "explain, with spans": lambda texts: [each.spans for each in MODEL.explain(texts)],
         "evaluate": lambda texts: MODEL.evaluate(texts, ["positive"] * len(texts)),
     }
     figures = {}

@@ -153,7 +153,6 @@ PUBLIC = {
     "textcnn.Prediction",
     "textcnn.Explanation",
     "textcnn.TextCNNClassifier",
-    "textcnn.explanation.Span",
     "textcnn.fasttext.FastTextModel",
     "textcnn.ray.Scorer",
 }

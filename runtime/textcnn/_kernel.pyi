@@ -44,7 +44,14 @@ class Network:
         self, texts: list[str], activation: int, thresholds: tuple[float, ...], /
     ) -> list[int]: ...
     def phrases(
-        self, texts: list[str], labels: _Int32s, max_tokens: int, activation: int, against: bool, /
+        self,
+        texts: list[str],
+        labels: _Int32s,
+        max_tokens: int,
+        activation: int,
+        against: bool,
+        count: int,
+        /,
     ) -> list[list[tuple[int, int, float]]]: ...
     def score_column(
         self,

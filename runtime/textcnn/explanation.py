@@ -1,15 +1,21 @@
 """Why a text got its score."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from textcnn.data.labels import Label
 from textcnn.explaining.attribution import Attribution
-from textcnn.explaining.spans import Span, with_its_text
+from textcnn.explaining.spans import Span
 
 __all__ = ["Explanation", "Span", "explanation_of"]
 
 Span.__module__ = __name__  # pickles name it by its public name
+
+
+def _when_first_read(name: str) -> Any:
+    """Most callers want only the phrases, and the spans take twenty times as long as those."""
+    return cached_property(lambda self: getattr(self._attribution, name))
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,9 @@ class Explanation:
     text: str
     label: Label
     score: float
-    logit: float
-    bias: float
-    spans: list[Span] = field(repr=False)
+    logit: float = field(default=_when_first_read("logit"), init=False)
+    bias: float = field(default=_when_first_read("bias"), init=False)
+    spans: list[Span] = field(default=_when_first_read("spans"), init=False, repr=False)
     _attribution: Attribution = field(repr=False, compare=False)
 
     def phrases(self, count: int = 3, *, against: bool = False) -> list[Span]:
@@ -47,24 +53,13 @@ class Explanation:
         return explanation_fragment(self._attribution)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_attribution": self._attribution.as_plain_data()}
+        return {"_attribution": self._attribution.as_plain_data()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_trace" in state:  # its name in the first release
-            state["_attribution"] = state.pop("_trace")
-        if isinstance(state["_attribution"], dict):
-            state["_attribution"] = Attribution.from_plain_data(state["_attribution"])
-        spans = [with_its_text(span, state["text"]) for span in state["spans"]]
-        vars(self).update(state, spans=spans)
+        stored = state.get("_attribution") or state["_trace"]  # its name in the first release
+        values = stored if isinstance(stored, dict) else vars(stored)
+        vars(self).update(vars(explanation_of(Attribution.from_plain_data(values))))
 
 
 def explanation_of(attribution: Attribution) -> Explanation:
-    return Explanation(
-        attribution.text,
-        label=attribution.label_value,
-        score=attribution.score,
-        logit=attribution.logit,
-        bias=attribution.bias,
-        spans=attribution.spans,
-        _attribution=attribution,
-    )
+    return Explanation(attribution.text, attribution.label_value, attribution.score, attribution)

@@ -22,7 +22,7 @@ from textcnn.data.texts import (
 )
 from textcnn.deciding.decision import NO_LABEL, Decision, decide
 from textcnn.deciding.ranking import check_top_k
-from textcnn.explaining.attribution import attribute
+from textcnn.explaining.attribution import attribute_each
 from textcnn.explanation import Explanation, explanation_of
 from textcnn.inference.backends.choice import BackendChoice
 from textcnn.inference.engine import Engine, load_engine
@@ -228,10 +228,9 @@ class Model:
         'negative'
         """
         check_max_tokens(max_tokens)
-        explanations = [
-            explanation_of(attribute(self._engine, each, label=label, max_tokens=max_tokens))
-            for each in self._listed(text)
-        ]
+        texts = checked_texts(text) if isinstance(text, (list, str)) else self._listed(text)
+        attributions = attribute_each(self._engine, texts, label=label, max_tokens=max_tokens)
+        explanations = list(map(explanation_of, attributions))
         return explanations[0] if isinstance(text, str) else explanations
 
     def evaluate(

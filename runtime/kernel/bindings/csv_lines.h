@@ -46,7 +46,7 @@ static PyObject *next_cell(Line *line) {
     while (first < line->end && *first == ' ') first++;
     if (first < line->end && *first == '"') return first == start ? quoted_cell(line) : NULL;
     line->at = find_byte(start, line->end, line->delimiter);
-    return cell_of(line, start, line->at);
+    return find_byte(start, line->at, '\n') < line->at ? NULL : cell_of(line, start, line->at);
 }
 
 static PyObject *cells_of(Line line, Py_ssize_t width) {

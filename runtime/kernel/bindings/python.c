@@ -411,16 +411,12 @@ static PyObject *network_winners(PyObject *self, PyObject *arguments) {
     return none_unless(status);
 }
 
-enum { PHRASES = 3 };
-
 /* Returns a list of each phrase's start, end and contribution. */
 static PyObject *phrases_of(Network *self, textcnn_workspace *workspace, PyObject *string,
-                            textcnn_question question) {
+                            textcnn_question question, textcnn_phrase *phrases, size_t count) {
     textcnn_text text;
     PyObject *keeper = string ? utf8_of(string, &text) : NULL;
     if (!keeper) return NULL;
-    textcnn_phrase phrases[PHRASES];
-    size_t count = PHRASES;
     PyThreadState *state = text.size >= FEWEST_BYTES_WITHOUT_GIL ? PyEval_SaveThread() : NULL;
     textcnn_status status =
         textcnn_find_phrases(self->network, workspace, text, question, phrases, &count);
@@ -440,21 +436,24 @@ static PyObject *network_phrases(PyObject *object, PyObject *arguments) {
     Network *self = (Network *)object;
     PyObject *strings;
     Py_buffer buffer;
-    Py_ssize_t max_tokens;
+    Py_ssize_t max_tokens, room;
     int activation, against;
-    if (!PyArg_ParseTuple(arguments, "O!y*nip", &PyList_Type, &strings, &buffer, &max_tokens,
-                          &activation, &against))
+    if (!PyArg_ParseTuple(arguments, "O!y*nipn", &PyList_Type, &strings, &buffer, &max_tokens,
+                          &activation, &against, &room))
         return NULL;
     textcnn_int32s labels = int32s_of(&buffer);
     textcnn_workspace *workspace = borrow_workspace(self->owner);
-    PyObject *all = workspace ? PyList_New((Py_ssize_t)labels.count) : NULL;
+    textcnn_phrase *phrases = PyMem_Calloc((size_t)room, sizeof *phrases);
+    PyObject *all = workspace && phrases ? PyList_New((Py_ssize_t)labels.count) : PyErr_NoMemory();
     for (Py_ssize_t at = 0; all && (size_t)at < labels.count; at++) {
         textcnn_question question = {labels.values[at], against, token_limit(max_tokens),
                                      (textcnn_activation)activation};
-        PyObject *found = phrases_of(self, workspace, PyList_GetItem(strings, at), question);
+        PyObject *found = phrases_of(self, workspace, PyList_GetItem(strings, at), question,
+                                     phrases, (size_t)room);
         if (found) PyList_SetItem(all, at, found);
         if (!found || PyErr_CheckSignals()) Py_CLEAR(all);
     }
+    PyMem_Free(phrases);
     textcnn_return_workspace(workspace);
     PyBuffer_Release(&buffer);
     return all;

@@ -88,7 +88,7 @@ def calibration_error(bins: Doubles) -> float:
 
 def precision_curve(claims: Claims) -> tuple[Floats, Doubles, Doubles]:
     """For each distinct score, highest first: it, and the precision and count at or above it."""
-    order = np.argsort(-claims.confidence, kind="stable")
+    order = np.argsort(-claims.confidence)
     ranked = claims.confidence[order]
     weights = np.ones(len(order)) if claims.weights is None else claims.weights[order]
     ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))

@@ -43,7 +43,8 @@ class Tally:
 
     def _add_answers(self, truth: Flags, weights: Floats) -> None:
         packed = np.packbits(truth, axis=1)
-        as_bytes = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
+        kind = np.uint8 if packed.shape[1] == 1 else f"V{packed.shape[1]}"  # which sorts slowly
+        as_bytes = np.ascontiguousarray(packed).view(kind).ravel()
         _, firsts, positions = np.unique(as_bytes, return_index=True, return_inverse=True)
         for row, weight in zip(firsts, np.bincount(positions, weights).tolist(), strict=True):
             self._answers[tuple(np.flatnonzero(truth[row]).tolist())] += weight

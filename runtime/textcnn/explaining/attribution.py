@@ -1,5 +1,6 @@
 """Attributing a logit to windows of the text: `logit = bias + sum of pooled * weight`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -8,42 +9,68 @@ from typing import Any, Self
 import numpy as np
 
 from textcnn.data.labels import Label, require_label
-from textcnn.data.sequences import Doubles, Ids, Indices
+from textcnn.data.sequences import Doubles, Ids, Indices, row_slices
 from textcnn.deciding.decision import decide
 from textcnn.explaining.spans import (
     Span,
     Stretches,
     in_whole_words,
     strongest_phrases,
-    with_its_text,
 )
 from textcnn.inference.backends.backend import Phrase, Pooling
 from textcnn.inference.engine import Engine
+from textcnn.tokenizing.tokenizer import Located
 
 
 @dataclass(frozen=True)
 class Attribution:
-    """One text's way through the network, towards one label. Released pickles hold these fields."""
+    """One text's way through the network, towards one label. Each step waits until it is needed."""
 
     engine: Engine
     text: str
-    ids: Ids
-    starts: Ids  # of each token, in the text
-    ends: Ids
-    pooling: Pooling
+    max_tokens: int | None
     label: int  # its position among the model's labels
     score: float
-    weights: Doubles  # of each filter, for this label's logit
-    bias: float
 
     def as_plain_data(self) -> dict[str, Any]:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return values | {"pooling": vars(self.pooling)}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def from_plain_data(cls, values: dict[str, Any]) -> Self:
-        values = values | {"pooling": Pooling(**values["pooling"])}
-        return cls(**values)
+        if "ids" in values:  # which released pickles hold in place of the limit
+            markers = values["engine"].file.vocabulary.markers or ()
+            values = values | {"max_tokens": len(values["ids"]) - len(markers) or None}
+        return cls(*(values[each.name] for each in fields(cls)))
+
+    @cached_property
+    def _located(self) -> Located:
+        return self.engine.tokenizer.locate(self.text, self.max_tokens)
+
+    @property
+    def ids(self) -> Ids:
+        return self._located[0]
+
+    @property
+    def starts(self) -> Ids:
+        """Of each token, in the text."""
+        return self._located[1]
+
+    @property
+    def ends(self) -> Ids:
+        return self._located[2]
+
+    @cached_property
+    def pooling(self) -> Pooling:
+        return self.engine.backend.pool(self.ids)
+
+    @cached_property
+    def weights(self) -> Doubles:
+        """Of each filter, for this label's logit."""
+        return weights_towards(self.engine, self.label)[0]
+
+    @property
+    def bias(self) -> float:
+        return weights_towards(self.engine, self.label)[1]
 
     @property
     def label_value(self) -> Label:
@@ -97,10 +124,6 @@ class Attribution:
     def spans(self) -> list[Span]:
         return self.stretches.strongest_first(self.text)
 
-    @cached_property
-    def _words(self) -> Stretches:
-        return in_whole_words(self.text, self.stretches)
-
     def _mean_shares(self) -> dict[int, Doubles]:
         """A mean branch's filters all read every window, so it is shared out by window instead."""
         manifest = self.engine.manifest
@@ -118,8 +141,15 @@ class Attribution:
         return shares
 
     def phrases(self, count: int = 3, against: bool = False) -> list[Span]:
-        strongest = strongest_phrases(self._words, count, against)
-        return [with_its_text(each, self.text) for each in strongest]
+        [found] = phrases_of_each(
+            self.engine,
+            [self.text],
+            [self.label],
+            max_tokens=self.max_tokens,
+            against=against,
+            count=count,
+        )
+        return [Span(start, end, total, None, self.text[start:end]) for start, end, total in found]
 
     def words_of(self, span: Span) -> str:
         """Return a span's text on one line."""
@@ -138,27 +168,24 @@ def weights_towards(engine: Engine, label: int) -> tuple[Doubles, float]:
 def attribute(
     engine: Engine, text: str, *, label: Label | None = None, max_tokens: int | None = None
 ) -> Attribution:
-    """Follow a text to a label, or to its best one."""
-    ids, starts, ends = engine.tokenizer.locate(text, max_tokens)
-    scores = engine.backend.score_ids(ids, "probabilities")
-    manifest = engine.manifest
-    if label is None:
-        at = int(decide(manifest.task, scores[None], manifest.stored_thresholds).leading[0])
-    else:
-        at = require_label(manifest.labels, label)
-    weights, bias = weights_towards(engine, at)
-    return Attribution(
-        engine,
-        text=text,
-        ids=ids,
-        starts=starts,
-        ends=ends,
-        pooling=engine.backend.pool(ids),
-        label=at,
-        score=float(scores[at]),
-        weights=weights,
-        bias=bias,
-    )
+    return attribute_each(engine, [text], label=label, max_tokens=max_tokens)[0]
+
+
+def attribute_each(
+    engine: Engine, texts: list[str], *, label: Label | None, max_tokens: int | None
+) -> list[Attribution]:
+    """Follow each text to a label, or to its best one."""
+    manifest, attributions = engine.manifest, list[Attribution]()
+    wanted = None if label is None else require_label(manifest.labels, label)
+    for rows in row_slices(len(texts), len(manifest.labels)):
+        scores = engine.score(texts[rows], max_tokens)
+        best = decide(manifest.task, scores, manifest.stored_thresholds).leading.tolist()
+        labels = best if wanted is None else [wanted] * len(best)
+        attributions += [
+            Attribution(engine, text, max_tokens, at, scores.item(row, at))
+            for row, (text, at) in enumerate(zip(texts[rows], labels, strict=True))
+        ]
+    return attributions
 
 
 def phrases_of_each(
@@ -168,12 +195,15 @@ def phrases_of_each(
     *,
     max_tokens: int | None,
     against: bool = False,
+    count: int = 3,
 ) -> list[list[Phrase]]:
-    """Return each text's three strongest phrases for its label. The kernel is far quicker at it."""
+    """Return each text's strongest phrases for its label. The kernel is far quicker at it."""
+    if (found := engine.backend.phrases(texts, labels, max_tokens, against, count)) is not None:
+        return found
 
     def in_python(text: str, label: int) -> list[Phrase]:
-        why = attribute(engine, text, label=engine.manifest.labels[label], max_tokens=max_tokens)
-        return [(span.start, span.end, span.contribution) for span in why.phrases(against=against)]
+        windows = Attribution(engine, text, max_tokens, label, score=math.nan).stretches
+        strongest = strongest_phrases(in_whole_words(text, windows), count, against)
+        return [(span.start, span.end, span.contribution) for span in strongest]
 
-    found = engine.backend.phrases(texts, labels, max_tokens, against)
-    return list(map(in_python, texts, labels)) if found is None else found
+    return list(map(in_python, texts, labels))

@@ -1,6 +1,8 @@
 """Stretches of a text with their contributions, and the phrases that they add up to."""
 
+from collections import deque
 from dataclasses import dataclass, fields
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -34,10 +36,6 @@ class Span:
             object.__setattr__(self, each.name, value)
 
 
-def with_its_text(span: Span, whole: str) -> Span:
-    return Span(span.start, span.end, span.contribution, span.filter, whole[span.start : span.end])
-
-
 @dataclass(frozen=True)
 class Stretches:
     """Spans as arrays: a long text has too many to work through one by one."""
@@ -65,7 +63,12 @@ class Stretches:
         )
         filters = [None if number == NO_FILTER else number for number in filters]
         words = (text[start:end] for start, end in zip(starts, ends, strict=True))
-        return list(map(Span, starts, ends, contributions, filters, words))
+        # Filling one slot of all spans at a time takes a third as long as a frozen `__init__`.
+        spans = list(map(object.__new__, repeat(Span, len(order))))
+        columns = (starts, ends, contributions, filters, words)
+        for slot, values in zip(fields(Span), columns, strict=True):
+            deque(map(getattr(Span, slot.name).__set__, spans, values), maxlen=0)
+        return spans
 
 
 def in_whole_words(text: str, windows: Stretches) -> Stretches:

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from textcnn.data.examples import Examples, Place
 from textcnn.data.labels import Label, listed
 from textcnn.data.task import MULTI_LABEL, NUMERIC, Task
-from textcnn.formats.labels.blocks import BlockReader, LabelledBlock, Remarks, joined_blocks
+from textcnn.formats.labels.blocks import BlockReader, LabelledBlock, Remarks
 from textcnn.formats.labels.gathering import Cells, LabelColumn
 from textcnn.formats.labels.label_list import MOST_NAMES
 from textcnn.formats.labels.marks import Marks
@@ -37,7 +36,6 @@ ROWS_A_BLOCK = 100_000  # fewer where texts are long. A lone block has up to twi
 _LABELS_SHOWN = 6
 _ROWS_NAMED = 5
 _CHARACTERS_LIKE_A_ROW = 400  # in memory
-Block = TypeVar("Block")
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class LabelledFile:
     task: Task
     label_counts: Counter[str]
     skipped: Counter[str]  # rows, by the reason
-    stored: list[LabelledBlock] | Spool[LabelledBlock]
+    stored: "list[LabelledBlock] | _Reread"
     new_names: dict[Label, Label]
     # As the first file's header names them, for a model to remember.
     text_columns: tuple[str, ...] = ()
@@ -156,8 +154,7 @@ def read_examples(
     log.count_files(inputs)
     parts = _Spooled(_stored(_in_blocks(gathered(), rows_a_block), working_folder))
     reader = BlockReader(parts, columns, options, log=log, remarks=remarks, unlabelled=unlabelled)
-    blocks = (joined_blocks(list(map(reader.read, block))) for block in parts.blocks if block)
-    stored = _stored(filter(census.add, blocks), working_folder)
+    stored = _counted(parts.blocks, reader, census)
     if not census.rows and options.needs_labels:
         skipped = "".join(f" Skipped {rows:,} {why}." for why, rows in remarks.skipped.items())
         problem = f"{names_of(inputs)}: no rows with both a text and a label.{skipped}"
@@ -212,13 +209,39 @@ class _Spooled:
         return chain.from_iterable(self.blocks)
 
 
-def _stored(blocks: Iterable[Block], folder: Path | None) -> list[Block] | Spool[Block]:
+@dataclass(frozen=True)
+class _Reread:
+    """Making examples of the cells again is quicker than spooling those too."""
+
+    cells: Spool[list[Cells]]
+    with_examples: list[int]  # the blocks that have any
+    reader: BlockReader
+
+    def __len__(self) -> int:
+        return len(self.with_examples)
+
+    def __iter__(self) -> Iterator[LabelledBlock]:
+        return (self.reader.read(self.cells[at]) for at in self.with_examples)
+
+
+def _counted(
+    blocks: list[list[Cells]] | Spool[list[Cells]], reader: BlockReader, census: _Census
+) -> list[LabelledBlock] | _Reread:
+    if isinstance(blocks, list):
+        return list(filter(census.add, map(reader.read, filter(None, blocks))))
+    with_examples = [at for at, block in enumerate(blocks) if census.add(reader.read(block))]
+    return _Reread(blocks, with_examples, reader.silenced())
+
+
+def _stored(
+    blocks: Iterable[list[Cells]], folder: Path | None
+) -> list[list[Cells]] | Spool[list[Cells]]:
     """A lone block stays in memory."""
     blocks = iter(blocks)
     first = list(islice(blocks, 2))
     if len(first) < 2 or folder is None:
         return [*first, *blocks]
-    spool = Spool[Block](folder)
+    spool = Spool[list[Cells]](folder)
     while first:
         spool.append(first.pop(0))
     for block in blocks:

@@ -12,6 +12,7 @@ from textcnn.formats.rows.text_lines import BadLine
 
 PIECES = st.sampled_from(['"', '""', " ", "a", "é", "好", "\u3000", "\x1c", "\r", "\0", ",", "\t"])
 BARE = st.lists(PIECES, max_size=3).map("".join)
+SPANNING = st.lists(PIECES | st.just("\n"), max_size=4).map("".join)
 CELLS = st.lists(BARE | BARE.map('"{}"'.format), min_size=1, max_size=3)
 
 
@@ -22,6 +23,25 @@ def test_a_plain_row_is_read_as_any_record_is(cells, delimiter, ending):
     if row := plain_rows([line], delimiter=delimiter, width=len(cells))[0]:
         reader = RecordReader(iter([[line]]), source="", delimiter=delimiter)
         assert list(reader.records()) == [Record(1, row, line.rstrip("\r\n"))]
+
+
+@settings(max_examples=1500)
+@given(cells=st.lists(SPANNING | SPANNING.map('"{}"'.format), min_size=1, max_size=3))
+def test_so_is_one_with_line_breaks(cells):
+    lines = [line + "\n" for line in ",".join(cells).split("\n")]
+    quick, usual = (RecordReader(iter([lines]), source="", delimiter=",") for _ in range(2))
+    if record := quick.plain_record(len(cells)):
+        assert record == next(usual.records())
+        assert quick.next_line == usual.next_line
+
+
+def test_a_line_break_makes_one_row_only_inside_quotes():
+    def first_record(*lines):
+        return RecordReader(iter([list(lines)]), source="", delimiter=",").plain_record(2)
+
+    assert first_record('1,"a\n', "\n", 'b"\r\n', "2,c\n").cells == ["1", "a\n\nb"]
+    assert first_record('1,5" disk\n', 'and 3" too\n') is None
+    assert first_record('1,"a\n', BadLine("x\n"), 'b"\n') is None
 
 
 def test_usual_lines_are_plain_and_others_are_not():

@@ -46,12 +46,15 @@ def test_the_kernel_gives_the_graphs_explanation(kernel, graph, text):
 
 @pytest.mark.parametrize(("kernel", "graph"), PAIRS)
 @given(
-    texts=st.lists(ANY_TEXT, max_size=3), most=st.none() | st.integers(1, 9), against=st.booleans()
+    texts=st.lists(ANY_TEXT, max_size=3),
+    most=st.none() | st.integers(1, 9),
+    against=st.booleans(),
+    count=st.integers(-1, 6),
 )
-def test_the_kernel_finds_the_phrases_that_python_does(kernel, graph, texts, most, against):
+def test_the_kernel_finds_the_phrases_that_python_does(kernel, graph, texts, most, against, count):
     labels = [at % 2 for at in range(len(texts))]
     ours, theirs = (
-        phrases_of_each(model._engine, texts, labels, max_tokens=most, against=against)
+        phrases_of_each(model._engine, texts, labels, max_tokens=most, against=against, count=count)
         for model in (kernel, graph)
     )
     for found, expected in zip(ours, theirs, strict=True):

@@ -81,7 +81,8 @@ def _next_chunk(reader: RecordReader, *, source: str, format: str, shape: RowSha
             chunk.raw += map(str.rstrip, lines[start:end], repeat("\r\n"))
             reader.skip_lines(end - start)
             continue
-        for record in reader.records(until_line=reader.next_line + 1):
+        spanning = reader.plain_record(len(shape.titles))
+        for record in [spanning] if spanning else reader.records(until_line=reader.next_line + 1):
             if len(shape.titles) > 1 and isinstance(record, Record) and record.raw == '""':
                 continue
             if isinstance(fitted := _fitted(record, source, shape), Rejected):

@@ -23,6 +23,8 @@ with needs_extra("parquet", "Parquet"):
     import pyarrow.compute
     import pyarrow.parquet
 
+    from textcnn.formats.rows.arrow_arrays import numbers_of
+
 _ROW_GROUP_BYTES = 32 << 20
 _INDEX_BYTES = 4  # the most that a row takes in a column that only points into a dictionary
 _ORIGIN = b"textcnn.origin"  # in a spooled chunk's metadata
@@ -82,7 +84,7 @@ def _written_out(batch: Any, repetitive: list[str], schema: Any) -> Iterator[Any
         column = batch.column(name)
         if len(column.dictionary):
             lengths = pyarrow.compute.binary_length(column.dictionary).take(column.indices)
-            sizes += lengths.fill_null(0).to_numpy()
+            sizes += numbers_of(lengths)
     starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // CHUNK_CHARACTERS, prepend=-1))
     resolved = set(repetitive)
     for start, end in pairwise([*starts.tolist(), len(batch)]):

@@ -1,10 +1,12 @@
 """The second pass: from cells to examples, by a shape that is settled. It infers nothing."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress, groupby, repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from textcnn.data.examples import Examples, Place, Places
 from textcnn.data.labels import Label, label_name
 from textcnn.data.sequences import pick
 from textcnn.data.task import NUMERIC
+from textcnn.data.texts import blank_rows
 from textcnn.formats.labels.cells import NestedCellError, without_wrapping
 from textcnn.formats.labels.gathering import Cells, LabelColumn
 from textcnn.formats.labels.numbers import (
@@ -27,7 +30,7 @@ from textcnn.formats.labels.shapes import LabelShape, RowLabels, survey_labels
 from textcnn.formats.labels.spellings import label_key
 from textcnn.formats.options import ReadOptions
 from textcnn.formats.reading_log import ReadingLog
-from textcnn.formats.rows.chunks import Origin
+from textcnn.formats.rows.chunks import Origin, Rejected
 from textcnn.formats.rows.paths import path_advice
 
 _NAMES_A_TOTAL = re.compile(
@@ -51,6 +54,11 @@ class Remarks:
     unlisted: Counter[str] = field(default_factory=Counter)  # labels that --only-labels lacks
     unwrapped: int = 0  # cells with a model's thoughts or a code fence
     exceptions: list[Place] = field(default_factory=list)
+
+
+class _Unheard(ReadingLog):
+    def set_aside(self, rejected: list[Rejected]) -> None:
+        pass
 
 
 class BlockReader:
@@ -145,6 +153,8 @@ class BlockReader:
             rows for text, rows in texts.items() if without_wrapping(text) != text
         )
         known = {text: self._read_or_reason(text, name) for text in texts}
+        if texts.total() == len(labels):
+            return list(map(known.__getitem__, labels))
         return [
             known[each] if isinstance(each, str) else self._read_or_reason(each, name)
             for each in labels
@@ -160,7 +170,21 @@ class BlockReader:
         }
         return row._replace(labels=labels or None if unlisted else row.labels, values=values)
 
-    def read(self, cells: Cells) -> LabelledBlock:
+    def silenced(self) -> "BlockReader":
+        """Return a reader for later passes, which would count and report each row again."""
+        again = copy.copy(self)
+        vars(again).update(_log=_Unheard(), _remarks=Remarks(), _unlabelled=None)
+        return again
+
+    def read(self, block: list[Cells]) -> LabelledBlock:
+        parts = list(map(self._read_cells, block))
+        lists = (
+            list(chain.from_iterable(getattr(part, name) for part in parts))
+            for name in ("groups", "origins", "other_texts")
+        )
+        return LabelledBlock(Examples.joined([part.examples for part in parts]), *lists)
+
+    def _read_cells(self, cells: Cells) -> LabelledBlock:
         shape, source = self.shape, self._columns[cells.input].reading.source
         kept, rows, weights = self._examples_among(cells)
         places = Places.in_file(source, pick(cells.lines, kept))
@@ -189,12 +213,7 @@ class BlockReader:
         rows: list[Any] = self._rows_of(cells)
         weights, dropped, rejected = [1.0] * len(rows), set[int](), []
         doubts_all = bool(self._only or self._totals or cells.weights)
-        doubtful = [
-            at
-            for at, (row, text) in enumerate(zip(rows, cells.texts, strict=True))
-            if doubts_all or isinstance(row, str) or row.labels is None or not text.strip()
-        ]
-        for at in doubtful:
+        for at in range(len(rows)) if doubts_all else _doubtful(rows, cells.texts):
             try:
                 rows[at], weights[at] = self._weighed(rows[at], cells, at)
             except ValueError as error:
@@ -238,13 +257,17 @@ class BlockReader:
         return False
 
 
+def _doubtful(rows: list[RowLabels | str], texts: list[str]) -> list[int]:
+    """List the rows that cannot be read, or lack a label or a text."""
+    unreadable = str in set(map(type, rows))
+    if not (unreadable or None in map(attrgetter("labels"), rows) or blank_rows(texts)):
+        return []
+    return [
+        at
+        for at, (row, text) in enumerate(zip(rows, texts, strict=True))
+        if isinstance(row, str) or row.labels is None or not text.strip()
+    ]
+
+
 def _count_texts(cells: list[Any]) -> Counter[str]:
     return Counter(compress(cells, map(isinstance, cells, repeat(str))))
-
-
-def joined_blocks(blocks: list[LabelledBlock]) -> LabelledBlock:
-    lists = (
-        list(chain.from_iterable(getattr(block, name) for block in blocks))
-        for name in ("groups", "origins", "other_texts")
-    )
-    return LabelledBlock(Examples.joined([block.examples for block in blocks]), *lists)

@@ -19,12 +19,7 @@ from textcnn.system.extras import needs_extra
 with needs_extra("parquet", "Parquet"):
     import pyarrow
 
-_TYPES = {
-    str: pyarrow.string(),
-    int: pyarrow.int64(),
-    float: pyarrow.float64(),
-    bool: pyarrow.bool_(),
-}
+    from textcnn.formats.rows.arrow_arrays import added_array, positions_array
 
 
 @dataclass
@@ -80,7 +75,7 @@ class ArrowChunk(Chunk):
 
     def take(self, rows: list[int]) -> Self:
         try:
-            arrow = self.arrow.take(pyarrow.array(rows, pyarrow.int64()))
+            arrow = self.arrow.take(positions_array(rows))
         except pyarrow.ArrowNotImplementedError:  # as for string views
             slices = [pyarrow.table(self.arrow.slice(row, 1)) for row in rows]
             empty = self.arrow.schema.empty_table()
@@ -130,8 +125,7 @@ def _cell_or_bytes(cell: Any) -> Any:
 
 def with_columns(arrow: Any, added: Sequence[AddedColumn], values: Columns) -> Any:
     for column, cells in zip(added, values, strict=True):
-        kind = pyarrow.list_(_TYPES[column.kind]) if column.is_list else _TYPES[column.kind]
-        arrow = arrow.append_column(column.name, pyarrow.array(cells, kind))
+        arrow = arrow.append_column(column.name, added_array(column, cells))
     return arrow
 
 

@@ -2,8 +2,8 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from textcnn.formats.rows.chunks import Record, Rejected
 from textcnn.formats.rows.text_lines import MAX_ROW_CHARACTERS, ROW_TOO_LONG, BadLine
@@ -49,6 +49,25 @@ class RecordReader:
             self.next_line += len(self._taken)
             if record := self._judge(number, cells):
                 yield record
+
+    def plain_record(self, width: int) -> Record | None:
+        """Take the next record if it is a plain row, with any line breaks inside quotes."""
+        if self._delimiter == "\t" or self.next_line < self._hopeless_before or not self.has_lines():
+            return None
+        lines, quotes = [], 0
+        for line in self._waiting:
+            lines.append(line)
+            if '"' in line:
+                quotes += line.count('"')
+            if not quotes % 2:
+                break
+        raw = "".join(lines)
+        [cells] = plain_rows([raw], delimiter=self._delimiter, width=width)
+        if cells is None or BadLine in map(type, lines):
+            return None
+        record = Record(self.next_line, cells, raw.rstrip("\r\n"))
+        self.skip_lines(len(lines))
+        return record
 
     def _lines_of_record(self) -> Iterator[str]:
         while self.has_lines():
@@ -126,9 +145,15 @@ def plain_rows(lines: list[str], *, delimiter: str, width: int) -> list[list[str
 
     The others get None, as all do without the kernel.
     """
-    if delimiter.isascii() and delimiter != " ":
-        with suppress(ImportError):
-            from textcnn._kernel import plain_rows as in_c
-
-            return in_c(lines, delimiter.encode(), width)
+    if delimiter.isascii() and delimiter != " " and (in_c := _plain_rows_in_c()):
+        return in_c(lines, delimiter.encode(), width)
     return [None] * len(lines)
+
+
+@cache
+def _plain_rows_in_c() -> Callable[[list[str], bytes, int], list[list[str] | None]] | None:
+    try:
+        from textcnn._kernel import plain_rows
+    except ImportError:
+        return None
+    return plain_rows

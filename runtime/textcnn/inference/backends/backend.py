@@ -54,9 +54,14 @@ class Backend(ABC):
         return None
 
     def phrases(
-        self, texts: list[str], labels: Sequence[int], max_tokens: int | None, against: bool
+        self,
+        texts: list[str],
+        labels: Sequence[int],
+        max_tokens: int | None,
+        against: bool,
+        count: int,
     ) -> list[list[Phrase]] | None:
-        """Give each text's three strongest for its label, or None if `attribute` must find them."""
+        """Give each text's strongest for its label, or None if Python must find them."""
         return None
 
     @abstractmethod

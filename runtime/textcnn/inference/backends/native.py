@@ -80,10 +80,17 @@ class NativeBackend(Backend):
         return self._network.answers(texts, activation, self._file.manifest.thresholds)
 
     def phrases(
-        self, texts: list[str], labels: Sequence[int], max_tokens: int | None, against: bool
+        self,
+        texts: list[str],
+        labels: Sequence[int],
+        max_tokens: int | None,
+        against: bool,
+        count: int,
     ) -> list[list[Phrase]]:
         limit, activation = token_limit(max_tokens), self._activations["probabilities"]
-        return self._network.phrases(texts, np.array(labels, np.int32), limit, activation, against)
+        room = max(min(count, max(map(len, texts), default=0)), 0)
+        positions = np.array(labels, np.int32)
+        return self._network.phrases(texts, positions, limit, activation, against, room)
 
     def score_ids(self, ids: Ids, output: Output) -> Floats:
         scores = np.empty(self.label_count, np.float32)
