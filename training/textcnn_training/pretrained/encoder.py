@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
@@ -14,11 +14,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textcnn.data.sequences import batches_by_length
+from textcnn.data.sequences import Indices, batches_by_length
 from textcnn.storage.output_file import write_file
 from textcnn.tokenizing.words import WORD, normalize
 from textcnn_training.corpus.vocabulary import is_a_word
 from textcnn_training.network.arithmetic import fast_arithmetic
+from textcnn_training.pretrained.byte_layers import in_bytes
 from textcnn_training.pretrained.encoder_settings import (
     EncoderSettings,
     default_settings,
@@ -40,9 +41,9 @@ FOR_OPINIONS = "intfloat/e5-small-v2"
 LARGER_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 # Known, which spares asking the Hub. A long review often ends with its verdict.
 _SETTINGS = {
-    ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True),
-    MULTILINGUAL: EncoderSettings(max_tokens=128, keeps_end=True),
-    FOR_OPINIONS: EncoderSettings(max_tokens=256, keeps_end=True),
+    ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True, suits_bytes=True),
+    MULTILINGUAL: EncoderSettings(max_tokens=128, keeps_end=True, suits_bytes=True),
+    FOR_OPINIONS: EncoderSettings(max_tokens=256, keeps_end=True, suits_bytes=True),
     LARGER_ENGLISH: EncoderSettings(max_tokens=256, keeps_end=True),
 }
 # A larger vocabulary is multilingual, and most of its words are of no use to any one task.
@@ -89,14 +90,23 @@ class Encoder:
             mask = mask & (torch.arange(mask.shape[1], device=mask.device) >= prompt_tokens)
         return self.settings.pool(hidden, mask)
 
-    @torch.no_grad()
-    def embed(self, texts: list[str], title: str) -> Tensor:
-        rows = self.input_ids(texts) if texts else []
+    def embed(self, texts: list[str], title: str, *, roughly: bool = False) -> Tensor:
+        """A regression does as well on rough vectors, which take a fraction of the time."""
+        rows, device = self.input_ids(texts) if texts else [], self.model.device
         vectors = torch.empty(len(rows), self.model.config.hidden_size)
         lengths = np.array([len(row) for row in rows])
-        batches = list(batches_by_length(lengths, tokens_a_batch(self.model.device)))
-        for batch in counted(batches, title):
-            vectors[torch.from_numpy(batch)] = self.pooled([rows[at] for at in batch]).float().cpu()
+        batches = list(batches_by_length(lengths, tokens_a_batch(device)))
+        takes_bytes = roughly and self.settings.suits_bytes and device.type == "cpu"
+
+        @torch.no_grad()
+        def read(batch: Indices) -> Tensor:
+            with fast_arithmetic(device, enabled=roughly and not takes_bytes):
+                return self.pooled([rows[at] for at in batch]).float().cpu()
+
+        with in_bytes(self.model) if takes_bytes else nullcontext() as threads:
+            results = threads.map(read, batches) if threads else map(read, batches)
+            for batch, pooled in zip(counted(batches, title), results, strict=True):
+                vectors[torch.from_numpy(batch)] = pooled
         return vectors
 
     def whole_words(self) -> list[str]:

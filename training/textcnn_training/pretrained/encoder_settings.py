@@ -1,6 +1,6 @@
 """How a sentence encoder is meant to be used, as its `sentence-transformers` files say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -28,6 +28,7 @@ class EncoderSettings:
     lowercase: bool = False
     max_tokens: int | None = None
     keeps_end: bool = False  # of a text that is too long, beside its beginning
+    suits_bytes: bool = field(default=False, repr=False)  # as measured; see byte_layers.py
 
     def prepared(self, text: str) -> str:
         text = self.prompt + without_surrogates(text)

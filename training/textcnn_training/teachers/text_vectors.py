@@ -33,8 +33,8 @@ def text_vectors(encoder: Encoder, typical: Dataset, run: TrainingRun) -> TextVe
     """Some encoders put all texts close together. Around the typical one, all spread alike."""
 
     def embed(texts: list[str]) -> Tensor:
-        with encoder.fast_arithmetic():
-            return functional.normalize(encoder.embed(texts, "the encoder reads texts")).half()
+        vectors = encoder.embed(texts, "the encoder reads texts", roughly=True)
+        return functional.normalize(vectors).half()
 
     vectors = RememberedAnswers(f"vectors of {encoder.name}", embed, run)
     centre = vectors(typical).sum(dim=0) / (len(typical) + 1)  # so that no vector becomes zero

@@ -52,7 +52,11 @@ class RecordReader:
 
     def plain_record(self, width: int) -> Record | None:
         """Take the next record if it is a plain row, with any line breaks inside quotes."""
-        if self._delimiter == "\t" or self.next_line < self._hopeless_before or not self.has_lines():
+        if (
+            self._delimiter == "\t"
+            or self.next_line < self._hopeless_before
+            or not self.has_lines()
+        ):
             return None
         lines, quotes = [], 0
         for line in self._waiting:

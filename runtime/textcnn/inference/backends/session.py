@@ -9,7 +9,7 @@ from textcnn.errors import MissingExtraError, ModelFileError
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
-def open_session(graph: bytes, name: str) -> Any:
+def open_session(graph: bytes, name: str, *, keeps_memory: bool = True) -> Any:
     try:
         import onnxruntime
     except ModuleNotFoundError as error:
@@ -20,6 +20,7 @@ def open_session(graph: bytes, name: str) -> Any:
     # With a pool of its own a session spins after each call, and does not survive fork.
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    options.enable_cpu_mem_arena = keeps_memory
     # Shapes differ from call to call, so remembered allocation plans would only pile up.
     options.enable_mem_pattern = False
     # Left to guess, it would also take a format of its own, which we have not checked.
