@@ -81,7 +81,8 @@ def choose_schedule(
 
     kind = _kind_of_run(corpus, options, has_few_rows=has_few_rows, can_judge_few=can_judge_few)
     recalled_labels = _labels_to_recall(corpus, options)
-    stages = plan_stages(kind, corpus, options, recalled=RECALLED_A_LABEL * len(recalled_labels))
+    recalled, holds_out = RECALLED_A_LABEL * len(recalled_labels), bool(len(folds[-1].held_out))
+    stages = plan_stages(kind, corpus, options, recalled=recalled, holds_out=holds_out)
     # A promised precision holds for the very network that it was measured on.
     keeps_promise = options.target_precision and (options.start_from or not can_judge_few)
     if keeps_promise or corpus.is_large:
@@ -115,6 +116,7 @@ def _kind_of_run(
     has_encoder = bool(options.recipe.distillation.frozen_tokens) and not is_continued
     cannot_stop_early = can_judge_few and not len(corpus.valid)
     fits: dict[Kind, bool] = {
+        "audit of many labels": options.is_audit and corpus.has_many_labels,
         "many labels": corpus.has_many_labels,
         "audit": options.is_audit,
         "stand-in": has_few_rows and bool(options.teacher or not len(corpus.labelled)),

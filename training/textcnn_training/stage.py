@@ -16,5 +16,12 @@ class Stage:
     is_taught: bool = False
     network_teaches: bool = False  # as an earlier stage left it
     splices: int = 0  # in each epoch
-    refits_teachers: bool = False  # on all rows; otherwise an ending goes on with the last lesson
+    closing_rows: int = 0  # true ones, which it ends on
     ending: "Stage | None" = None  # takes in the held-out rows, if this is the last stage kept
+
+    @property
+    def closing(self) -> "Stage":
+        """Made-up texts are not quite like real ones, and a few slow steps make up for that."""
+        rate = self.settings.learning_rate / 20
+        settings = self.settings.but(epochs=1, learning_rate=rate, batch_size=64)
+        return Stage(f"true rows after {self.name}", settings, self.embedding, self.closing_rows)

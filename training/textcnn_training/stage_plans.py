@@ -1,77 +1,119 @@
-"""The stages that a network goes through, for each kind of run."""
+"""The one lesson, as a table: for each kind of run, how long and how fast each of its steps goes.
 
-import math
-from dataclasses import dataclass, replace
+A network learns from the rows alone, then from its teachers too, and last takes in the held-out
+rows. Where rows are few, the teachers know far more than those, and it begins with the lesson.
+"""
+
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from textcnn.data.task import MULTI_LABEL, NUMERIC
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.objective import OpenCrossEntropy
 from textcnn_training.options import TrainingOptions
-from textcnn_training.recipe import TrainingSettings
 from textcnn_training.stage import Stage
 
 Kind = Literal[
-    "many labels", "audit", "stand-in", "few rows", "few, untaught", "few, continued",
-    "continued", "many rows", "usual",
+    "audit of many labels", "many labels", "audit", "stand-in", "few rows", "few, untaught",
+    "few, continued", "continued", "many rows", "usual",
 ]  # fmt: skip
-_LEAST_ROWS_AN_EPOCH = 600  # so that it has enough steps to judge
+_LEAST_ROWS_AN_EPOCH, _LEAST_ROWS_A_LESSON = 600, 6000  # so that it has enough steps
 _ENOUGH_TOKENS_AN_EPOCH = 500_000
 _ROW_COST = 90  # in tokens, beside its own
-_ROWS_SEEN_IN_AN_AUDIT = 20_000
-_ROWS_SEEN_BY_A_STUDENT = 40_000
+_ROWS_SEEN_IN_AN_AUDIT = 20_000  # so few that the network does not yet learn wrong labels by heart
 _LONG_LESSON = 100_000  # tokens, which give enough steps with large batches too
 _MOST_SPLICES = 30_000  # or one for each row
+_MOST_ROWS_REPEATED_IN_AN_ENDING = 18_000
 
 
 @dataclass(frozen=True)
-class _Pace:
-    """Training for a set time, from `rate` times the recipe's learning rate down to nothing."""
-
+class Ending:
     epochs: int
-    rate: float
+    rate: float = 1.0  # as a share of its stage's
+    joining_passes: int = 0  # over the held-out rows, for each pass over the others
 
-    def of(self, settings: TrainingSettings) -> TrainingSettings:
-        return settings.but(
-            epochs=min(self.epochs, settings.epochs),
-            learning_rate=self.rate * settings.learning_rate,
-            decay=True,
-            averaging=0.0,
+
+@dataclass(frozen=True)
+class Pace:
+    """Without `epochs`, the recipe says when to stop. With them, the rate falls to nothing."""
+
+    epochs: int | None = None  # or the recipe's, if those are fewer
+    rate: float = 1.0  # these three are multiples of the recipe's
+    embedding_rate: float = 1.0
+    typos: float = 1.0
+    passes: int = 1  # over the true rows, in each epoch
+    closing_rows: int = 0  # true ones, on which it ends at a low rate
+    ending: Ending | None = None
+    changes: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    on_rows: Pace | None = None
+    lesson: Pace | None = None
+
+
+# Gibberish and teachers would each need a target for every label.
+_SAMPLED = {"decay": True, "averaging": 0.0, "gibberish": 0.0, "label_names": False}
+_NO_NOISE = {"adversarial": 0.0, "gibberish": 0.0}
+# Teachers' rows are too many to memorise, so noise would only keep the network from them.
+_TAUGHT = {"dropout": 0.0, "token_dropout": 0.03, "adversarial": 0.0, "weight_decay": 0.1}
+# One more epoch, like the others so that calibration holds.
+_UNTIL_NO_GAIN = Pace(ending=Ending(1, joining_passes=4))
+
+# A few held-out rows cannot tell when to stop, and only give figures, as a few epochs do.
+# Most words are in no row, and only a slow embedding lets the encoder's vectors teach those.
+PLANS: dict[Kind, Plan] = {
+    "audit of many labels": Plan(Pace(2, changes=_SAMPLED)),
+    "many labels": Plan(Pace(changes=_SAMPLED)),
+    "audit": Plan(Pace(3, rate=2.5, typos=0, changes=_NO_NOISE)),
+    "stand-in": Plan(
+        lesson=Pace(3, rate=2.5, embedding_rate=0.5, typos=0.5, passes=2, ending=Ending(6))
+    ),
+    "few rows": Plan(
+        lesson=Pace(
+            3,
+            rate=2.0,
+            embedding_rate=0.2,
+            typos=0.5,
+            passes=2,
+            closing_rows=3000,
+            ending=Ending(8),
         )
-
-
-_PACES: dict[Kind, _Pace] = {
-    "stand-in": _Pace(epochs=6, rate=2.5),
-    "few rows": _Pace(epochs=10, rate=2.5),
-    "few, untaught": _Pace(epochs=12, rate=1.5),
-    "few, continued": _Pace(epochs=4, rate=0.25),
-    "usual": _Pace(epochs=4, rate=2.0),
-    "many rows": _Pace(epochs=1, rate=0.25),
+    ),
+    "few, untaught": Plan(Pace(12, rate=1.5, ending=Ending(6, joining_passes=1))),
+    "few, continued": Plan(Pace(4, rate=0.25, ending=Ending(2, joining_passes=1))),
+    "continued": Plan(_UNTIL_NO_GAIN),
+    "many rows": Plan(Pace(), lesson=Pace(1, rate=0.25, typos=0.75)),
+    "usual": Plan(
+        _UNTIL_NO_GAIN,
+        lesson=Pace(
+            4,
+            rate=1.4,
+            embedding_rate=0.3,
+            typos=0.75,
+            passes=2,
+            closing_rows=3000,
+            ending=Ending(1, rate=0.25, joining_passes=4),
+        ),
+    ),
 }
 
 
 def plan_stages(
-    kind: Kind, corpus: Corpus, options: TrainingOptions, *, recalled: int
+    kind: Kind, corpus: Corpus, options: TrainingOptions, *, recalled: int, holds_out: bool
 ) -> list[Stage]:
     """`recalled` counts the rows that a checkpoint adds."""
-    first, rows = _first_stage(corpus, options, recalled), corpus.labelled_rows
-    match kind:
-        case "many labels":
-            return [_sampling_labels(first, is_audit=options.is_audit)]
-        case "audit":
-            return [_brief(first, rows)]
-        case "stand-in" | "few rows":
-            return [_student(_lesson(first, _PACES[kind], options), corpus)]
-        case "few, untaught" | "few, continued":
-            return [_for_a_set_time(first, _PACES[kind])]
-        case "continued":
-            return [_with_ending(first, rows)]
-        case "many rows" | "usual":
-            second = _after_labels(_lesson(first, _PACES[kind], options), corpus, options)
-            return [_with_ending(first, rows), _with_ending(second, rows)]
+    plan, first = PLANS[kind], _as_the_recipe_says(corpus, options, recalled)
+    steps = [(first, plan.on_rows), (_lesson(first, corpus, options, plan), plan.lesson)]
+    if kind == "audit" and (pace := plan.on_rows):
+        epochs = max(pace.epochs or 0, _ROWS_SEEN_IN_AN_AUDIT // corpus.labelled_rows)
+        steps = [(first, replace(pace, epochs=epochs))]
+    rows = max(corpus.labelled_rows, 1)
+    return [_paced(stage, pace, rows, holds_out=holds_out) for stage, pace in steps if pace]
 
 
-def _first_stage(corpus: Corpus, options: TrainingOptions, recalled: int) -> Stage:
+def _as_the_recipe_says(corpus: Corpus, options: TrainingOptions, recalled: int) -> Stage:
     settings = options.recipe.training
     rows = corpus.labelled_rows + recalled
     epochs = settings.epochs
@@ -93,78 +135,51 @@ def _first_stage(corpus: Corpus, options: TrainingOptions, recalled: int) -> Sta
     return Stage("labels", settings, options.recipe.embedding, least_rows)
 
 
-def _sampling_labels(first: Stage, *, is_audit: bool) -> Stage:
-    """Gibberish and teachers would each need a target for every label."""
-    epochs = min(first.settings.epochs, 2) if is_audit else first.settings.epochs
-    settings = first.settings.but(
-        epochs=epochs, decay=True, averaging=0.0, gibberish=0.0, label_names=False
-    )
-    return replace(first, settings=settings)
-
-
-def _brief(first: Stage, rows: int) -> Stage:
-    """So short that the network does not yet learn wrong labels by heart."""
-    settings = _Pace(epochs=max(3, _ROWS_SEEN_IN_AN_AUDIT // rows), rate=2.5).of(first.settings)
-    return replace(first, settings=settings.but(adversarial=0.0, gibberish=0.0, typos=0.0))
-
-
-def _for_a_set_time(first: Stage, pace: _Pace) -> Stage:
-    """A few held-out rows cannot tell when to stop."""
-    stage = replace(first, settings=pace.of(first.settings))
-    settings = stage.settings.but(epochs=math.ceil(stage.settings.epochs / 2))
-    return replace(stage, ending=replace(stage, name="ending", settings=settings, joining_passes=1))
-
-
-def _lesson(first: Stage, pace: _Pace, options: TrainingOptions) -> Stage:
-    """Teachers' rows are too many to memorise, so noise would only keep the network from them."""
-    is_long = options.has_stand_in or options.recipe.distillation.transfer_tokens >= _LONG_LESSON
-    settings = pace.of(first.settings).but(
-        batch_size=max(first.settings.batch_size, 128 * is_long),
-        dropout=0.0,
-        token_dropout=0.05,
-        adversarial=0.0,
-        weight_decay=0.1,
-        typos=0.75 * first.settings.typos,
-    )
-    return replace(first, name="teachers", settings=settings, is_taught=True, labelled_passes=2)
-
-
-def _student(lesson: Stage, corpus: Corpus) -> Stage:
-    """The teachers know far more than the rows, so the network learns from them from the start."""
-    settings = lesson.settings.but(typos=lesson.settings.typos / 1.5)
-    if lesson.embedding.start == "encoder" and len(corpus.labelled):
-        # Most words are in no row, and only the encoder's vectors carry a lesson to those.
-        settings = settings.but(embedding_rate=settings.embedding_rate / 5)
-    student = replace(
-        lesson, settings=settings, least_rows=_ROWS_SEEN_BY_A_STUDENT // settings.epochs
-    )
-    if not len(corpus.labelled) or len(corpus.valid):
-        return student
-    # The folds' networks only give figures, which a few epochs do as well.
-    ending = replace(student, name="ending", refits_teachers=True)
-    brief = settings.but(epochs=min(settings.epochs, 3))
-    return replace(student, settings=brief, least_rows=_ROWS_SEEN_BY_A_STUDENT // 6, ending=ending)
-
-
-def _after_labels(lesson: Stage, corpus: Corpus, options: TrainingOptions) -> Stage:
-    rows, splices_a_row = len(corpus.labelled), options.recipe.distillation.spliced
-    if corpus.objective.task == NUMERIC:  # where a splice tells only one number
-        splices_a_row *= 3
+def _lesson(first: Stage, corpus: Corpus, options: TrainingOptions, plan: Plan) -> Stage:
+    distillation, rows = options.recipe.distillation, len(corpus.labelled)
+    is_long = options.has_stand_in or distillation.transfer_tokens >= _LONG_LESSON
+    batch_size = max(first.settings.batch_size, 128 * is_long)
+    # A splice tells only one number.
+    splices_a_row = distillation.spliced * (3 if corpus.objective.task == NUMERIC else 1)
     splices = min(int(splices_a_row * rows), max(rows, _MOST_SPLICES))
     return replace(
-        lesson, network_teaches=True, splices=splices, labelled_passes=1 if corpus.is_large else 2
+        first,
+        name="teachers",
+        settings=first.settings.but(batch_size=batch_size, **_TAUGHT),
+        least_rows=first.least_rows if plan.on_rows else _LEAST_ROWS_A_LESSON,
+        is_taught=True,
+        network_teaches=bool(plan.on_rows),
+        splices=splices if plan.on_rows else 0,
     )
 
 
-def _with_ending(stage: Stage, rows: int) -> Stage:
-    """The held-out rows join in one more epoch, like the others so that calibration holds."""
-    rate = stage.settings.learning_rate / (4 if stage.settings.decay else 1)
-    ending = replace(
+def _paced(stage: Stage, pace: Pace, rows: int, *, holds_out: bool) -> Stage:
+    """With no rows held out there is no ending, and the stage itself takes as long as that."""
+    recipe, ending = stage.settings, pace.ending
+    has_shared_vectors = stage.embedding.start == "encoder"
+    settings = recipe.but(
+        learning_rate=pace.rate * recipe.learning_rate,
+        embedding_rate=recipe.embedding_rate * (pace.embedding_rate if has_shared_vectors else 1),
+        typos=pace.typos * recipe.typos,
+        **pace.changes,
+    )
+    if pace.epochs:
+        epochs = pace.epochs if holds_out or not ending else max(pace.epochs, ending.epochs)
+        settings = settings.but(epochs=min(epochs, recipe.epochs), decay=True, averaging=0.0)
+    stage = replace(
+        stage, settings=settings, labelled_passes=pace.passes, closing_rows=pace.closing_rows
+    )
+    if not ending:
+        return stage
+    last = replace(
         stage,
         name="ending",
-        settings=stage.settings.but(epochs=1, learning_rate=rate),
-        labelled_passes=min(stage.labelled_passes, 18_000 / rows),
-        joining_passes=4 * stage.labelled_passes,
+        settings=settings.but(
+            epochs=min(ending.epochs, recipe.epochs),
+            learning_rate=ending.rate * settings.learning_rate,
+        ),
+        labelled_passes=min(pace.passes, _MOST_ROWS_REPEATED_IN_AN_ENDING / rows),
+        joining_passes=ending.joining_passes * pace.passes,
         splices=min(stage.splices, _MOST_SPLICES),
     )
-    return replace(stage, ending=ending)
+    return replace(stage, ending=last)

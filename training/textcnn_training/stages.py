@@ -1,5 +1,8 @@
 """Taking one network through a schedule's stages."""
 
+from dataclasses import replace
+from functools import partial
+
 from textcnn.model_file.provenance import Epoch, StageRecord
 from textcnn_training.corpus.corpus import Corpus
 from textcnn_training.corpus.folds import ALL_ROWS, Fold
@@ -43,7 +46,7 @@ class NetworkInTraining:
         if not (ending := stage.ending) or not len(self._fold.held_out):
             return
         self._run.say("last, the held-out rows join the others")
-        if ending.refits_teachers:
+        if not ending.network_teaches:  # the teachers learn the held-out rows too
             lesson = self._lesson(ending, ALL_ROWS)
         nothing = Watch(self._corpus.valid, by_teacher=False)
         result = self._train(ending, ALL_ROWS, lesson, nothing)
@@ -57,22 +60,19 @@ class NetworkInTraining:
         return self._teaching.lesson(stage, fold, trained, self._run)
 
     def _train(self, stage: Stage, fold: Fold, lesson: Lesson | None, watch: Watch) -> StageResult:
-        sampler = epoch_sampler(
-            stage,
-            self._corpus,
-            labelled=self._corpus.training_rows(fold),
-            joining=self._corpus.labelled.take(self._fold.held_out),
-            taught=lesson.sample_epoch if lesson else None,
-        )
-        return train(
-            self.learner,
-            sampler,
-            stage,
-            watch=watch,
-            corpus=self._corpus,
-            epochs_before=len(self.history),
-            run=self._run,
-        )
+        corpus, rows = self._corpus, self._corpus.training_rows(fold)
+        go_on = partial(train, watch=watch, corpus=corpus, run=self._run)
+        joining = corpus.labelled.take(self._fold.held_out)
+        taught = lesson.sample_epoch if lesson else None
+        sampler = epoch_sampler(stage, corpus, labelled=rows, joining=joining, taught=taught)
+        result = go_on(self.learner, sampler, stage, epochs_before=len(self.history))
+        if not stage.closing_rows:
+            return result
+        closing = replace(stage.closing, labelled_passes=min(stage.closing_rows / len(rows), 1))
+        sampler = epoch_sampler(closing, corpus, labelled=rows, joining=joining, taught=None)
+        epochs = len(self.history) + len(result.history)
+        closed = go_on(result.learner, sampler, closing, epochs_before=epochs)
+        return replace(closed, history=result.history + closed.history)
 
     def _record(
         self, stage: Stage, result: StageResult, lesson: Lesson | None, *, is_kept: bool

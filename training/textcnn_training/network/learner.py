@@ -29,6 +29,7 @@ class Learner(nn.Module):
     pretrained: Tensor | None
     gains: Tensor
     label_vectors: LabelVectors | None  # in place of the network's own linear layer
+    detour: nn.Module | None  # beside the projection
 
     def __init__(
         self,
@@ -51,14 +52,15 @@ class Learner(nn.Module):
             for _ in range(branch.filters)
         ]
         self.register_buffer("gains", torch.tensor(gains), persistent=False)
-        self.label_vectors = None
+        self.label_vectors = self.detour = None
 
     def embed(self, tokens: Tensor) -> Tensor:
         vectors = self.own.index_select(0, tokens)
         if self.pretrained is None:
             return vectors
         known = self.pretrained.index_select(0, tokens)
-        return vectors + (known if self.projection is None else known @ self.projection)
+        vectors = vectors + (known if self.projection is None else known @ self.projection)
+        return vectors + self.detour(known) if self.detour else vectors
 
     def pooled(self, vectors: Tensor, batch: TokenBatch) -> Tensor:
         """`vectors` has a row for each of the batch's distinct tokens."""

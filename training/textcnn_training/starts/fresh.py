@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from textcnn.data.task import SINGLE_LABEL
@@ -21,7 +21,9 @@ from textcnn_training.starts.counts import start_from_counts
 from textcnn_training.starts.label_start import fresh_label_vectors
 from textcnn_training.starts.start import Start
 
-_PRINCIPAL_COMPONENTS = 256
+# With few rows, nearly all words are known only by their pretrained vectors, so those count more.
+_FEW_ROWS, _DETOUR_WIDTH = 3000, 192
+_COMPONENTS, _COMPONENTS_FOR_FEW_ROWS = 256, 640
 
 
 class FreshStart(Start):
@@ -73,6 +75,8 @@ class FreshStart(Start):
             projection=projection,
             mean_gain=float(np.median(lengths) + 1) ** 0.25,
         )
+        if projection is not None and corpus.labelled_rows < _FEW_ROWS:
+            learner.detour = _detour(*projection.shape)
         rows = corpus.training_rows(fold)
         if corpus.has_many_labels:
             learner.label_vectors = fresh_label_vectors(learner, corpus)
@@ -100,19 +104,29 @@ class FreshStart(Start):
             # Fine-tuned vectors carry the task to words that no row has; the others keep the rest.
             both = [functional.normalize(vectors), functional.normalize(tuned_vectors)]
             vectors = torch.cat(both, dim=1)
-        pretrained = _principal_components(vectors, settings.dimensions) * settings.scale
+        kept = _COMPONENTS_FOR_FEW_ROWS if corpus.labelled_rows < _FEW_ROWS else _COMPONENTS
+        pretrained = _principal_components(vectors, kept, settings.dimensions) * settings.scale
         projection = torch.eye(pretrained.shape[1], settings.dimensions)
         if settings.update == "frozen":
             return pretrained @ projection, None, None
         return torch.zeros(len(vectors), settings.dimensions), pretrained, projection
 
 
-def _principal_components(vectors: Tensor, dimensions: int) -> Tensor:
+def _detour(components: int, dimensions: int) -> nn.Module:
+    """A hidden layer, which adds nothing at first. It is folded into the embedding in the end."""
+    hidden = nn.Linear(components, _DETOUR_WIDTH, bias=False)
+    output = nn.Linear(_DETOUR_WIDTH, dimensions, bias=False)
+    nn.init.normal_(hidden.weight, std=components**-0.5)
+    nn.init.zeros_(output.weight)
+    return nn.Sequential(hidden, nn.ReLU(), output)
+
+
+def _principal_components(vectors: Tensor, count: int, dimensions: int) -> Tensor:
     """Centre, rotate and half-whiten, so that the first `dimensions` have unit size on average."""
     centred = functional.normalize(vectors, dim=1)
     centred = centred - centred.mean(dim=0)
     variances, axes = torch.linalg.eigh(centred.T @ centred / len(centred))
-    kept = max(_PRINCIPAL_COMPONENTS, dimensions)
+    kept = max(count, dimensions)
     variances, axes = variances.flip(0)[:kept].clamp(min=1e-8), axes.flip(1)[:, :kept]
     components: Tensor = centred @ axes / variances**0.25
     return components / components[:, :dimensions].std()

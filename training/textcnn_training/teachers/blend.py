@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import Objective
 from textcnn_training.teachers.teacher import Teacher
 
+_ROWS_AT_ONCE = 25_000  # whose features then take little memory
 _PRIOR_ROWS = 5  # so many rows' loss is the price of moving a share by 1 from the prior
 
 
@@ -21,11 +24,18 @@ class Blend:
     shares: dict[str, float]  # of each teacher's logits
     loss: float  # on the validation rows
 
+    def __str__(self) -> str:
+        return ", ".join(f"{share:.2f} of {name}" for name, share in self.shares.items())
+
     def logits(self, teachers: Sequence[Teacher], rows: Dataset) -> Tensor:
         """A teacher without a share is not asked."""
         asked = [each for each in teachers if self.shares.get(each.name)] or teachers[-1:]
-        stacked = torch.stack([teacher.logits(rows) for teacher in asked], dim=-1)
-        return stacked @ torch.tensor([self.shares.get(each.name, 0.0) for each in asked])
+        parts = np.array_split(np.arange(len(rows)), len(rows) // _ROWS_AT_ONCE + 1)
+        logits = [
+            reduce(add, (self.shares.get(each.name, 0.0) * each.logits(part) for each in asked))
+            for part in map(rows.take, parts)
+        ]
+        return torch.cat(logits)
 
 
 def fit_blend(

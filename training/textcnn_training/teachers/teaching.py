@@ -1,5 +1,6 @@
 """A run's teachers: fitted on each fold, blended, and asked about texts that nobody labelled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,54 +49,46 @@ class Teaching:
 
         A `learner` that has been trained teaches too, and the fold that it has not seen weighs it.
         """
-        corpus, teachers = self._corpus, self._roster.teachers(fold)
-        if not teachers:
+        corpus = self._corpus
+        if not (others := self._roster.teachers(fold)):
             return None
-        if learner is None:
-            rows = self._transfer_rows(fold, teachers, self._blend_of_folds)
-            return Lesson(lambda _: rows, self._blend_of_folds.shares)
-
-        itself: Teacher = NetworkTeacher(learner, len(corpus.labels))
-        teachers = [itself, *teachers]
-        of_ids = [teacher for teacher in teachers if not teacher.reads_text]
-        held_out = self._roster.rows_to_weigh_on(corpus.validation_rows(fold))
-        answers = {teacher.name: teacher.logits(held_out) for teacher in teachers}
-        alone, id_blend, blend = (
-            fit_blend({each.name: answers[each.name] for each in some}, held_out, corpus.objective)
-            for some in ([itself], of_ids, teachers)
-        )
-        run.say(f"validation loss {alone.loss:.3f} alone, {blend.loss:.3f} with its teachers")
-        if blend.loss >= _WORTHWHILE * alone.loss:
+        network: list[Teacher] = [NetworkTeacher(learner, len(corpus.labels))] if learner else []
+        teachers = network + others
+        blend_of = self._weigher(network, (fold,) if network else self._settings.folds)
+        blend = blend_of(teachers)
+        if network and blend.loss >= _WORTHWHILE * blend_of(network).loss:
+            run.say("on the validation rows, the network knows as much as its teachers")
             return None
-        rows = self._transfer_rows(fold, teachers, blend)
+        run.say(f"the network learns from {blend}")
+        rows, real = self._transfer_rows(fold, teachers, blend), corpus.training_rows(fold)
         # Splices stand in for too few transfer texts. Only they show tags in new company.
-        real = corpus.training_rows(fold)
         are_too_few = len(rows.sequences.ids) <= len(real.sequences.ids)
-        needs_splices = are_too_few or corpus.objective.task == MULTI_LABEL
-        splices = _splicer(stage, real, of_ids, id_blend, corpus)
-        return Lesson(
-            lambda random: splices(random) + rows if needs_splices and stage.splices else rows,
-            blend.shares,
-        )
+        if not stage.splices or not (are_too_few or corpus.objective.task == MULTI_LABEL):
+            return Lesson(lambda _: rows, blend.shares)
+        of_ids = [teacher for teacher in teachers if not teacher.reads_text]
+        splices = _splicer(stage, real, of_ids, blend_of(of_ids), corpus)
+        return Lesson(lambda random: splices(random) + rows, blend.shares)
 
-    @cached_property
-    def _blend_of_folds(self) -> Blend:
-        roster, folds = self._roster, self._settings.folds
+    def _weigher(
+        self, network: list[Teacher], folds: tuple[Fold, ...]
+    ) -> Callable[[list[Teacher]], Blend]:
+        """Have all teachers answer the folds' held-out rows, for any of them to be blended on."""
+        roster, objective = self._roster, self._corpus.objective
         if not folds:
-            return Blend(roster.prior, loss=float("nan"))
+            return lambda _: Blend(roster.prior, loss=float("nan"))
 
         def answers(fold: Fold, held_out: Dataset) -> Scored:
             rows = roster.rows_to_weigh_on(held_out)
-            logits = [teacher.logits(rows) for teacher in roster.teachers(fold)]
+            logits = [teacher.logits(rows) for teacher in network + roster.teachers(fold)]
             return Scored(rows, torch.stack(logits, dim=-1))
 
         scored = out_of_fold(folds, self._corpus, answers)
-        names = [teacher.name for teacher in roster.teachers(folds[0])]
+        names = [teacher.name for teacher in network + roster.teachers(folds[0])]
         logits = dict(zip(names, scored.logits.unbind(dim=-1), strict=True))
-        blend = fit_blend(logits, scored.rows, self._corpus.objective, prior=roster.prior)
-        shares = [f"{share:.2f} of {name}" for name, share in blend.shares.items()]
-        self._run.say(f"the network learns from {', '.join(shares)}")
-        return blend
+        prior = None if network else roster.prior  # without a network, the rows are few
+        return lambda teachers: fit_blend(
+            {each.name: logits[each.name] for each in teachers}, scored.rows, objective, prior=prior
+        )
 
     def _transfer_rows(self, fold: Fold, teachers: list[Teacher], blend: Blend) -> Dataset:
         """Label the unlabelled texts and the variations, with no trace of the held-out rows."""

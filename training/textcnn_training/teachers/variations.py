@@ -27,7 +27,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+|<br ?/?
 _MOST_CHARACTERS = 4000  # of one text
 _COMMON = 0.03  # a word in this share of the texts is part of their frame, not of their content
 # A small file has only so many variations worth the teacher's time.
-_VARIATIONS_A_TEXT = 100
+_VARIATIONS_A_TEXT = 250
 _FEWEST_VARIATIONS = 4000
 # Thai, Lao, Burmese, Khmer and kana: what our tokenizer takes for a word is a whole phrase there.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff]")
