@@ -5,7 +5,12 @@
  * check.
  */
 
-enum { TILE_ROWS = 4, TILE_VECTORS = 3, ROW_VECTORS = 10, BLOCK_DEPTH = 128 };
+enum { TILE_ROWS = 4, ROW_VECTORS = 10, BLOCK_DEPTH = 128 };
+#ifdef __wasm__
+enum { TILE_VECTORS = 2 }; /* on x86, an engine has too few registers left for three */
+#else
+enum { TILE_VECTORS = 3 };
+#endif
 
 /* Adds the terms from `first` up to `end` to a tile of `out`, or to the bias if they are the first.
  * `rows` and `vectors` are constants wherever this is inlined, so the sums stay in registers. */

@@ -22,7 +22,7 @@ _GUESS_WEIGHT = 0.3  # of an unlabelled row, beside a labelled one
 _GUESS_CONFIDENCE = 0.9
 _MOST_GUESSES = 20_000
 _NEIGHBOURS, _HOPS = 10, 2
-_COSINE_TO_LOGIT = 24
+_COSINE_TO_LOGIT = 20
 
 
 class Neighbourhood:
