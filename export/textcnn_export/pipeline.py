@@ -41,5 +41,5 @@ def train_and_export(
             keep(checkpoint)
         raise
     if keep:
-        keep(replace(checkpoint, model_digest=ModelFile(*read_model(exported.file)).digest()))
+        keep(replace(checkpoint, model_digest=ModelFile(*read_model(exported.file)).digest))
     return exported

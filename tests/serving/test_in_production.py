@@ -23,7 +23,7 @@ TEXT = "my card was charged twice"
 
 
 def digest_of(source):
-    return engine_of(textcnn.load(source)).file.digest()
+    return engine_of(textcnn.load(source)).file.digest
 
 
 def samples(text, name):

@@ -35,7 +35,7 @@ def info(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
     language = "C" if isinstance(engine.tokenizer, NativeTokenizer) else "Python"
     if as_json:
         loaded = {"vocabulary_size": tokens, "tokenizer": language, "backend": engine.backend.name}
-        identity = {"name": engine.file.model_name, "digest": engine.file.digest()}
+        identity = {"name": engine.file.model_name, "digest": engine.file.digest}
         print_json(manifest.to_dict() | loaded | identity)
         return
     branches = [
@@ -43,7 +43,7 @@ def info(model: Location | None, backend: BackendChoice, as_json: bool) -> None:
     ]
     rows = {
         "name": engine.file.model_name,
-        "digest": engine.file.digest(),
+        "digest": engine.file.digest,
         "task": manifest.task.name,
         f"{len(manifest.labels)} labels": _some_labels(manifest),
         "thresholds": _range_of(manifest.thresholds),

@@ -95,8 +95,8 @@ class Drift:
             raise InputError("no rows with a text.")
         return DriftFigures(
             self._new.file.model_name,
-            self._new.file.digest(),
-            against={"name": self._old.file.model_name, "digest": self._old.file.digest()},
+            self._new.file.digest,
+            against={"name": self._old.file.model_name, "digest": self._old.file.digest},
             rows=self._rows,
             changed_rows=self._changed,
             changed=self._changed / self._rows,

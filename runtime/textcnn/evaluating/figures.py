@@ -72,7 +72,7 @@ def compute_figures(
     return Figures(
         **asdict(tally.summary()),
         name=evaluation.engine.file.model_name,
-        digest=evaluation.engine.file.digest(),
+        digest=evaluation.engine.file.digest,
         baseline_accuracy=tally.baseline_accuracy,
         answered=tally.answered / tally.rows,
         precision=precision,
@@ -129,5 +129,5 @@ def _compare(names: list[str], old: Evaluation, changes: Changes) -> Comparison:
         tested=Change(tested.gained, tested.lost),
         p_value=metrics.mcnemar(tested.gained, tested.lost),
         name=old.engine.file.model_name,
-        digest=old.engine.file.digest(),
+        digest=old.engine.file.digest,
     )

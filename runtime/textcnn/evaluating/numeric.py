@@ -84,7 +84,7 @@ def compute_numeric_figures(
     return NumericFigures(
         **asdict(evaluation.summary()),
         name=evaluation.engine.file.model_name,
-        digest=evaluation.engine.file.digest(),
+        digest=evaluation.engine.file.digest,
         skipped_rows=skipped_rows,
         by=evaluation.by_group() or None,
         against=old.summary() if old else None,

@@ -115,6 +115,7 @@ class ModelFile:
                 f"{self.name}: {member} is damaged ({error}). Export the model again."
             ) from error
 
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(b"".join(map(self.members.__getitem__, DEFINING_MEMBERS))).hexdigest()
 
@@ -125,7 +126,7 @@ class ModelFile:
         return self.manifest.name or file_name.removesuffix(".textcnn") or "model"
 
     def identified(self) -> str:
-        return f"{self.model_name}, digest {self.digest()[:12]}"
+        return f"{self.model_name}, digest {self.digest[:12]}"
 
     def written(self, manifest: Manifest | None = None) -> bytes:
         """Return the file in today's format, with its own manifest or with this one."""

@@ -33,7 +33,7 @@ class ArrowScorer:
         self._name, self._members, self._digest = (
             engine.file.name,
             engine.file.members,
-            engine.file.digest(),
+            engine.file.digest,
         )
         self._backend, self._threads = engine.backend_choice, engine.threads
         given = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())

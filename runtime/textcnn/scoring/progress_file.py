@@ -133,7 +133,7 @@ def identity_of(panel: Panel, job: Job) -> dict[str, str]:
     described = {
         "input": [_describe(input) for input in job.inputs],
         "options": (job.read, models, filters, job.escape_formulas),
-        "model": [engine.file.digest() for engine in engines],
+        "model": [engine.file.digest for engine in engines],
     }
     digests = {
         what: hashlib.sha256(ascii(value).encode()).hexdigest() for what, value in described.items()

@@ -21,7 +21,7 @@ class Served:
     """One version of a model. A request takes one of these, and so never sees a mixture."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.answerer, self.digest = engine, Answerer(engine), engine.file.digest()
+        self.engine, self.answerer, self.digest = engine, Answerer(engine), engine.file.digest
         self.headers = [(b"x-model-digest", self.digest.encode())]
 
 

@@ -17,7 +17,7 @@ class OwnClassifier(Classifier):
     def __init__(self, name: str) -> None:
         self.engine = load_engine(name)
         manifest = self.engine.manifest
-        self.name, self.identity = self.engine.file.model_name, self.engine.file.digest()
+        self.name, self.identity = self.engine.file.model_name, self.engine.file.digest
         self.labels, self.task = manifest.labels, manifest.task
         # A tag then applies from a logit of 0 on, as with any other teacher.
         thresholds = torch.tensor(manifest.thresholds).logit(1e-3)

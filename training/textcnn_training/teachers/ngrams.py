@@ -2,6 +2,7 @@
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ from textcnn_training.teachers.teacher import Teacher
 
 _HASH_BITS = 23
 _MOST_WEIGHTS = 30_000_000
-_TOKENS_AT_ONCE = 1_000_000
+_TOKENS_AT_ONCE = 250_000
+_MOST_TOKENS_TO_SPELL = 1_500_000  # letters take ten times the memory, and matter less with more
 _MARGIN_TO_LOGIT = 4  # roughly; blending fits the rest
 
 
@@ -33,12 +35,15 @@ def token_counts(sequences: Sequences, tokens: int) -> Any:
     return sparse.csr_matrix((ones, sequences.ids, bounds), (len(sequences), tokens))
 
 
+def _in_parts(sequences: Sequences) -> Iterator[Sequences]:
+    count = min(len(sequences.ids) // _TOKENS_AT_ONCE + 1, max(len(sequences), 1))
+    return map(sequences.take, np.array_split(np.arange(len(sequences)), count))
+
+
 def _ngrams(sequences: Sequences, longest: int) -> Any:
     """Mark which hashed n-grams each row has, in a sparse [rows, 2 ** bits] matrix."""
     blocks = []
-    block_count = len(sequences.ids) // _TOKENS_AT_ONCE + 1
-    for rows in np.array_split(np.arange(len(sequences)), block_count):
-        part = sequences.take(rows)
+    for part in _in_parts(sequences):
         row_of = np.repeat(np.arange(len(part), dtype=np.uint64), part.lengths)
         hashes, keys = np.zeros(len(part.ids), np.uint64), []
         for extra in range(longest):
@@ -94,8 +99,8 @@ class _LinearTeacher(Teacher):
         self._weights, self._bias = ridge.coef_[:, None], np.array([ridge.intercept_], np.float32)
 
     def logits(self, rows: Dataset) -> Tensor:
-        logits = self._features(rows.sequences) @ self._weights + self._bias
-        return torch.from_numpy(np.asarray(logits, np.float32))
+        margins = [self._features(part) @ self._weights for part in _in_parts(rows.sequences)]
+        return torch.from_numpy(np.asarray(np.vstack(margins) + self._bias, np.float32))
 
 
 class NgramTeacher(_LinearTeacher):
@@ -135,7 +140,9 @@ class SpellingTeacher(_LinearTeacher):
     @phase("fitting a linear model of spellings")
     def __init__(self, train: Dataset, objective: Objective, *, tokens: list[str]) -> None:
         spellings = CountVectorizer(analyzer="char_wb", ngram_range=(3, 5), dtype=np.float32)
-        self._letters_of_tokens = spellings.fit_transform(tokens)
+        self._letters_of_tokens = sparse.identity(len(tokens), np.float32, "csr")
+        if len(train.sequences.ids) <= _MOST_TOKENS_TO_SPELL:
+            self._letters_of_tokens = spellings.fit_transform(tokens)
         blocks, self._columns, self._weighers = self._blocks(train.sequences), [], []
         for block in blocks:
             counts = np.bincount(block.indices, minlength=block.shape[1])

@@ -12,7 +12,6 @@ from textcnn_training.options import TrainingOptions
 FEWEST_TEXTS = 20  # for a stand-in to label
 _FEWEST_TO_SELF_TRAIN = 100
 _NAMES_BUDGET = 375_000  # for a recipe that gives the encoder none
-_MOST_TOKENS_FOR_SPELLINGS = 1_500_000  # it takes ten times the memory of the other linear model
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def choose_teachers(
     return TeachingSettings(
         folds,
         ngrams=has_linear_models,
-        spellings=has_all_of_them and corpus.labelled_tokens <= _MOST_TOKENS_FOR_SPELLINGS,
+        spellings=has_all_of_them and not corpus.is_large,
         mentions=has_all_of_them and task == MULTI_LABEL and bool(label_words(corpus.labels)),
         frozen_tokens=frozen_tokens,
         self_trains=task == SINGLE_LABEL and len(corpus.unlabeled) >= fewest_texts,
