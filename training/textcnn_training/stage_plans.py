@@ -93,7 +93,6 @@ PLANS: dict[Kind, Plan] = {
             embedding_rate=0.3,
             typos=0.75,
             passes=2,
-            closing_rows=3000,
             ending=Ending(1, rate=0.25, joining_passes=4),
         ),
     ),

@@ -68,7 +68,7 @@ class NetworkInTraining:
         result = go_on(self.learner, sampler, stage, epochs_before=len(self.history))
         if not stage.closing_rows:
             return result
-        closing = replace(stage.closing, labelled_passes=min(stage.closing_rows / len(rows), 1))
+        closing = stage.closing
         sampler = epoch_sampler(closing, corpus, labelled=rows, joining=joining, taught=None)
         epochs = len(self.history) + len(result.history)
         closed = go_on(result.learner, sampler, closing, epochs_before=epochs)
