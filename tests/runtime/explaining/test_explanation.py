@@ -1,3 +1,4 @@
+import pickle
 from itertools import pairwise
 
 import numpy as np
@@ -79,3 +80,16 @@ def test_a_phrase_keeps_a_contraction_whole(word):
     words = {each for span in phrases for each in why.text[span.start : span.end].split()}
     assert word in words
     assert words <= set(why.text.split())
+
+
+def test_a_pickled_explanation_keeps_its_limit_of_tokens(tickets):
+    text = "hello, charged twice, the parcel is late"
+    cut, whole = tickets.explain(text, max_tokens=3), tickets.explain(text)
+    again = pickle.loads(pickle.dumps(cut))
+    assert (again, again.phrases()) == (cut, cut.phrases())
+    assert again.spans != whole.spans
+
+
+def test_explaining_many_texts_is_explaining_each(tickets):
+    texts = [row["text"] for row in ticket_rows(20)]
+    assert tickets.explain(texts) == list(map(tickets.explain, texts))

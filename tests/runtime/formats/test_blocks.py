@@ -62,6 +62,15 @@ class TestAcrossBlocks:
     def test_late_rows_show_how_the_early_ones_are_meant(self, early, late):
         assert read([early] * 4, [late] * 4, [late] * 4)[1].labels[0] == ("a",)
 
+    def test_a_row_is_set_aside_or_skipped_once_however_often_the_blocks_are_read(self):
+        cells = [1, 2, "three", None]
+        for at in range(3):
+            write_jsonl(f"{at}.jsonl", [{"text": "a", "label": cell} for cell in cells])
+        options, log = ReadOptions(needs_labels=True, numeric=True), ReadingLog(rejects=[])
+        file = read_examples(find_inputs(["."], options), options, log, working_folder=Path())
+        assert [sum(len(block.examples) for block in file) for _ in range(2)] == [6, 6]
+        assert (file.block_count, len(log.rejects), file.skipped.total()) == (3, 3, 3)
+
     def test_the_working_file_is_never_seen(self):
         file, _ = read(["a"] * 4, ["b"] * 4, ["c"] * 4)
         assert (file.rows, {path.suffix for path in Path().iterdir()}) == (12, {".jsonl"})

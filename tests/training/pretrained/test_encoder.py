@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import huggingface_hub
@@ -9,6 +10,7 @@ import pytest
 import torch
 import toy
 import transformers
+from project import ticket_rows
 from safetensors.torch import load_file, save_file
 
 from textcnn import TextCNNError
@@ -60,6 +62,20 @@ def test_its_own_pooling_and_prompt_are_honoured(folder, pooling, prompt, pool):
     for text, vector in zip(TEXTS, ours.embed(TEXTS, ""), strict=True):
         hidden = ours.model(**ours.tokenizer(prompt + text, return_tensors="pt")).last_hidden_state
         torch.testing.assert_close(vector, pool(hidden[0]))
+
+
+def test_in_bytes_it_gives_nearly_the_same_vectors_on_any_number_of_threads(folder):
+    ours = loaded(folder)
+    ours = replace(ours, settings=replace(ours.settings, suits_bytes=True))
+    texts = [row["text"] for row in ticket_rows(400)]
+    exact, rough, threads = ours.embed(texts, ""), [], torch.get_num_threads()
+    for count in (3, threads):
+        torch.set_num_threads(count)
+        rough.append(ours.embed(texts, "", roughly=True))
+        assert torch.get_num_threads() == count
+    assert torch.equal(*rough)
+    assert 0 < (rough[0] - exact).norm() < 0.02 * (exact - exact.mean(dim=0)).norm()
+    assert torch.equal(ours.embed(texts, ""), exact)
 
 
 def with_a_dense_layer(folder):

@@ -13,7 +13,7 @@ from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import CrossEntropy
 from textcnn_training.pretrained.encoder import load_encoder
 from textcnn_training.run import TrainingRun
-from textcnn_training.teachers import roster
+from textcnn_training.teachers import ngrams, roster
 from textcnn_training.teachers.fine_tuned import FineTunedEncoder
 from textcnn_training.teachers.teacher import Teacher
 
@@ -159,3 +159,16 @@ def test_fine_tuning_learns_and_leaves_the_encoder_as_it_was(tmp_path):
     assert CrossEntropy().accuracy(teacher.logits(unseen), torch.tensor(unseen.targets)) > 0.9
     assert not torch.allclose(teacher.token_vectors(["my parcel"]), before, atol=0.01)
     assert torch.equal(encoder.embed(["my parcel"], ""), before)
+
+
+@pytest.mark.parametrize("most_to_spell", [10**6, 0])
+def test_the_tf_idf_teacher_learns_with_letters_and_past_them(monkeypatch, most_to_spell):
+    monkeypatch.setattr(ngrams, "_MOST_TOKENS_TO_SPELL", most_to_spell)
+    monkeypatch.setattr(ngrams, "_TOKENS_AT_ONCE", 50)
+    tokens, truth = ["late", "later", "paid", "the"], np.arange(40) % 2
+    sequences = Sequences.of([np.array([3, 2 * label, 3], np.int32) for label in truth])
+    rows = Dataset.unlabelled(sequences).labelled_as(np.eye(2, dtype=np.float32)[truth])
+    teacher = ngrams.SpellingTeacher(rows, CrossEntropy(), tokens=tokens)
+    assert teacher.logits(rows).argmax(dim=1).tolist() == truth.tolist()
+    [unseen] = teacher.logits(Dataset.unlabelled(Sequences.of([np.array([1], np.int32)])))
+    assert (unseen[0] > unseen[1] + 1) == bool(most_to_spell)

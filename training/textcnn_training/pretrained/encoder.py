@@ -64,9 +64,6 @@ class Encoder:
         """How much more a token costs than in the default encoder, for which budgets are set."""
         return relative_cost(self.model.config)
 
-    def fast_arithmetic(self) -> torch.autocast:
-        return fast_arithmetic(self.model.device)
-
     def input_ids(self, texts: list[str]) -> list[list[int]]:
         """Return the encoder's own ids, as many as it reads of each text."""
         settings, limit = self.settings, token_limit(self.tokenizer, self.model)

@@ -13,6 +13,7 @@ from torch.nn import functional
 from textcnn.data.sequences import Indices
 from textcnn.data.task import NUMERIC
 from textcnn_training.corpus.dataset import Dataset, rows_within, shuffled_batches
+from textcnn_training.network.arithmetic import fast_arithmetic
 from textcnn_training.objective import Objective
 from textcnn_training.pretrained.encoder import Encoder
 from textcnn_training.progress import counted
@@ -56,10 +57,8 @@ class FineTunedEncoder(Teacher):
         """Return what the teacher makes of each token, even one that no training row has."""
 
         def embed() -> Tensor:
-            # Tune it first: within an outer autocast, every step would reuse the first's weights.
             encoder = self._tuned.encoder
-            with encoder.fast_arithmetic():
-                return encoder.embed(tokens, "the teacher embeds tokens").half()
+            return encoder.embed(tokens, "the teacher embeds tokens", roughly=True).half()
 
         return self._run.remembered("fine-tuned token vectors", embed).float()
 
@@ -86,14 +85,12 @@ class _TunedClassifier:
         return logits
 
     def logits(self, texts: list[str]) -> Tensor:
-        with self.encoder.fast_arithmetic():
-            pooled = self.encoder.embed(texts, "the teacher labels texts")
+        pooled = self.encoder.embed(texts, "the teacher labels texts", roughly=True)
         with torch.no_grad():
             return self._classify(pooled.to(self._run.device)).cpu()
 
     def fit(self, train: Dataset, objective: Objective, *, budget: int, to_label: int) -> None:
         run, random = self._run, self._run.reseed("teacher")
-        assert not torch.is_autocast_enabled("cpu")
         # Only as many as the budget could reach, so that the rest need no tokenizing.
         sample = train.take(rows_within(train.sequences.lengths, 2 * budget, random))
         rows = self.encoder.input_ids(sample.texts or [])
@@ -120,7 +117,7 @@ class _TunedClassifier:
         # The encoder stays in evaluation mode: its dropout costs a third of the time on a CPU.
         for step, batch in enumerate(counted(batches, "training the teacher"), 1):
             at = torch.from_numpy(batch)
-            with self.encoder.fast_arithmetic():
+            with fast_arithmetic(run.device):
                 pooled = self.encoder.pooled([rows[row] for row in batch])
             losses = objective.row_losses(self._classify(pooled.float()), targets[at])
             torch.autograd.backward((losses * weights[at]).mean())
