@@ -25,6 +25,7 @@ ONE_FOLD = {
     "holding_out._ROWS_FOR_TAG_THRESHOLDS": 1,
     "schedule._ROWS_FOR_A_BLEND": 1,
     "stage_plans._LEAST_ROWS_AN_EPOCH": 300,
+    "stage_plans._LEAST_ROWS_A_LESSON": 8000,
 }
 
 

@@ -17,7 +17,7 @@ Kind = Literal[
     "audit of many labels", "many labels", "audit", "stand-in", "few rows", "few, untaught",
     "few, continued", "continued", "many rows", "usual",
 ]  # fmt: skip
-_LEAST_ROWS_AN_EPOCH, _LEAST_ROWS_A_LESSON = 600, 6000  # so that it has enough steps
+_LEAST_ROWS_AN_EPOCH, _LEAST_ROWS_A_LESSON = 600, 12_000  # so that it has enough steps
 _ENOUGH_TOKENS_AN_EPOCH = 500_000
 _ROW_COST = 90  # in tokens, beside its own
 _ROWS_SEEN_IN_AN_AUDIT = 20_000  # so few that the network does not yet learn wrong labels by heart
@@ -61,24 +61,24 @@ _TAUGHT = {"dropout": 0.0, "token_dropout": 0.03, "adversarial": 0.0, "weight_de
 # One more epoch, like the others so that calibration holds.
 _UNTIL_NO_GAIN = Pace(ending=Ending(1, joining_passes=4))
 
-# A few held-out rows cannot tell when to stop, and only give figures, as a few epochs do.
+# A few held-out rows cannot tell when to stop, and only give figures, as a brief lesson does.
 # Most words are in no row, and only a slow embedding lets the encoder's vectors teach those.
 PLANS: dict[Kind, Plan] = {
     "audit of many labels": Plan(Pace(2, changes=_SAMPLED)),
     "many labels": Plan(Pace(changes=_SAMPLED)),
     "audit": Plan(Pace(3, rate=2.5, typos=0, changes=_NO_NOISE)),
     "stand-in": Plan(
-        lesson=Pace(3, rate=2.5, embedding_rate=0.5, typos=0.5, passes=2, ending=Ending(6))
+        lesson=Pace(1, rate=2.5, embedding_rate=0.5, typos=0.5, passes=2, ending=Ending(6))
     ),
     "few rows": Plan(
         lesson=Pace(
-            3,
+            1,
             rate=2.0,
             embedding_rate=0.2,
             typos=0.5,
             passes=2,
             closing_rows=3000,
-            ending=Ending(8),
+            ending=Ending(6),
         )
     ),
     "few, untaught": Plan(Pace(12, rate=1.5, ending=Ending(6, joining_passes=1))),
