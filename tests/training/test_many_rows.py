@@ -64,7 +64,7 @@ def test_a_sorted_file_is_learned_from_even_parts_that_hold_each_row_once():
     assert manifest.recipe["training"]["epochs"] == 3
     assert any(re.match(r"2 epoch.*will take about \d+ more minute", line) for line in said)
 
-    parts = [corpus.stored.read(each) for each in corpus.stored.parts(1, np.random.default_rng(0))]
+    parts = [corpus.stored.read(each) for each in corpus.stored.parts(np.random.default_rng(0))]
     assert len(parts) > 3
     assert all(part.rows_of_label.min() > 0.2 * len(part) for part in parts)
     everything = sum(parts, corpus.labelled)
@@ -94,7 +94,7 @@ def test_rows_on_disk_are_weighed_as_those_in_memory():
     rows = [row for row in ticket_rows(3000) if row["label"] != "login" or "hello" in row["text"]]
     rows = [row | {"votes": 5 if row["label"] == "billing" else 2} for row in rows]
     corpus = fitted(large_file(rows, weight_column="votes"), balanced=True).corpus
-    stored = corpus.stored.read(corpus.stored.parts(1, np.random.default_rng(0))[0])
+    stored = corpus.stored.read(corpus.stored.parts(np.random.default_rng(0))[0])
     on_disk, in_memory = (
         each.weights @ each.targets / each.rows_of_label for each in (stored, corpus.labelled)
     )

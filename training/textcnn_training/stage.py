@@ -11,8 +11,8 @@ class Stage:
     settings: TrainingSettings
     embedding: EmbeddingSettings
     least_rows: int  # an epoch with fewer repeats them
-    labelled_passes: float = 1.0  # over the user's rows, in each epoch
-    joining_passes: float = 0.0  # more, over those that earlier stages held out
+    labelled_passes: int = 1  # over the user's rows, in each epoch
+    joining_passes: int = 0  # more, over those that earlier stages held out
     is_taught: bool = False
     network_teaches: bool = False  # as an earlier stage left it
     splices: int = 0  # in each epoch

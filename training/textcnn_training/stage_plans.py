@@ -23,7 +23,6 @@ _ROW_COST = 90  # in tokens, beside its own
 _ROWS_SEEN_IN_AN_AUDIT = 20_000  # so few that the network does not yet learn wrong labels by heart
 _LONG_LESSON = 100_000  # tokens, which give enough steps with large batches too
 _MOST_SPLICES = 30_000  # or one for each row
-_MOST_ROWS_REPEATED_IN_AN_ENDING = 18_000
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,7 @@ def plan_stages(
     if kind == "audit" and (pace := plan.on_rows):
         epochs = max(pace.epochs or 0, _ROWS_SEEN_IN_AN_AUDIT // corpus.labelled_rows)
         steps = [(first, replace(pace, epochs=epochs))]
-    rows = max(corpus.labelled_rows, 1)
-    return [_paced(stage, pace, rows, holds_out=holds_out) for stage, pace in steps if pace]
+    return [_paced(stage, pace, holds_out=holds_out) for stage, pace in steps if pace]
 
 
 def _as_the_recipe_says(corpus: Corpus, options: TrainingOptions, recalled: int) -> Stage:
@@ -152,7 +150,7 @@ def _lesson(first: Stage, corpus: Corpus, options: TrainingOptions, plan: Plan) 
     )
 
 
-def _paced(stage: Stage, pace: Pace, rows: int, *, holds_out: bool) -> Stage:
+def _paced(stage: Stage, pace: Pace, *, holds_out: bool) -> Stage:
     """With no rows held out there is no ending, and the stage itself takes as long as that."""
     recipe, ending = stage.settings, pace.ending
     has_shared_vectors = stage.embedding.start == "encoder"
@@ -177,8 +175,6 @@ def _paced(stage: Stage, pace: Pace, rows: int, *, holds_out: bool) -> Stage:
             epochs=min(ending.epochs, recipe.epochs),
             learning_rate=ending.rate * settings.learning_rate,
         ),
-        labelled_passes=min(pace.passes, _MOST_ROWS_REPEATED_IN_AN_ENDING / rows),
         joining_passes=ending.joining_passes * pace.passes,
-        splices=min(stage.splices, _MOST_SPLICES),
     )
     return replace(stage, ending=last)

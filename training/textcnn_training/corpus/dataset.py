@@ -73,9 +73,8 @@ class Dataset:
     def without(self, rows: Indices) -> "Dataset":
         return self.take(np.delete(np.arange(len(self)), rows))
 
-    def repeated(self, times: float, random: np.random.Generator) -> "Dataset":
-        """Return each row so many times. For a fraction, chance says which rows."""
-        return self.take(np.resize(random.permutation(len(self)), int(times * len(self))))
+    def repeated(self, times: int, random: np.random.Generator) -> "Dataset":
+        return self.take(np.tile(random.permutation(len(self)), times))
 
     def weighed_by_length(self, power: float) -> "Dataset":
         """Short rows have the larger gradients, and would drown out long ones."""

@@ -48,9 +48,9 @@ class StoredRows:
         for rows in np.array_split(random.permutation(len(sequences)), pages) if pages else ():
             self._pages.append(_Page(sequences.take(rows), targets[rows], weights[rows]))
 
-    def parts(self, passes: float, random: np.random.Generator) -> list[Indices]:
-        """Deal out the pages, so many times over."""
-        pages = np.resize(random.permutation(len(self._pages)), int(passes * len(self._pages)) or 1)
+    def parts(self, random: np.random.Generator) -> list[Indices]:
+        """Deal out the pages."""
+        pages = random.permutation(len(self._pages))
         return np.array_split(pages, -(-len(pages) // _PAGES_A_PART))
 
     def read(self, part: Indices) -> Dataset:

@@ -73,8 +73,9 @@ class Misspeller:
 
 def _replaced(rows: Sequences, places: Indices, pieces: Sequences) -> Sequences:
     """Put several ids in the place of one, at each of these places of the flat array."""
-    starts, sizes = np.arange(len(rows.ids)), np.ones(len(rows.ids), np.int64)
-    starts[places], sizes[places] = len(rows.ids) + pieces.starts, pieces.lengths
+    is_kept, before = np.ones(len(rows.ids), bool), np.repeat(places, pieces.lengths)
+    is_kept[places] = False
+    ids = np.insert(rows.ids, before, pieces.ids)[np.insert(is_kept, before, True)]
     row_of_place = np.searchsorted(rows.starts, places, side="right") - 1
     added = np.bincount(row_of_place, pieces.lengths - 1, len(rows)).astype(np.int64)
-    return Sequences((rows + pieces).spans(starts, sizes).ids, rows.lengths + added)
+    return Sequences(ids, rows.lengths + added)

@@ -45,7 +45,7 @@ def epoch_sampler(
             rows = rows.repeated(-(-stage.least_rows // len(rows)), random)
         if not stored:
             return [partial(with_noise, rows)]
-        parts = stored.parts(stage.labelled_passes, random)
+        parts = stored.parts(random)
         shares = np.array_split(random.permutation(len(rows)), len(parts))
         return [partial(read_part, *each, rows) for each in zip(parts, shares, strict=True)]
 

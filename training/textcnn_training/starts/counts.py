@@ -77,7 +77,7 @@ def _has_letters(token: str) -> bool:
 def _parts(corpus: Corpus, rows: Dataset) -> Iterator[Dataset]:
     yield rows
     if stored := corpus.stored:
-        yield from map(stored.read, stored.parts(1, np.random.default_rng(0)))
+        yield from map(stored.read, stored.parts(np.random.default_rng(0)))
 
 
 def _rows_with_each_token(rows: Dataset, corpus: Corpus) -> Doubles:
