@@ -36,6 +36,13 @@ def epoch_sampler(
     names = corpus.names.take(np.flatnonzero(is_rare & settings.label_names))
 
     def sample_epoch(random: np.random.Generator) -> list[RowSampler]:
+        if not stored:
+            return [lambda random: with_noise(rows_in_memory(random), random)]
+        rows, parts = rows_in_memory(random), stored.parts(random)
+        shares = np.array_split(random.permutation(len(rows)), len(parts))
+        return [partial(read_part, *each, rows) for each in zip(parts, shares, strict=True)]
+
+    def rows_in_memory(random: np.random.Generator) -> Dataset:
         rows = labelled.repeated(stage.labelled_passes, random) + corpus.recalled
         rows += joining.repeated(stage.joining_passes, random)
         rows += names.repeated(_NAME_REPEATS, random)
@@ -43,11 +50,7 @@ def epoch_sampler(
             rows += taught(random)
         if len(rows) < stage.least_rows:
             rows = rows.repeated(-(-stage.least_rows // len(rows)), random)
-        if not stored:
-            return [partial(with_noise, rows)]
-        parts = stored.parts(random)
-        shares = np.array_split(random.permutation(len(rows)), len(parts))
-        return [partial(read_part, *each, rows) for each in zip(parts, shares, strict=True)]
+        return rows
 
     def read_part(
         part: Indices, share: Indices, in_memory: Dataset, random: np.random.Generator

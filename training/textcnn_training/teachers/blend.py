@@ -15,7 +15,7 @@ from textcnn_training.corpus.dataset import Dataset
 from textcnn_training.objective import Objective
 from textcnn_training.teachers.teacher import Teacher
 
-_ROWS_AT_ONCE = 25_000  # whose features then take little memory
+_ROWS_AT_ONCE = 10_000  # whose features then take little memory
 _PRIOR_ROWS = 5  # so many rows' loss is the price of moving a share by 1 from the prior
 
 

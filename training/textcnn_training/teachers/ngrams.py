@@ -99,7 +99,8 @@ class _LinearTeacher(Teacher):
         self._weights, self._bias = ridge.coef_[:, None], np.array([ridge.intercept_], np.float32)
 
     def logits(self, rows: Dataset) -> Tensor:
-        margins = [self._features(part) @ self._weights for part in _in_parts(rows.sequences)]
+        features = (self._features(part).astype(np.float32) for part in _in_parts(rows.sequences))
+        margins = [part @ self._weights for part in features]
         return torch.from_numpy(np.asarray(np.vstack(margins) + self._bias, np.float32))
 
 
@@ -118,7 +119,7 @@ class NgramTeacher(_LinearTeacher):
             scales = np.log(len(train) / np.maximum(counts, 1)) + 1
         else:
             inside = marks.T @ np.nan_to_num(train.targets) + 1  # [n-grams, labels]
-            outside = counts[:, None] + 2 - inside
+            outside = counts[:, None].astype(np.float32) + 2 - inside
             ratios = np.log(inside / inside.sum(axis=0) / (outside / outside.sum(axis=0)))
             scales = np.abs(ratios).max(axis=1) + 0.25
         self._scales = sparse.diags(scales.astype(np.float32))

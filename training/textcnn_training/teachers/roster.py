@@ -32,6 +32,7 @@ from textcnn_training.teachers.variations import by_sentences, texts_within, tok
 _TO_CHOOSE, _TO_WEIGH, _TO_FIT = 0.4, 0.3, 2
 _POOL_SHARE = 0.8  # of the transfer tokens; the rest are for variations
 _TYPICAL_ROWS = 300
+_TOKENS_TIMES_LABELS = 200_000_000  # each variation has a target for every label, in memory
 
 
 class Roster:
@@ -75,7 +76,8 @@ class Roster:
         left = self._afforded(settings.transfer_tokens) - tokens_of(
             self.corpus.unlabeled.texts or []
         )
-        return max(min(self._afforded(settings.variation_tokens), left), 0)
+        fitting = _TOKENS_TIMES_LABELS // len(self.corpus.labels)
+        return max(min(self._afforded(settings.variation_tokens), left, fitting), 0)
 
     @property
     def prior(self) -> dict[str, float]:
