@@ -21,9 +21,8 @@ from textcnn_training.starts.counts import start_from_counts
 from textcnn_training.starts.label_start import fresh_label_vectors
 from textcnn_training.starts.start import Start
 
-# With few rows, nearly all words are known only by their pretrained vectors, so those count more.
-_FEW_ROWS, _DETOUR_WIDTH = 3000, 192
-_COMPONENTS, _COMPONENTS_FOR_FEW_ROWS = 256, 640
+_FEW_ROWS, _FEW_TOKENS, _DETOUR_WIDTH = 3000, 1_000_000, 192
+_COMPONENTS, _COMPONENTS_FOR_LITTLE_TEXT = 256, 640
 
 
 class FreshStart(Start):
@@ -75,7 +74,7 @@ class FreshStart(Start):
             projection=projection,
             mean_gain=float(np.median(lengths) + 1) ** 0.25,
         )
-        if projection is not None and corpus.labelled_rows < _FEW_ROWS:
+        if projection is not None and _has_little_text(corpus):
             learner.detour = _detour(*projection.shape)
         rows = corpus.training_rows(fold)
         if corpus.has_many_labels:
@@ -104,12 +103,18 @@ class FreshStart(Start):
             # Fine-tuned vectors carry the task to words that no row has; the others keep the rest.
             both = [functional.normalize(vectors), functional.normalize(tuned_vectors)]
             vectors = torch.cat(both, dim=1)
-        kept = _COMPONENTS_FOR_FEW_ROWS if corpus.labelled_rows < _FEW_ROWS else _COMPONENTS
+        kept = _COMPONENTS_FOR_LITTLE_TEXT if _has_little_text(corpus) else _COMPONENTS
         pretrained = _principal_components(vectors, kept, settings.dimensions) * settings.scale
         projection = torch.eye(pretrained.shape[1], settings.dimensions)
         if settings.update == "frozen":
             return pretrained @ projection, None, None
         return torch.zeros(len(vectors), settings.dimensions), pretrained, projection
+
+
+def _has_little_text(corpus: Corpus) -> bool:
+    """Nearly all words are then known only by their pretrained vectors, so those count more."""
+    tokens = corpus.labelled_tokens + len(corpus.unlabeled.sequences.ids)
+    return corpus.labelled_rows < _FEW_ROWS and tokens < _FEW_TOKENS
 
 
 def _detour(components: int, dimensions: int) -> nn.Module:
