@@ -12,6 +12,7 @@ import textcnn
 
 gc.set_threshold(100_000)  # as the command does: PyTorch makes each collection slow
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # a GPU draws other random numbers
 os.environ["HF_HUB_OFFLINE"] = "1"
 for _name in [name for name in os.environ if name.startswith("OPENAI_")]:
     del os.environ[_name]  # no test may reach a real account

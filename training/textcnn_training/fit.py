@@ -55,7 +55,7 @@ def fit(sources: Sources, options: TrainingOptions, run: TrainingRun) -> Trainin
             random=run.reseed("pages"),
         )
         schedule = choose_schedule(sources, corpus, options, run.reseed("folds"))
-        run.say(f"{schedule.description}, on the {run.device.type.upper()}")
+        run.say(f"{schedule.description}, on the {'CPU' if run.device.type == 'cpu' else 'GPU'}")
         for caution in schedule.cautions:
             run.warn(caution)
         if options.start_from:

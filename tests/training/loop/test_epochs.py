@@ -13,7 +13,7 @@ def test_early_stopping_keeps_the_best_epoch(monkeypatch):
     losses, seen = iter([0.5, 0.3, 0.4, 0.35, 0.1]), []
 
     def validate(learner, *_):
-        seen.append(learner.network.branches[0].layers[0].weight.detach().clone())
+        seen.append(learner.network.branches[0].layers[0].weight.detach().cpu().clone())
         return next(losses), 0
 
     monkeypatch.setattr(epochs, "_validate", validate)

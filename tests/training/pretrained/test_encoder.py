@@ -43,7 +43,7 @@ def configure(folder, pooling, *more_modules, **general):
 
 
 def loaded(name, run=None):
-    return encoder.load_encoder(str(name), TEXTS, run or TrainingRun())
+    return encoder.load_encoder(str(name), TEXTS, run or TrainingRun(device=torch.device("cpu")))
 
 
 @pytest.mark.parametrize(

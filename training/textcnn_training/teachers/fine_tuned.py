@@ -125,8 +125,10 @@ class _TunedClassifier:
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
-            if step == min(_STEPS_TO_ESTIMATE, len(batches)):
-                seconds_a_token = (time.perf_counter() - started) / sum(tokens[:step])
+            if step == 1:  # which takes long to warm up, above all on a GPU
+                started = time.perf_counter()
+            elif step == min(_STEPS_TO_ESTIMATE, len(batches)):
+                seconds_a_token = (time.perf_counter() - started) / sum(tokens[1:step])
                 run.say(_time_estimate(seconds_a_token, to_train=sum(tokens), to_label=to_label))
 
 
@@ -150,5 +152,5 @@ def _warm_up_and_decay(
 
 
 def _time_estimate(seconds_a_token: float, to_train: int, to_label: int) -> str:
-    minutes = seconds_a_token * (to_train + to_label / 3) / 60  # labelling has no backward pass
+    minutes = seconds_a_token * (to_train + to_label / 8) / 60  # labelling is in bytes, and forward
     return f"this will take about {1.3 * minutes + 1:.0f} minutes, most of it for the teacher"
