@@ -63,7 +63,7 @@ class Stretches:
         )
         filters = [None if number == NO_FILTER else number for number in filters]
         words = (text[start:end] for start, end in zip(starts, ends, strict=True))
-        # Filling one slot of all spans at a time takes a third as long as a frozen `__init__`.
+        # Filling one slot of all spans at a time takes half as long as a frozen `__init__`.
         spans = list(map(object.__new__, repeat(Span, len(order))))
         columns = (starts, ends, contributions, filters, words)
         for slot, values in zip(fields(Span), columns, strict=True):

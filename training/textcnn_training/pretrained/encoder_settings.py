@@ -28,7 +28,8 @@ class EncoderSettings:
     lowercase: bool = False
     max_tokens: int | None = None
     keeps_end: bool = False  # of a text that is too long, beside its beginning
-    suits_bytes: bool = field(default=False, repr=False)  # as measured; see byte_layers.py
+    # As measured. It changes no cached vector, so it stays out of the repr that names those.
+    suits_bytes: bool = field(default=False, repr=False)
 
     def prepared(self, text: str) -> str:
         text = self.prompt + without_surrogates(text)
