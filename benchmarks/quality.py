@@ -36,15 +36,15 @@ class Guard:
 
 
 GUARDS = [
-    Guard(DataSet("trec"), "best", floor=80.5, rows=1100),
-    Guard(DataSet("trec"), "good", floor=90.6),
+    Guard(DataSet("trec"), "best", floor=84.5, rows=1100),
+    Guard(DataSet("trec"), "good", floor=91.2),
     Guard(DataSet("trec"), "fast", floor=87.5),
-    Guard(DataSet("sst2"), "good", floor=82.5),
+    Guard(DataSet("sst2"), "good", floor=83.5),
     Guard(DataSet("banking77_few", "train_10"), "good", floor=83.5),
     Guard(DataSet("banking77_few"), "good", floor=62.5, rows=1500, by_names=True),
     Guard(DataSet("cooking", figure="micro_f1"), "fast", floor=49.5),
     Guard(
-        DataSet("emobank", figure="spearman"), "good", floor=51.0, flags=("--numeric",), rows=900
+        DataSet("emobank", figure="spearman"), "good", floor=58.0, flags=("--numeric",), rows=900
     ),
 ]
 

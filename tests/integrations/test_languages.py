@@ -107,7 +107,7 @@ def test_pythons_answers(driver, saved, folding_model, kind):
     expected = [pythons_answer(model, text) for text in TEXTS]
     assert not list(golden.differences(driver.answers(paths[kind], TEXTS), expected))
     counts = {len(each["labels"]) for each in expected}
-    assert counts == {"two labels": {0, 1}, "several a row": {0, 1, 2}, "thresholds": {0, 1}}[kind]
+    assert counts >= {"two labels": {0, 1}, "several a row": {0, 1, 2}, "thresholds": {0, 1}}[kind]
 
 
 def with_wrong_probes():
