@@ -201,13 +201,9 @@ class Model:
             return np.where(first == NO_LABEL, np.nan, scores[:, 0].astype(np.float64))
         return self._named(first.tolist())
 
-    @cached_property
-    def _each_alone(self) -> list[NDArray[Any]]:
-        return list(self._classes[:, None])
-
     def _named(self, answers: list[int]) -> NDArray[Any]:
         if len(answers) == 1 and (first := answers[0]) != NO_LABEL:  # in a third of the time
-            return self._each_alone[first].copy()
+            return self._classes[first : first + 1].copy()
         classes = (
             np.append(self._classes.astype(object), np.array(None))
             if NO_LABEL in answers

@@ -32,7 +32,7 @@ class NativeBackend(Backend):
 
         if reason := why_not_covered(file.index):
             raise NotCoveredError(reason)
-        self._file, self._thresholds = file, file.manifest.thresholds
+        self._file = file
         self._branches, self.label_count = file.manifest.branches, len(file.manifest.labels)
         self._is_usual = file.manifest.task == SINGLE_LABEL and not file.manifest.own_thresholds
         self._activations = {
@@ -76,7 +76,8 @@ class NativeBackend(Backend):
     def answers(self, texts: list[str]) -> list[int] | None:
         if not self._is_usual:
             return None
-        return self._network.answers(texts, self._activations["probabilities"], self._thresholds)
+        activation = self._activations["probabilities"]
+        return self._network.answers(texts, activation, self._file.manifest.thresholds)
 
     def phrases(
         self,
